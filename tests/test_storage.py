@@ -17,7 +17,7 @@ import csovo_numba as cs
 from common import ESTIMATORS, LEARNERS, MATRIX, blobs, data_for, each, run
 
 X, y = blobs(60)
-FIXTURES = Path(__file__).parent / "models" / "v1"
+FIXTURES = Path(__file__).parent / "compatibility" / "models" / "v1"
 
 
 @each("method", ESTIMATORS)
@@ -56,18 +56,6 @@ def test_partial_fit_goes_on_after_loading(method, tmp_path):
     model.save(tmp_path / "model")
     resumed = cs.load(tmp_path / "model").partial_fit(X[30:], y[30:])
     assert np.array_equal(resumed.decision_function(X), model.partial_fit(X[30:], y[30:]).decision_function(X))
-
-
-def test_version_1_files_still_open():
-    """These files were written by release 1.0.0. Never write them again."""
-    expected = json.loads((FIXTURES / "expected.json").read_text())
-    kinds = set()
-    for name, scores in expected["scores"].items():
-        model = cs.load(FIXTURES / name)
-        assert model.decision_function(expected["X"]) == pytest.approx(np.array(scores), rel=1e-4, abs=1e-4)
-        kinds |= {type(model), type(model.learner_)}
-    assert kinds >= {*ESTIMATORS, *map(type, LEARNERS)}
-    assert cs.load(FIXTURES / "CSOVO-SGDSVM.csovo").partial_fit(expected["X"], ["a", "b", "c"]).converged_
 
 
 def test_loading_in_a_fresh_process():

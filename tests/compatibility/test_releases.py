@@ -1,0 +1,106 @@
+"""Programs and model files from every release keep working. `pins.py` says how a release is pinned."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import csovo_numba as cs
+
+import pins
+from common import ESTIMATORS, LEARNERS, each
+
+RELEASES = sorted((Path(__file__).parent / "releases").iterdir())
+MODELS = [path for release in RELEASES for path in sorted(release.glob("*.csovo"))]
+each_model = pytest.mark.parametrize("path", MODELS, ids=lambda path: f"{path.parent.name}-{path.stem}")
+
+
+def broken_calls(released, today):
+    """Why a call that the released arguments took might now fail, or mean something else."""
+    now = {name: (kind, default) for name, kind, default in today}
+    faults = [f"{name} is gone or changed" for name, kind, default in released if now.get(name) != (kind, default)]
+    old_names = [name for name, _, _ in released]
+    faults += [f"{name} is new and required" for name in now if name not in old_names and now[name][1] is None]
+    positional = [name for name, kind, _ in released if kind.startswith("POSITIONAL")]
+    if list(now)[: len(positional)] != positional:
+        faults.append("the positional arguments moved")
+    return faults
+
+
+@pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
+def test_every_public_name_and_argument_stays(release):
+    released, today = json.loads((release / "surface.json").read_text()), pins.surface()
+    assert sorted(set(released) - set(today)) == []
+    faults = {name: broken_calls(arguments, today[name]) for name, arguments in released.items() if arguments}
+    assert {name: found for name, found in faults.items() if found} == {}
+
+
+@each(
+    "changed",
+    [lambda X, *, costs=None: 0, lambda y, X, *, costs=None: 0, lambda X, y=1, *, costs=0: 0, lambda X, y, z, costs: 0],
+)
+def test_a_changed_signature_is_noticed(changed):
+    released = pins.arguments(lambda X, y, *, costs=None: 0)
+    assert broken_calls(released, pins.arguments(changed))
+    assert not broken_calls(released, pins.arguments(lambda X, y, *, more=1, costs=None: 0))
+
+
+def test_the_error_classes_keep_their_bases():
+    assert issubclass(cs.NotFittedError, ValueError) and issubclass(cs.NotFittedError, AttributeError)
+    assert issubclass(cs.ConvergenceWarning, UserWarning)
+
+
+def pinned(path):
+    case = json.loads((path.parent / "answers.json").read_text())[path.stem]
+    return case["form"], case["answers"]
+
+
+def assert_same_answers(model, path, tolerance):
+    form, expected = pinned(path)
+    said = pins.answers(model, form)
+    for name, value in expected.items():
+        if np.asarray(value).dtype.kind == "f":
+            assert np.array(said[name]) == pytest.approx(np.array(value), rel=tolerance, abs=tolerance), name
+        else:
+            assert said[name] == value, name
+
+
+@each_model
+def test_a_saved_model_answers_as_it_did(path):
+    assert_same_answers(cs.load(path), path, 1e-4)
+
+
+@each_model
+def test_it_still_does_after_saving_it_again(path, tmp_path):
+    cs.load(path).save(tmp_path / "model")
+    assert_same_answers(cs.load(tmp_path / "model"), path, 1e-4)
+
+
+@each_model
+def test_named_learners_fit_clean_data_as_they_did(path):
+    assert_same_answers(pins.fitted(cs.load(path), pinned(path)[0]), path, 5e-3)
+
+
+def test_format_1_files_of_the_default_models():
+    """These files were written by release 1.0.0 too. Never write them again."""
+    folder = Path(__file__).parent / "models" / "v1"
+    expected = json.loads((folder / "expected.json").read_text())
+    kinds = set()
+    for name, scores in expected["scores"].items():
+        model = cs.load(folder / name)
+        assert model.decision_function(expected["X"]) == pytest.approx(np.array(scores), rel=1e-4, abs=1e-4)
+        kinds |= {type(model), type(model.learner_)}
+    assert kinds >= {*ESTIMATORS, *map(type, LEARNERS)}
+    assert cs.load(folder / "CSOVO-SGDSVM.csovo").partial_fit(expected["X"], ["a", "b", "c"]).converged_
+
+
+def test_a_format_1_model_reads_its_inputs_as_it_did():
+    model, (X, _) = cs.load(RELEASES[0] / "frame.csovo"), pins.data("frame")
+    expected = model.decision_function(X)
+    for same in (X.astype({"a": "category"}), X.astype({"a": str}), X.astype({"flag": int}), X.to_numpy(float)):
+        assert np.array_equal(model.decision_function(same), expected)
+    with pytest.raises(ValueError, match="X contains NaN at row 2"):
+        model.predict(X.assign(a=X.a.mask(X.index == 2)))
+    with pytest.raises(ValueError, match="column 'a'"):
+        model.predict(X.assign(a=X.a.astype(str).mask(X.index == 2, "n/a")))
