@@ -13,11 +13,13 @@ import importlib
 TYPE_CHECKING = False  # type checkers take this name as true; importing `typing` for it is slow
 if TYPE_CHECKING:
     from . import costs, kernels, metrics, sampling, theory
-    from ._errors import ConvergenceWarning, NotFittedError
-    from ._learners.kernel_svm import KernelSVM
-    from ._learners.nystroem import Nystroem
-    from ._learners.online import SGDSVM, Perceptron
-    from ._learners.smooth import LinearSVM, Logistic
+    from ._learners.kernel.nystroem import Nystroem
+    from ._learners.kernel.svm import KernelSVM
+    from ._learners.linear.online import SGDSVM, Perceptron
+    from ._learners.linear.smooth import LinearSVM, Logistic
+    from ._learners.outside.learner import Untouched
+    from ._loading import load
+    from ._probability.minimum_risk import MinimumRisk
     from ._reductions.all_pairs_filter_tree import AllPairsFilterTree
     from ._reductions.cost_transform import CostTransform
     from ._reductions.cost_tree import CostTree
@@ -29,10 +31,9 @@ if TYPE_CHECKING:
     from ._reductions.secoc import SECOC
     from ._reductions.weighted_all_pairs import WeightedAllPairs
     from ._reductions.weighted_binary import WeightedBinary
-    from ._selection.compare import compare
-    from ._selection.minimum_risk import MinimumRisk
+    from ._reporting.compare import compare
+    from ._runtime.errors import ConvergenceWarning, InputWarning, NotFittedError
     from ._selection.search import CostSensitiveCV
-    from ._storage import load
 
 __version__ = "1.0.0"
 
@@ -48,18 +49,20 @@ _HOMES = {
     "OneVsAll": "_reductions.one_vs_all",
     "LabelTree": "_reductions.label_tree",
     "WeightedBinary": "_reductions.weighted_binary",
-    "MinimumRisk": "_selection.minimum_risk",
+    "MinimumRisk": "_probability.minimum_risk",
     "CostSensitiveCV": "_selection.search",
-    "compare": "_selection.compare",
-    "Perceptron": "_learners.online",
-    "SGDSVM": "_learners.online",
-    "KernelSVM": "_learners.kernel_svm",
-    "LinearSVM": "_learners.smooth",
-    "Logistic": "_learners.smooth",
-    "Nystroem": "_learners.nystroem",
-    "load": "_storage",
-    "ConvergenceWarning": "_errors",
-    "NotFittedError": "_errors",
+    "compare": "_reporting.compare",
+    "Perceptron": "_learners.linear.online",
+    "SGDSVM": "_learners.linear.online",
+    "KernelSVM": "_learners.kernel.svm",
+    "LinearSVM": "_learners.linear.smooth",
+    "Logistic": "_learners.linear.smooth",
+    "Nystroem": "_learners.kernel.nystroem",
+    "Untouched": "_learners.outside.learner",
+    "load": "_loading",
+    "InputWarning": "_runtime.errors",
+    "ConvergenceWarning": "_runtime.errors",
+    "NotFittedError": "_runtime.errors",
 }
 _MODULES = ("costs", "kernels", "metrics", "sampling", "theory")
 
@@ -73,6 +76,7 @@ __all__ = [
     "CostTransform",
     "CostTree",
     "FilterTree",
+    "InputWarning",
     "KernelSVM",
     "LabelTree",
     "LinearSVM",
@@ -83,6 +87,7 @@ __all__ = [
     "OneVsAll",
     "OneVsOne",
     "Perceptron",
+    "Untouched",
     "WeightedAllPairs",
     "WeightedBinary",
     "compare",

@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from . import _transform
 from ._inputs import labels as _labels
 from ._inputs import numbers as _numbers
 from ._inputs import settings as _settings
-from ._types import Array, Seed
+from ._reductions import transform as _transform
+from ._runtime.arrays import Array, Seed
 
 __all__ = [
     "absolute",
@@ -25,11 +25,11 @@ __all__ = [
 ]
 
 
-def _each_row(kernel: Callable[[Array, Array], None], costs: Any, one_value: bool = False) -> Any:
+def _each_row(transform: Callable[[Array, Array], None], costs: Any, one_value: bool = False) -> Any:
     table = _numbers.as_finite_costs("costs", costs)
     rows = np.atleast_2d(table)
     out = np.empty(len(rows) if one_value else rows.shape)
-    kernel(rows, out)
+    transform(rows, out)
     return out if table.ndim == 2 else out[0]
 
 

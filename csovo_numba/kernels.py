@@ -16,13 +16,13 @@ with `cache=True`, clear that cache when you upgrade this library.
 
 import numpy as np
 
-from ._jit import kernel as _kernel
-from ._learners import online_rule as _rule
-from ._simd.rows import row_dot as _row_dot
-from ._simd.rows import row_square as _row_square
-from ._transform import minimum_shift, mixture_weights, pair_weights, split
-from ._types import Array
-from ._voting import soft_vote, vote
+from ._learners.linear import online_rule as _rule
+from ._reductions.transform import minimum_shift, mixture_weights, pair_weights, split
+from ._reductions.voting import soft_vote, vote
+from ._runtime.arrays import Array
+from ._runtime.compiler import compiled as _compiled
+from ._runtime.simd.rows import row_dot as _row_dot
+from ._runtime.simd.rows import row_square as _row_square
 
 __all__ = [
     "averaged_weights",
@@ -39,7 +39,7 @@ __all__ = [
 ]
 
 
-@_kernel(allocates=True)
+@_compiled(allocates=True)
 def new_state(n_problems: int, n_features: int) -> Array:
     """The state of an untrained online learner: one float64 array, which you may copy or store."""
     if n_problems < 1 or n_features < 1:
@@ -47,7 +47,7 @@ def new_state(n_problems: int, n_features: int) -> Array:
     return np.zeros((n_problems + 1, 2 * (n_features + 1) + _rule.N_SCALARS))  # row 0 counts the rows seen
 
 
-@_kernel()
+@_compiled()
 def train_perceptron(X: Array, signed: Array, order: Array, state: Array) -> None:
     """Update `state` by the weighted, averaged perceptron, for the rows of X (n, d) numbered in `order`.
 
@@ -56,7 +56,7 @@ def train_perceptron(X: Array, signed: Array, order: Array, state: Array) -> Non
     _train(X, signed, order, state, _rule.Rule(False, 0.0, 1.0, _rule.HEAVIEST))
 
 
-@_kernel()
+@_compiled()
 def train_sgd_svm(X: Array, signed: Array, order: Array, state: Array, alpha: float = 1e-5) -> None:
     """As `train_perceptron`, by the rule of `SGDSVM`. Its rate suits features of about unit variance."""
     if not 0 <= alpha <= 1e6:
@@ -64,13 +64,13 @@ def train_sgd_svm(X: Array, signed: Array, order: Array, state: Array, alpha: fl
     _train(X, signed, order, state, _rule.Rule(True, np.float64(alpha), _rule.PACE / (X.shape[1] + 1), _rule.HEAVIEST))
 
 
-@_kernel()
+@_compiled()
 def _check_state(state: Array, n_problems: int, n_features: int) -> None:
     if len(state) != n_problems + 1 or state.shape[1] != 2 * (n_features + 1) + _rule.N_SCALARS:
         raise ValueError("state must come from new_state(n_problems, n_features) for these arrays.")
 
 
-@_kernel()
+@_compiled()
 def _train(X: Array, signed: Array, order: Array, state: Array, rule: _rule.Rule) -> None:
     _check_state(state, signed.shape[1], X.shape[1])
     if len(signed) != len(X):
@@ -80,9 +80,12 @@ def _train(X: Array, signed: Array, order: Array, state: Array, rule: _rule.Rule
             raise ValueError("order holds a number that is not a row of X.")
         if not _row_square(X, row) + _row_square(signed, row) < np.inf:
             raise ValueError("X or signed holds NaN, inf or a value too large to square.")
-    states, seen = state[1:], int(state[0, 0])
-    for p in range(0 if seen else len(states)):
-        states[p, _rule.SCALE - _rule.N_SCALARS], states[p, _rule.RATE - _rule.N_SCALARS] = 1, rule.step
+    states = state[1:]
+    seen = int(state[0, 0])
+    if not seen:
+        for p in range(len(states)):
+            states[p, _rule.SCALE - _rule.N_SCALARS] = 1
+            states[p, _rule.RATE - _rule.N_SCALARS] = rule.step
     for start in range(0, len(order), _rule.STRETCH):
         rows = order[start : start + _rule.STRETCH]
         for row in rows:
@@ -94,7 +97,7 @@ def _train(X: Array, signed: Array, order: Array, state: Array, rule: _rule.Rule
     state[0, 0] = seen + len(order)
 
 
-@_kernel()
+@_compiled()
 def averaged_weights(state: Array, coef: Array, intercept: Array) -> None:
     """Write the model that `state` holds to `coef` (n_problems, d) and `intercept` (n_problems,)."""
     n_problems, n_features = coef.shape
@@ -102,14 +105,17 @@ def averaged_weights(state: Array, coef: Array, intercept: Array) -> None:
     if len(intercept) != n_problems:
         raise ValueError("intercept must have one value for each row of coef.")
     for p in range(n_problems):
-        v, s, scalars = state[p + 1], state[p + 1, n_features + 1 :], state[p + 1, -_rule.N_SCALARS :]
-        mass, total = scalars[_rule.MASS], max(scalars[_rule.TOTAL], 1.0)
+        v = state[p + 1]
+        s = state[p + 1, n_features + 1 :]
+        scalars = state[p + 1, -_rule.N_SCALARS :]
+        mass = scalars[_rule.MASS]
+        total = max(scalars[_rule.TOTAL], 1.0)
         for k in range(n_features):
             coef[p, k] = (s[k] + mass * v[k]) / total
         intercept[p] = (s[n_features] + mass * v[n_features]) / total
 
 
-@_kernel()
+@_compiled()
 def linear_scores(X: Array, coef: Array, intercept: Array, out: Array) -> None:
     """Write `X @ coef.T + intercept` to `out` (n, n_problems). A model's `linear_weights()` fit here."""
     if coef.shape[1] != X.shape[1] or len(intercept) != len(coef) or out.shape != (len(X), len(coef)):

@@ -4,14 +4,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ._core.sklearn import metadata_request as _metadata_request
 from ._inputs import labels as _labels
 from ._inputs import settings as _settings
+from ._inputs.frames import is_frame as _is_frame
 from ._inputs.matrix import is_labelled as _is_labelled
 from ._inputs.numbers import as_weights as _as_weights
-from ._inputs.numbers import is_frame as _is_frame
 from ._inputs.targets import as_targets as _as_targets
-from ._sklearn import metadata_request as _metadata_request
-from ._types import Array
+from ._runtime.arrays import Array
 
 __all__ = [
     "Contingency",
@@ -60,7 +60,8 @@ class CostScorer:
     """
 
     def __init__(self, cost_matrix: Any = None, *, classes: Any = None) -> None:
-        self.cost_matrix, self.classes = cost_matrix, classes
+        self.cost_matrix = cost_matrix
+        self.classes = classes
 
     def __call__(self, estimator: Any, X: Any, y: Any = None, *, costs: Any = None, sample_weight: Any = None) -> float:
         final = estimator
@@ -77,15 +78,8 @@ class CostScorer:
         classes = self.classes
         if classes is None and not (_is_labelled(self.cost_matrix) or _is_frame(costs)):
             classes = getattr(final, "decisions_", getattr(final, "classes_", None))
-            order = (
-                []
-                if classes is None or self.cost_matrix is None
-                else list(map(_labels.sort_key, np.asarray(classes).tolist()))
-            )
-            if order != sorted(order):
-                raise ValueError(
-                    "The estimator's classes are not sorted; say which order cost_matrix follows with classes=."
-                )
+            if classes is not None and self.cost_matrix is not None:
+                _require_sorted(classes)
         return -mean_cost(y, predicted, self.cost_matrix, costs=costs, classes=classes, sample_weight=sample_weight)
 
     def get_metadata_routing(self) -> Any:
@@ -96,6 +90,12 @@ class CostScorer:
 
     def __repr__(self) -> str:
         return f"CostScorer({'' if self.cost_matrix is None else 'cost_matrix=...'})"
+
+
+def _require_sorted(classes: Any) -> None:
+    order = [_labels.sort_key(label) for label in np.asarray(classes).tolist()]
+    if order != sorted(order):
+        raise ValueError("The estimator's classes are not sorted; say which order cost_matrix follows with classes=.")
 
 
 def _all_labels(true: Array, predicted: Array) -> Array:
@@ -149,7 +149,7 @@ def _ratio(
 ) -> Any:
     """`tp / (tp + recall_share * fn + (1 - recall_share) * fp)`, which is each of precision, recall and F."""
     counts, classes = confusion
-    if zero_division == zero_division:
+    if not (isinstance(zero_division, float | np.floating) and np.isnan(zero_division)):
         _settings.number("zero_division", zero_division, 0, 1)
     tp = counts.diagonal().astype(np.float64)
     fp, fn = counts.sum(axis=0) - tp, counts.sum(axis=1) - tp

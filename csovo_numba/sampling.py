@@ -10,8 +10,8 @@ import numpy as np
 from ._inputs import labels as _labels
 from ._inputs import numbers as _numbers
 from ._inputs import settings as _settings
-from ._memory import require_memory
-from ._types import Array, Seed
+from ._reductions.resampling import repeated_rows as _repeat
+from ._runtime.arrays import Array, Seed
 
 __all__ = ["costing", "keep_probabilities", "oversample", "subsample"]
 
@@ -44,14 +44,3 @@ def _label_weights(y: Any, alpha: float, pos_label: Any) -> Array:
         raise ValueError(f"y must have two classes, got {_labels.show(classes)}.")
     positive = _labels.positions("y", labels, classes) == _labels.positive_position(classes, pos_label)
     return np.where(positive, _settings.positive("alpha", alpha), 1.0)
-
-
-def _copies(expected: Array, random_state: Seed) -> Array:
-    """Whole numbers, as floats, with the given expectations."""
-    whole = np.floor(expected)
-    return whole + (np.random.default_rng(_settings.seed(random_state)).random(len(expected)) < expected - whole)
-
-
-def _repeat(expected: Array, random_state: Seed) -> Array:
-    require_memory(16 * expected.sum(), f"A sample of {expected.sum():,.0f} rows", "Weight the rows instead.")
-    return np.arange(len(expected)).repeat(_copies(expected, random_state).astype(np.intp))

@@ -5,18 +5,23 @@ from typing import Any
 
 import numpy as np
 
-from .._types import Array
+from .._runtime.arrays import Array
+from .frames import column_labels, is_frame, is_numbered
 from .labels import as_classes, label_array, positions, respell
-from .matrix import is_numbered
-from .numbers import as_numbers, is_frame, refuse
+from .numbers import as_numbers, refuse
 
 
 def as_allowed(value: Any, n_rows: int, classes: Array) -> Array | None:
     """A mask (n_rows, n_classes). A frame, series or dict is aligned by its labels."""
     if value is None:
         return None
-    names = value.columns if is_frame(value) else value.keys() if hasattr(value, "keys") else None
-    mask, n_classes = np.asarray(list(value.values()) if isinstance(value, Mapping) else value), len(classes)
+    names = None
+    if is_frame(value):
+        names = column_labels(value)
+    elif hasattr(value, "keys"):
+        names = value.keys()
+    mask = np.asarray(list(value.values()) if isinstance(value, Mapping) else value)
+    n_classes = len(classes)
     if mask.ndim == 2 or all(isinstance(item, bool) for item in mask.ravel().tolist()):
         mask = as_numbers("allowed", mask)
     else:  # [0, 1] might be a list of labels

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from .._types import Array
+from .._runtime.arrays import Array
 from .numbers import is_missing, refuse
 
 
@@ -60,7 +60,8 @@ def as_classes(name: str, classes: Any) -> Array:
     """Distinct labels, in the order given."""
     if isinstance(classes, set | frozenset):
         raise ValueError(f"{name} must have an order, which a set lacks; pass a list.")
-    labels, seen = as_labels(name, classes).copy(), set()
+    labels = as_labels(name, classes).copy()
+    seen = set()
     for label in labels.tolist():
         if label in seen:
             raise ValueError(f"{name} names {label!r} twice.")

@@ -6,14 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from .._records import Record, expect
-from .._types import Array
+from .._records.record import Record, expect
+from .._runtime.arrays import Array
+from .frames import column_labels, frame_columns, is_frame, is_numbered
 from .labels import as_classes, infer_classes, label_array, positions, respell, show, sort_key
-from .numbers import as_costs, is_frame
+from .numbers import as_costs
 
 
 @dataclass(frozen=True, eq=False)
-class CostMatrix(Record):
+class CostMatrix(Record, tag="cost_matrix"):
     """`values[t, k]` is the cost of answering `classes[k]` when the label is `truths[t]`."""
 
     values: Array
@@ -32,10 +33,12 @@ def as_matrix(given: Any, labels: Array | None, classes: Array | None) -> CostMa
     if named is None:
         return _bare(as_costs("cost_matrix", given), labels, classes)
     values, truths, answers = named
-    rows, columns = truths.tolist(), answers.tolist()
+    rows = truths.tolist()
+    columns = answers.tolist()
     if classes is None or set(classes.tolist()) == set(rows):  # then any other columns follow the true classes
         rows = rows if classes is None else classes.tolist()
-        values, truths = values[positions("classes", label_array(rows), truths)], label_array(rows)
+        values = values[positions("classes", label_array(rows), truths)]
+        truths = label_array(rows)
         classes = label_array([k for k in rows if k in columns] + [k for k in columns if k not in rows])
     elif len(answers) > len(classes):
         raise ValueError(f"cost_matrix has the columns {show(answers)}, but classes is {show(classes)}.")
@@ -49,16 +52,16 @@ def as_matrix(given: Any, labels: Array | None, classes: Array | None) -> CostMa
 def as_new_costs(given: Any, fitted: CostMatrix, n_rows: int, decisions: Any) -> tuple[Array, Array]:
     """Another matrix for a fitted model, or one for each row: values (1 or n_rows, truths, answers), and answers."""
     answers = None if decisions is None else as_classes("decisions", decisions)
-    if is_labelled(given) and not (is_frame(given) and is_numbered(given.columns)):
+    if is_labelled(given) and not (is_frame(given) and is_numbered(column_labels(given))):
         matrix = as_matrix(given, fitted.truths, answers)
         rows = positions("classes_", fitted.truths, matrix.truths, "the rows of cost_matrix")
         if answers is None and set(matrix.classes.tolist()) == set(fitted.classes.tolist()):
             answers = fitted.classes
         answers = matrix.classes if answers is None else answers
-        return np.ascontiguousarray(
-            matrix.values[None, rows][..., positions("decisions", answers, matrix.classes)]
-        ), answers
-    values, n_truths = as_costs("cost_matrix", given), len(fitted.truths)
+        columns = positions("decisions", answers, matrix.classes)
+        return np.ascontiguousarray(matrix.values[None, rows][..., columns]), answers
+    values = as_costs("cost_matrix", given)
+    n_truths = len(fitted.truths)
     if answers is None:
         answers = fitted.classes if values.shape[-1:] == fitted.classes.shape else fitted.truths
     if values.shape not in ((n_truths, len(answers)), (n_rows, n_truths, len(answers))):
@@ -94,9 +97,9 @@ def _named_parts(given: Any, labels: Array | None, classes: Array | None) -> tup
     answers = respell(as_classes("the columns of cost_matrix", columns), [classes, seen])
     expected = classes if classes is not None or seen is None else label_array(sorted(seen.tolist(), key=sort_key))
     wanted = set() if expected is None else set(expected.tolist())
-    if rows is None and is_numbered(given.columns) and not wanted <= set(columns):
+    if rows is None and is_numbered(column_labels(given)) and not wanted <= set(columns):
         return None  # a frame with no labels of its own
-    if rows is None and not is_numbered(given.columns):
+    if rows is None and not is_numbered(column_labels(given)):
         if expected is None or answers.tolist() != expected.tolist():
             raise ValueError(
                 f"cost_matrix names its columns {show(answers)} but not its rows, so their order is unknown. "
@@ -114,14 +117,6 @@ def is_labelled(given: Any) -> bool:
     return isinstance(given, Mapping | CostMatrix) or is_frame(given)
 
 
-def is_numbered(axis: Any) -> bool:
-    """Whether a frame's axis has only the names that pandas or polars gives by default."""
-    names = list(axis)
-    if type(axis).__name__ == "RangeIndex":
-        return names == list(range(len(names)))
-    return names == [f"column_{position}" for position in range(len(names))]
-
-
 def _from_mapping(given: Mapping[Any, Any]) -> tuple[Any, Any, Any]:
     if not given or not all(isinstance(row, Mapping) for row in given.values()):
         raise ValueError("cost_matrix as a dict must be nested: {true label: {predicted label: cost}}.")
@@ -134,15 +129,16 @@ def _from_mapping(given: Mapping[Any, Any]) -> tuple[Any, Any, Any]:
 
 
 def _from_frame(frame: Any) -> tuple[Any, Any, Any]:
-    columns, values = list(frame.columns), np.array(frame.to_numpy(), object)
-    if not values.size:
-        raise ValueError(f"cost_matrix is empty: it has shape {values.shape}.")
+    if 0 in frame.shape:
+        raise ValueError(f"cost_matrix is empty: it has shape {frame.shape}.")
+    columns = list(column_labels(frame))
+    values = np.column_stack([np.asarray(column).astype(object) for column in frame_columns(frame)])
     if hasattr(frame, "index") and not (is_numbered(frame.index) and frame.index.name is None):
         return values, label_array(list(frame.index)), label_array(columns)
-    if is_numbered(frame.columns):
+    if is_numbered(column_labels(frame)):
         return values, None, list(range(len(columns)))
     # Read from a CSV file without an index: the true labels are in the first column, if it is no class.
-    first = label_array(np.asarray(frame[columns[0]]).tolist())
+    first = label_array(values[:, 0].tolist())
     header = respell(label_array(columns), [first]).tolist()
     lists_classes = set(first.tolist()) <= set(header[1:]) and len(set(first.tolist())) == len(first)
     if first.dtype.kind in "Ub" or (lists_classes and len(columns) > len(first)):

@@ -4,12 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from .._types import Array
-
-
-def is_frame(value: Any) -> bool:
-    """A pandas or polars frame, recognised without importing either."""
-    return hasattr(value, "columns") and hasattr(value, "to_numpy")
+from .._runtime.arrays import Array
+from .frames import column_labels, column_types, is_frame
 
 
 def is_missing(value: Any) -> bool:
@@ -23,7 +19,7 @@ def as_numbers(name: str, value: Any) -> Array:
     if isinstance(value, np.ma.MaskedArray):
         value = np.ma.filled(value.astype(np.float64), np.nan)
     if is_frame(value):
-        for column, dtype in zip(value.columns, value.dtypes):
+        for column, dtype in zip(column_labels(value), column_types(value)):
             if str(dtype).lower().startswith(("date", "time", "duration", "period")):
                 raise ValueError(f"{name} must hold numbers, but column {column!r} is {dtype}.")
     try:
@@ -39,7 +35,7 @@ def as_numbers(name: str, value: Any) -> Array:
     try:
         return array.astype(np.float64)
     except (TypeError, ValueError, OverflowError):
-        return _one_by_one(name, array, list(value.columns) if is_frame(value) else None)
+        return _one_by_one(name, array, list(column_labels(value)) if is_frame(value) else None)
 
 
 def _one_by_one(name: str, array: Array, columns: list[Any] | None) -> Array:

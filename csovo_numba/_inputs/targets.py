@@ -5,12 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from .._errors import warn_column_vector
-from .._memory import require_memory
-from .._types import Array
+from .._runtime.arrays import Array
+from .._runtime.errors import warn_column_vector
+from .._runtime.memory import require_memory
+from .frames import column_labels, is_frame, is_numbered
 from .labels import as_array, as_classes, as_labels, infer_classes, label_array, positions, respell, show, sorted_labels
-from .matrix import CostMatrix, as_matrix, is_labelled, is_numbered
-from .numbers import as_costs, as_weights, is_frame
+from .matrix import CostMatrix, as_matrix, is_labelled
+from .numbers import as_costs, as_weights
 
 
 @dataclass(frozen=True)
@@ -106,7 +107,8 @@ def _refuse_other_order(y: Any, labels: Array) -> None:
     """A bare matrix follows the sorted labels, which the owner of an ordered categorical may not expect."""
     if getattr(getattr(y, "dtype", None), "ordered", False):
         seen = sorted_labels("y", labels).tolist()
-        if (own := [label for label in y.dtype.categories if label in seen]) != seen:
+        own = [label for label in y.dtype.categories if label in seen]
+        if own != seen:
             raise ValueError(
                 f"y is ordered as {own}, but sorts as {seen}; say which cost_matrix follows with classes=."
             )
@@ -128,14 +130,13 @@ def _per_example(name: str, costs: Any, labels: Array | None, classes: Array | N
         raise ValueError(f"{name} must have one column for each of at least two classes, got shape {table.shape}.")
     width = table.shape[1]
     seen = None if labels is None or classes is not None else sorted_labels("y", labels)
-    if is_frame(costs) and not is_numbered(costs.columns):
-        names = respell(as_classes(f"the columns of {name}", label_array(list(costs.columns))), [classes, seen])
+    if is_frame(costs) and not is_numbered(column_labels(costs)):
+        what = f"the columns of {name}"
+        names = respell(as_classes(what, label_array(list(column_labels(costs)))), [classes, seen])
         if classes is None:
             return table, names
         if len(classes) == width:
-            return np.ascontiguousarray(
-                table[:, positions("classes", classes, names, f"the columns of {name}")]
-            ), classes
+            return np.ascontiguousarray(table[:, positions("classes", classes, names, what)]), classes
     if classes is None:
         numbered = seen is None or (len(seen) < width and set(seen.tolist()) <= set(range(width)))
         if numbered and labels is not None and labels.min() != 0:  # labels 1 and 2 of three: is 0 absent, or 3?

@@ -1,28 +1,64 @@
 """`CostTransform`: Lin's methodology, TSEW (training set expansion and weighting)."""
 
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 import numpy as np
 
-from .._learners.base import Trainer
-from .._learners.outside import OutsideTrainer
-from .._memory import require_memory
-from .._model import Decoder
-from .._regrets import Regrets
-from .._transform import mixture_weights
-from .._types import Array
-from .base import CostSensitive, Reduction
-from .multiclass import Highest, OutsideVote
+from .._core.decoder import Decoder, Guarantee, Wrapper, masked
+from .._core.learner import Trainer
+from .._core.regrets import Regrets
+from .._core.scorer import Scorer, check_scorer
+from .._features.batch import Batch
+from .._runtime.arrays import Array
+from .._runtime.memory import require_memory
+from .margins import all_margins
 from .one_vs_one import OneVsOne
+from .reduction import Reduction
+from .transform import mixture_weights
 
 # In units. One dear answer makes all the other labels of its row that heavy, and their
 # differences must not drown in rounding.
 _DEAREST = 1e7
 
 
+@dataclass(frozen=True, eq=False)
+class HighestScore(Decoder, tag="highest_score"):
+    """The scorer has one score for each class."""
+
+    scorer: Scorer
+
+    def scores(self, batch: Batch, allowed: Array | None) -> Array:
+        return masked(all_margins(self.scorer, batch), allowed)
+
+    def check(self, n_features: int, n_classes: int) -> None:
+        check_scorer(self.scorer, n_features, n_classes)
+
+
+@dataclass(frozen=True, eq=False)
+class Mixture(Wrapper, tag="mixture"):
+    """Any decoder that was trained on split costs. Its guarantee is the transformation's, not its own."""
+
+    inner: Decoder
+
+    @property
+    def wrapped(self) -> Decoder:
+        return self.inner
+
+    def guarantee(self, classes: Array) -> Guarantee:
+        def shares(costs: Array, batch: Batch) -> Array:
+            """The regret, charged to the mixture's heaviest label."""
+            rows = np.arange(len(costs))
+            charged = np.zeros(costs.shape)
+            charged[rows, costs.argmin(axis=1)] = costs[rows, self.decide(batch, None)] - costs.min(axis=1)
+            return charged
+
+        statement = "regret = the weighted error on the mixture, less the least possible"
+        return Guarantee(statement, [f"label {label} missed" for label in classes.tolist()], shares)
+
+
 @dataclass(eq=False, repr=False)
-class CostTransform(CostSensitive):
+class CostTransform(Reduction):
     """Shift each row's costs, split it into weighted labels, and train any weighted multiclass learner (Lin, 2014).
 
     Parameters
@@ -33,27 +69,34 @@ class CostTransform(CostSensitive):
     blend : as for `CSOVO`.
     """
 
-    def _given_learner(self) -> Any:
-        if not isinstance(self.learner, Reduction):
-            return self.learner
-        if self.learner.cost_matrix is not None:
-            raise ValueError("learner has a cost_matrix of its own; give it to CostTransform instead.")
-        return self.learner._given_learner()
+    _: KW_ONLY
+    blend: float = 0.0
 
-    def _train(self, trainer: Trainer, regrets: Regrets, classes: Array) -> Decoder:
+    def _given_learners(self) -> list[Any]:
+        if not isinstance(self.learner, Reduction):
+            return [self.learner]
+        for name in ("cost_matrix", "categorical"):
+            if getattr(self.learner, name) is not None:
+                raise ValueError(f"learner has a {name} of its own; give it to CostTransform instead.")
+        return self.learner._given_learners()
+
+    def _train(self, trainer: Trainer, regrets: Regrets, classes: Array) -> Mixture:
         what = f"Splitting {len(regrets.rows):,} rows into {len(classes):,} labels"
         require_memory(64 * len(regrets.rows) * len(classes), what, "CSOVO solves the same pairs without it.")
         table = np.empty_like(regrets.table)
-        mixture_weights(np.minimum(self._blended(regrets).table, _DEAREST), table)
+        mixture_weights(np.minimum(regrets.blended(self.blend).table, _DEAREST), table)
         mass = table[regrets.index] * regrets.weight[:, None]
         if not mass.any():  # every answer costs the same
             mass[:, 0] = 1
         inner = self.learner if isinstance(self.learner, Reduction) else None
-        if inner is None and (scorer := trainer.fit_multinomial(regrets.rows, mass)):
-            return Highest(scorer)
-        entries, labels = (np.ascontiguousarray(part) for part in mass.nonzero())
-        rows, weight = regrets.rows[entries], mass[entries, labels]
-        if inner is None and isinstance(trainer, OutsideTrainer):
-            return OutsideVote(trainer.fit_labels(rows, labels, weight), len(classes))
-        mixture = Regrets(1 - np.eye(len(classes)), labels, rows, weight, np.arange(len(classes)))
-        return (inner or OneVsOne())._train(trainer, mixture, classes)
+        if inner is None and trainer.learner._abilities.multiclass:
+            return Mixture(HighestScore(trainer.fit_multiclass(regrets.rows, mass)))
+        entries, labels = mass.nonzero()
+        labelled = Regrets(
+            table=1 - np.eye(len(classes)),
+            index=labels.copy(),
+            rows=regrets.rows[entries],
+            weight=mass[entries, labels],
+            truth=np.arange(len(classes)),
+        )
+        return Mixture((inner or OneVsOne())._train(trainer, labelled, classes))

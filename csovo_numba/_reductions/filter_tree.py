@@ -1,17 +1,19 @@
 """`FilterTree`: a knockout tournament, trained from the leaves up."""
 
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
+from typing import Any
 
 import numpy as np
 
-from .._learners.base import Scorer, Trainer
-from .._learners.round import Round
-from .._memory import require_memory
-from .._regrets import Regrets
-from .._types import Array
-from .base import CostSensitive
+from .._core.learner import Trainer
+from .._core.regrets import Regrets
+from .._core.round import Round
+from .._core.scorer import Scorer
+from .._runtime.arrays import Array
+from .._runtime.memory import require_memory
+from .descent import Descent
 from .hierarchy import Hierarchy
-from .tree import Descent, TreeReduction
+from .reduction import Reduction
 
 
 class Bracket:
@@ -20,20 +22,22 @@ class Bracket:
     def __init__(self, tree: Hierarchy, n_entries: int) -> None:
         what = f"A filter tree of {n_entries:,} rows and {tree.n_classes:,} classes"
         require_memory(16 * n_entries * tree.n_classes, what, "CostTree needs no table of that size.")
-        self.tree, self.n_entries, self.kind = tree, n_entries, np.min_scalar_type(tree.n_classes)
-        self.winners = {k: np.broadcast_to(self.kind.type(k), n_entries) for k in range(tree.n_classes)}
+        self.tree = tree
+        smallest = np.min_scalar_type(tree.n_classes).type
+        self.winners = {k: np.broadcast_to(smallest(k), n_entries) for k in range(tree.n_classes)}
 
     def entrants(self, nodes: Array) -> tuple[Array, Array]:
         """The classes (n_entries, n_nodes) that arrive at these nodes from the left, and from the right."""
-        left, right = (np.stack([self.winners.pop(v) for v in side], axis=1) for side in self.tree.children[nodes].T)
-        return left, right
+        left = [self.winners.pop(vertex) for vertex in self.tree.children[nodes, 0]]
+        right = [self.winners.pop(vertex) for vertex in self.tree.children[nodes, 1]]
+        return np.stack(left, axis=1), np.stack(right, axis=1)
 
     def promote(self, nodes: Array, winners: Array) -> None:
         self.winners.update(zip(self.tree.n_classes + nodes, winners.T))
 
 
 @dataclass(eq=False, repr=False)
-class FilterTree(CostSensitive, TreeReduction):
+class FilterTree(Reduction):
     """The filter tree (Beygelzimer, Langford and Ravikumar, 2009).
 
     Each node learns which of the two classes that its trained subtrees pick for a row is the cheaper,
@@ -41,9 +45,19 @@ class FilterTree(CostSensitive, TreeReduction):
     for a prediction. `hierarchy` is as for `LabelTree`, and `blend` as for `CSOVO`.
     """
 
+    _: KW_ONLY
+    hierarchy: Any = None
+    blend: float = 0.0
+
+    def _n_problems(self, n_classes: int) -> int:
+        return n_classes - 1
+
     def _train(self, trainer: Trainer, regrets: Regrets, classes: Array) -> Descent:
-        tree, regrets = Hierarchy.of(self.hierarchy, classes), self._blended(regrets)
-        bracket, entries, scorers = Bracket(tree, len(regrets.rows)), np.arange(len(regrets.rows)), list[Scorer]()
+        tree = Hierarchy.of(self.hierarchy, classes)
+        regrets = regrets.blended(self.blend)
+        bracket = Bracket(tree, len(regrets.rows))
+        entries = np.arange(len(regrets.rows))
+        scorers: list[Scorer] = []
         for nodes in tree.levels:
             left, right = bracket.entrants(nodes)
             if not scorers:  # between leaves the entrants are the same for every row
@@ -54,7 +68,7 @@ class FilterTree(CostSensitive, TreeReduction):
                 problems = Round.listed(signed, entries, regrets.rows, regrets.weight)
             scorers.append(trainer.fit(problems))
             if len(scorers) < len(tree.levels):
-                for span, batch in trainer.batches(regrets.rows, scorers[-1].width):
+                for span, batch in trainer.batches(regrets.rows, scorers[-1]):
                     left[span] = np.where(scorers[-1].scores(batch) >= 0, left[span], right[span])
                 bracket.promote(nodes, left)
-        return Descent(scorers[0].join(scorers), tree)
+        return Descent(scorers[0].join(scorers), tree, theorem="filter_tree")

@@ -1,6 +1,6 @@
 """Binary trees over the classes."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 
 from .._inputs.labels import label_array, show
-from .._records import Record, expect, expect_array
-from .._types import Array
+from .._records.record import Record, expect, expect_array
+from .._runtime.arrays import Array
 
 
 @dataclass(frozen=True, eq=False)
-class Hierarchy(Record):
+class Hierarchy(Record, tag="hierarchy"):
     """Vertex k < K is class k, and vertex K + n is node n, which joins the two vertices `children[n]`.
 
     Nodes are ordered by height, so children come before their parents and the root is last.
@@ -24,7 +24,8 @@ class Hierarchy(Record):
     @classmethod
     def of(cls, nested: Any, classes: Array) -> "Hierarchy":
         """Read nested groups of labels; None is one group. A group of more than two is halved, in order."""
-        n_classes, unplaced = len(classes), {label: k for k, label in enumerate(classes.tolist())}
+        n_classes = len(classes)
+        unplaced = {label: k for k, label in enumerate(classes.tolist())}
         joins: list[tuple[int, int]] = []
 
         def join(vertices: list[int]) -> int:
@@ -35,25 +36,26 @@ class Hierarchy(Record):
             return n_classes + len(joins) - 1
 
         done = object()
-        stack: list[tuple[Any, list[int]]] = [(iter([classes if nested is None else nested]), [])]
-        while stack:  # no recursion, since a chain of a thousand classes is a thousand deep
-            item = next(stack[-1][0], done)
+        # Each open group, as its unread members and the vertices of those read. This is no recursion,
+        # since a chain of a thousand classes is a thousand deep.
+        stack: list[tuple[Iterator[Any], list[int]]] = [(iter([classes if nested is None else nested]), [])]
+        while stack:
+            members, vertices = stack[-1]
+            item = next(members, done)
             if item is done:
-                if not (vertices := stack.pop()[1]):
+                if not vertices:
                     raise ValueError("hierarchy has an empty group.")
+                stack.pop()
                 if stack:
                     stack[-1][1].append(join(vertices))
-            elif isinstance(item, list | tuple | range | np.ndarray | Mapping):
-                members = (
-                    item.values()
-                    if isinstance(item, Mapping)
-                    else item.tolist()
-                    if isinstance(item, np.ndarray)
-                    else item
-                )
-                stack.append((iter(members), []))
+            elif isinstance(item, Mapping):
+                stack.append((iter(item.values()), []))
+            elif isinstance(item, np.ndarray):
+                stack.append((iter(item.tolist()), []))
+            elif isinstance(item, list | tuple | range):
+                stack.append((iter(item), []))
             elif item.__hash__ is not None and item in unplaced:
-                stack[-1][1].append(unplaced.pop(item))
+                vertices.append(unplaced.pop(item))
             else:
                 raise ValueError(
                     f"hierarchy must hold each of {show(classes)} once, in nested lists, but has {item!r}."
@@ -62,7 +64,8 @@ class Hierarchy(Record):
             raise ValueError(f"hierarchy lacks the classes {show(label_array(list(unplaced)))}.")
         children = np.array(joins, np.int64)
         order = _heights(children).argsort(kind="stable")
-        return cls(np.concatenate([np.arange(n_classes), n_classes + order.argsort()])[children[order]])
+        renumbered = np.concatenate([np.arange(n_classes), n_classes + order.argsort()])
+        return cls(renumbered[children[order]])
 
     @property
     def n_classes(self) -> int:
@@ -80,7 +83,8 @@ class Hierarchy(Record):
     @cached_property
     def extents(self) -> tuple[Array, Array]:
         """With the leaves laid out from left to right: where each vertex's leaves start, and their number."""
-        start, size = np.zeros(self.root + 1, np.intp), np.ones(self.root + 1, np.intp)
+        start = np.zeros(self.root + 1, np.intp)
+        size = np.ones(self.root + 1, np.intp)
         for nodes in self.levels:
             size[self.n_classes + nodes] = size[self.children[nodes]].sum(axis=1)
         for nodes in reversed(self.levels):
@@ -94,6 +98,10 @@ class Hierarchy(Record):
         start, size = self.extents
         offset = start[: self.n_classes] - start[vertices, None]
         return (offset >= 0) & (offset < size[vertices, None])
+
+    def above(self, leaves: Array) -> Array:
+        """The mask (n_leaves, n_nodes) of the nodes on the path to each class."""
+        return self.under(np.arange(self.n_classes, self.root + 1))[:, leaves].T
 
     def minima(self, table: Array) -> Array:
         """For each row of a table with a column for each class, the least value below each vertex."""

@@ -1,12 +1,18 @@
 """`LabelTree`: the cost-blind tree."""
 
-from .._learners.base import Trainer
-from .._regrets import Regrets
-from .._types import Array
-from .tree import Descent, TreeReduction
+from dataclasses import KW_ONLY, dataclass
+from typing import Any
+
+from .._core.learner import Trainer
+from .._core.regrets import Regrets
+from .._runtime.arrays import Array
+from .descent import Descent, fit_minima
+from .hierarchy import Hierarchy
+from .reduction import Reduction
 
 
-class LabelTree(TreeReduction):
+@dataclass(eq=False, repr=False)
+class LabelTree(Reduction):
     """Each node learns "left or right" from the rows whose class lies below it, blind to the costs.
 
     Parameters
@@ -15,5 +21,13 @@ class LabelTree(TreeReduction):
         than two is halved, in order. None is a balanced tree over `classes_`.
     """
 
+    _: KW_ONLY
+    hierarchy: Any = None
+
+    def _n_problems(self, n_classes: int) -> int:
+        return n_classes - 1
+
     def _train(self, trainer: Trainer, regrets: Regrets, classes: Array) -> Descent:
-        return self._train_on_minima(trainer, regrets, regrets.zero_one(), classes)
+        tree = Hierarchy.of(self.hierarchy, classes)
+        scorer = fit_minima(trainer, regrets, regrets.zero_one(), tree)
+        return Descent(scorer, tree, theorem="label_tree")

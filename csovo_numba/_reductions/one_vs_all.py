@@ -4,20 +4,25 @@ from dataclasses import KW_ONLY, dataclass
 
 import numpy as np
 
+from .._core.decoder import Decoder, Guarantee, masked
+from .._core.learner import Trainer
+from .._core.regrets import Regrets
+from .._core.round import Round
+from .._core.scorer import Scorer, check_scorer
+from .._features.batch import Batch
+from .._features.noise import row_noise
 from .._inputs import settings
-from .._learners.base import Scorer
-from .._learners.features import Batch
-from .._learners.round import Round
-from .._model import Decoder, masked
-from .._records import expect
-from .._regrets import Regrets
-from .._types import Array
-from .base import Incremental
-from .pairwise import VOTING
+from .._inputs.table import Table
+from .._records.record import expect
+from .._runtime.arrays import Array
+from .incremental import PartialFit
+from .margins import all_margins
+from .reduction import Reduction
+from .voting import VOTING
 
 
 @dataclass(frozen=True, eq=False)
-class Claims(Decoder):
+class OneVsAllVote(Decoder, tag="one_vs_all_vote"):
     """Problem k claims a row for class k with a positive score."""
 
     scorer: Scorer
@@ -25,24 +30,35 @@ class Claims(Decoder):
     seed: int
 
     def scores(self, batch: Batch, allowed: Array | None) -> Array:
-        margins = self.scorer.scores(batch).astype(np.float64)
+        margins = all_margins(self.scorer, batch)
+        if self.voting == "soft":
+            return masked(margins, allowed)
+        rows = self.scorer.features(batch)
+        noise = row_noise(margins if isinstance(rows, Table) else rows, self.seed, margins.shape[1])
+        return masked((margins > 0) + noise / 2, allowed)
+
+    def shares(self, wrong: Array, margins: Array) -> Array:
+        """Each classifier's mistakes, given 0/1 costs."""
+        return ((margins > 0) == (wrong > 0)).astype(np.float64)
+
+    def guarantee(self, classes: Array) -> Guarantee:
+        statement = "error <= the number of wrong classifiers, K x their mean error"
         if self.voting == "hard":
-            margins = (margins > 0) + batch.noise(self.seed, margins.shape[1]) / 2
-        return masked(margins, allowed)
+            statement += " ((K - 1) x holds only on average over the tie-breaking seed)"
+        return Guarantee(
+            statement,
+            [f"{label} vs rest" for label in classes.tolist()],
+            lambda wrong, batch: self.shares(wrong, all_margins(self.scorer, batch)),
+            counts_errors=True,
+        )
 
     def check(self, n_features: int, n_classes: int) -> None:
         expect(self.voting in VOTING and self.seed >= 0, "the voting rule")
-        self.check_scorer(n_features, n_classes)
-
-
-def one_vs_all_round(regrets: Regrets) -> Round:
-    wrong = regrets.zero_one()
-    signed = (1 - 2 * wrong) * wrong.any(axis=1, keepdims=True)  # a row with no wrong answer is absent
-    return Round.listed(signed, regrets.index, regrets.rows, regrets.weight)
+        check_scorer(self.scorer, n_features, n_classes)
 
 
 @dataclass(eq=False, repr=False)
-class OneVsAll(Incremental):
+class OneVsAll(Reduction):
     """One-versus-all: each class learns to tell its rows from the rest, blind to the costs.
 
     Parameters
@@ -54,12 +70,14 @@ class OneVsAll(Incremental):
     _: KW_ONLY
     voting: str = "soft"
 
+    partial_fit = PartialFit()
+
     def _n_problems(self, n_classes: int) -> int:
         return n_classes
 
-    def _round(self, regrets: Regrets) -> Round:
+    def _train(self, trainer: Trainer, regrets: Regrets, classes: Array) -> OneVsAllVote:
         settings.choice("voting", self.voting, VOTING)
-        return one_vs_all_round(regrets)
-
-    def _decoder(self, scorer: Scorer, seed: int) -> Claims:
-        return Claims(scorer, self.voting, seed)
+        wrong = regrets.zero_one()
+        signed = (1 - 2 * wrong) * wrong.any(axis=1, keepdims=True)  # a row with no wrong answer is absent
+        scorer = trainer.fit(Round.listed(signed, regrets.index, regrets.rows, regrets.weight))
+        return OneVsAllVote(scorer, self.voting, trainer.seed)

@@ -4,14 +4,18 @@ from dataclasses import KW_ONLY, dataclass
 
 import numpy as np
 
+from .._core.decoder import Decoder, Guarantee, masked
+from .._core.learner import Trainer
+from .._core.regrets import Regrets
+from .._core.scorer import Scorer, check_scorer
+from .._features.batch import Batch
 from .._inputs import settings
-from .._learners.base import Scorer, Trainer
-from .._learners.features import Batch
-from .._model import Decoder, masked
-from .._records import expect
-from .._regrets import Regrets
-from .._types import Array
-from .base import CostSensitive
+from .._inputs.labels import show
+from .._records.record import expect
+from .._runtime.arrays import Array
+from .._runtime.workers import Demand
+from .margins import all_margins, weighted_errors
+from .reduction import Reduction
 
 
 def code_length(n_classes: int) -> int:
@@ -46,30 +50,54 @@ def code_scores(margins: Array, n_classes: int) -> Array:
     def decode(values: Array, row_zero: float) -> Array:
         return hadamard(np.insert(values.sum(axis=2), 0, row_zero, axis=1))[:, :n_classes]
 
-    counted, summed = decode(np.where(margins >= 0, 1.0, -1.0), n_thresholds), decode(margins, 0)
-    return -(counted + summed / (3 + 3 * abs(summed).max(axis=1, keepdims=True))) / (length * n_thresholds)
+    counted = decode(np.where(margins >= 0, 1.0, -1.0), n_thresholds)
+    summed = decode(margins, 0)
+    tie_break = summed / (3 + 3 * abs(summed).max(axis=1, keepdims=True))
+    return -(counted + tie_break) / (length * n_thresholds)
+
+
+def squared_shares(costs: Array, margins: Array) -> Array:
+    """The shares of the bound on the *squared* regret. The last is that of the threshold grid."""
+    length = code_length(costs.shape[1])
+    n_thresholds = margins.shape[1] // (length - 1)
+    total = costs.sum(axis=1, keepdims=True)
+    table, first, second = code_problems(costs, n_thresholds)
+    errors = weighted_errors(table[:, second] - table[:, first], margins)
+    return np.concatenate([16 * total * errors / (length * n_thresholds), 2 * (total / n_thresholds) ** 2], axis=1)
 
 
 @dataclass(frozen=True, eq=False)
-class Codes(Decoder):
+class Codes(Decoder, tag="codes"):
     scorer: Scorer
     n_classes: int
 
-    @property
-    def width(self) -> int:
-        return self.scorer.width + 4 * self.scorer.n_problems
+    def demand(self, length: int) -> Demand:
+        return self.scorer.demand(length).plus(Demand(width=4 * self.scorer.n_problems))
 
     def scores(self, batch: Batch, allowed: Array | None) -> Array:
         return masked(code_scores(self.scorer.scores(batch), self.n_classes), allowed)
 
+    def guarantee(self, classes: Array) -> Guarantee:
+        def shares(costs: Array, batch: Batch) -> Array:
+            """The root of the squared bound, divided in the same proportions."""
+            squared = squared_shares(costs - costs.min(axis=1, keepdims=True), all_margins(self.scorer, batch))
+            return squared / np.sqrt(np.maximum(squared.sum(axis=1, keepdims=True), 1e-300))
+
+        n_subsets = code_length(len(classes)) - 1
+        names = []
+        for code_row in range(1, n_subsets + 1):
+            members = [(code_row & k).bit_count() % 2 == 0 for k in range(len(classes))]
+            names += [f"subset {show(classes[members])}"] * (self.scorer.n_problems // n_subsets)
+        return Guarantee("regret <= sqrt(16 S R + 2 S^2 / T^2) on each row", [*names, "threshold grid"], shares)
+
     def check(self, n_features: int, n_classes: int) -> None:
         n_subsets = code_length(n_classes) - 1
         expect(self.n_classes == n_classes, "the number of classes")
-        self.check_scorer(n_features, max(1, self.scorer.n_problems // n_subsets) * n_subsets)
+        check_scorer(self.scorer, n_features, max(1, self.scorer.n_problems // n_subsets) * n_subsets)
 
 
 @dataclass(eq=False, repr=False)
-class SECOC(CostSensitive):
+class SECOC(Reduction):
     """Sensitive error-correcting output codes (Langford and Beygelzimer, 2005).
 
     For each subset of classes in a Hadamard code, binary problems ask whether the subset's share of a row's
@@ -82,11 +110,12 @@ class SECOC(CostSensitive):
     """
 
     _: KW_ONLY
+    blend: float = 0.0
     n_thresholds: int = 16
 
     def _n_problems(self, n_classes: int) -> int:
         return (code_length(n_classes) - 1) * settings.whole("n_thresholds", self.n_thresholds)
 
     def _train(self, trainer: Trainer, regrets: Regrets, classes: Array) -> Codes:
-        problems = code_problems(self._blended(regrets).table, settings.whole("n_thresholds", self.n_thresholds))
+        problems = code_problems(regrets.blended(self.blend).table, settings.whole("n_thresholds", self.n_thresholds))
         return Codes(trainer.fit(regrets.round(*problems)), len(classes))

@@ -5,37 +5,56 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from .. import sampling
+from .._core.decoder import Decoder, Guarantee
+from .._core.learner import Trainer
+from .._core.regrets import Regrets
+from .._core.round import Round
+from .._core.scorer import Scorer, check_scorer
+from .._features.batch import Batch
 from .._inputs import settings
 from .._inputs.labels import positive_position, show
 from .._inputs.matrix import CostMatrix
 from .._inputs.targets import Targets
-from .._learners.base import Scorer, Trainer
-from .._learners.features import Batch
-from .._learners.round import Round
-from .._model import Decoder
-from .._regrets import Regrets
-from .._types import Array
-from .base import Reduction
-from .pairwise import pair_scores
+from .._records.record import expect
+from .._runtime.arrays import Array
+from .margins import all_margins, weighted_errors
+from .pairs import all_pairs, pair_names
+from .reduction import Reduction
+from .resampling import copies, repeated_rows
+from .tournament import pair_scores, signed_pair_weights
 
 
 @dataclass(frozen=True, eq=False)
-class Majority(Decoder):
+class Majority(Decoder, tag="majority"):
     """Each problem votes for the first class with a score of zero or more."""
 
     scorer: Scorer
 
     def scores(self, batch: Batch, allowed: Array | None) -> Array:
-        margins = self.scorer.scores(batch).astype(np.float64)
+        margins = all_margins(self.scorer, batch)
         if margins.shape[1] > 1:
             summed = margins.sum(axis=1, keepdims=True)
             votes = np.where(margins >= 0, 1, -1).sum(axis=1, keepdims=True)
             margins = (votes + summed / (1 + abs(summed)) / 2) / margins.shape[1]
         return pair_scores(margins, "hard", allowed)
 
+    def guarantee(self, classes: Array) -> Guarantee:
+        n_voters = self.scorer.n_problems
+
+        def errors(costs: Array, batch: Batch) -> Array:
+            return weighted_errors(signed_pair_weights(costs), all_margins(self.scorer, batch))
+
+        if n_voters == 1:
+            return Guarantee("regret = weight x [wrong]", pair_names(classes, *all_pairs(2)), errors)
+        return Guarantee(
+            "regret <= 2 x the voters' mean weighted error",
+            [f"voter {number}" for number in range(n_voters)],
+            lambda costs, batch: errors(costs, batch) * (2 / n_voters),
+        )
+
     def check(self, n_features: int, n_classes: int) -> None:
-        self.check_scorer(n_features, max(1, self.scorer.n_problems) if n_classes == 2 else -1)
+        expect(n_classes == 2, "the number of classes")
+        check_scorer(self.scorer, n_features, max(1, self.scorer.n_problems))
 
 
 def _require_binary(classes: Array) -> None:
@@ -92,16 +111,17 @@ class WeightedBinary(Reduction):
         n_voters = settings.whole("n_estimators", self.n_estimators) if strategy == "costing" else 1
         signed = (regrets.table[:, 1] - regrets.table[:, 0])[regrets.index]
         if strategy == "weight" or not signed.any():
-            return Majority(trainer.fit(regrets.round(regrets.table, np.array([0]), np.array([1]))))
-        rng, entries, size = np.random.default_rng([trainer.seed, 2]), np.arange(len(signed)), abs(signed)
+            return Majority(trainer.fit(regrets.round(regrets.table, *all_pairs(2))))
+        rng = np.random.default_rng([trainer.seed, 2])
+        entries = np.arange(len(signed))
+        size = abs(signed)
+        lightest = size[size > 0].min()
         if strategy != "oversample":
-            columns = np.zeros((len(signed), n_voters))
-            for column in columns.T:
-                column[sampling.costing(size, random_state=rng)] = 1
-        elif trainer.takes_weights:
-            lightest = size[size > 0].min()
-            columns = lightest * sampling._copies(size / lightest, rng)[:, None]
+            columns = np.column_stack([copies(size / size.max(), rng) for _ in range(n_voters)])
+        elif trainer.learner._abilities.weights:
+            columns = lightest * copies(size / lightest, rng)[:, None]
         else:
-            columns, entries = np.ones((len(signed), 1)), sampling._repeat(size / size[size > 0].min(), rng)
+            columns = np.ones((len(signed), 1))
+            entries = repeated_rows(size / lightest, rng)
         columns *= np.sign(signed)[:, None]
         return Majority(trainer.fit(Round.listed(columns, entries, regrets.rows[entries], regrets.weight[entries])))

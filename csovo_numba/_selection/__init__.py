@@ -1,1 +1,1 @@
-"""Probabilities, decisions of least expected cost, and choosing among methods."""
+"""Choosing among methods by cross-validated cost."""

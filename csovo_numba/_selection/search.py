@@ -6,36 +6,40 @@ from typing import Any
 
 import numpy as np
 
-from .._estimator import Estimator, Job
+from .._core.configurable import fresh
+from .._core.decoder import Decoder, Wrapper
+from .._core.estimator import Estimator
+from .._core.folds import Split, Trial, gathered, mean_and_error, run_trials, stratified
+from .._core.job import Fitted, Job
+from .._core.learner import Trainer
+from .._core.model import Model
+from .._core.regrets import Regrets
 from .._inputs import settings
-from .._learners.base import Learner, Scorer, Trainer
-from .._learners.features import Batch
-from .._learners.outside import as_learner
-from .._model import Decoder, Model
-from .._params import fresh
-from .._records import expect
-from .._reductions.base import Reduction
-from .._regrets import Regrets
-from .._types import Array
+from .._learners.default import default_learner
+from .._probability.minimum_risk import MinimumRisk, RiskPlan, labelled
+from .._records.record import expect
+from .._reductions.pairs import n_pairs
+from .._reductions.reduction import Reduction
+from .._runtime.arrays import Array
 from .candidates import default_candidates
-from .folds import Split, gathered, run_trials, stratified
-from .minimum_risk import MinimumRisk, RiskPlan, labelled
-
-_MIXED = "candidates cannot mix this library's learners with another's; use compare for that."
 
 
 @dataclass(frozen=True)
-class ReductionTrial:
+class ReductionTrial(Trial):
     """Trains a reduction. It returns the answers for the held-out entries."""
 
-    learner: Learner
     method: Reduction
     regrets: Regrets
     classes: Array
 
+    @property
+    def task(self) -> str:
+        inner = self.method.learner if isinstance(self.method.learner, Reduction) else None
+        return repr(self.method._with(learner=inner))
+
     def run(self, trainer: Trainer, kept: Array, held: Array) -> Array:
         decoder = self.method._train(trainer, self.regrets.take(kept), self.classes)
-        batches = trainer.batches(self.regrets.rows[held], decoder.width)
+        batches = trainer.batches(self.regrets.rows[held], decoder)
         return np.concatenate([decoder.decide(batch, None) for _, batch in batches])
 
 
@@ -43,20 +47,20 @@ class ReductionPlan:
     """As `RiskPlan`, for a reduction."""
 
     def __init__(self, method: Reduction, job: Job) -> None:
-        self.method, self.job = method, replace(job, learner=as_learner(method._given_learner()))
-        if self.job.learner._outside != job.learner._outside:
-            raise ValueError(_MIXED)
-        self.trials = [ReductionTrial(self.job.learner, method, job.regrets, job.targets.classes)]
+        self.method = method
+        self.job = job
+        learner = method._learner_for(job)
+        self.trials = [ReductionTrial(learner, job.features(learner), method, job.regrets, job.targets.classes)]
 
     def held_out_answers(self, results: list[list[Any]], splits: Sequence[Split]) -> Array:
         return gathered(results[0], splits)
 
-    def refit(self) -> tuple[Decoder, list[str]]:
+    def refit(self) -> Fitted:
         return self.method._fit(self.job)
 
 
 @dataclass(frozen=True, eq=False)
-class Selected(Decoder):
+class Selected(Wrapper, tag="selected"):
     chosen: Decoder
     candidates: tuple[Estimator, ...]
     best: int
@@ -64,18 +68,8 @@ class Selected(Decoder):
     standard_error: Array
 
     @property
-    def work(self) -> int:
-        return self.chosen.work
-
-    @property
-    def width(self) -> int:
-        return self.chosen.width
-
-    def sole_scorer(self) -> Scorer | None:
-        return self.chosen.sole_scorer()
-
-    def scores(self, batch: Batch, allowed: Array | None) -> Array:
-        return self.chosen.scores(batch, allowed)
+    def wrapped(self) -> Decoder:
+        return self.chosen
 
     def check(self, n_features: int, n_classes: int) -> None:
         expect(0 <= self.best < len(self.candidates), "the chosen candidate")
@@ -90,16 +84,15 @@ def _with_a_learner(candidate: Estimator, job: Job) -> Estimator:
         return candidate._with(learner=_with_a_learner(candidate.learner, job))
     if candidate.learner is not None:
         return candidate
-    if job.learner._outside:
-        raise ValueError(_MIXED)
-    return candidate._with(learner=job.default_learner(candidate._n_problems(job.regrets.n_classes)))
+    n_classes = job.regrets.n_classes
+    n_problems = candidate._n_problems(n_classes) if isinstance(candidate, Reduction) else n_pairs(n_classes)
+    return candidate._with(learner=default_learner(job, n_problems))
 
 
-def mean_and_error(values: Array, weight: Array) -> tuple[Array, Array]:
-    """The weighted mean along the last axis, and its standard error."""
-    share = weight / weight.sum()
-    mean = (values * share).sum(axis=-1)
-    return mean, np.hypot.reduce((values - mean[..., None]) * share, axis=-1, initial=0)
+def _plan(candidate: Estimator, job: Job) -> ReductionPlan | RiskPlan:
+    if isinstance(candidate, Reduction):
+        return ReductionPlan(candidate, job)
+    return RiskPlan(candidate._given_learners(), job)
 
 
 @dataclass(eq=False, repr=False)
@@ -114,8 +107,9 @@ class CostSensitiveCV(Estimator):
     Parameters
     ----------
     learner : if given, the default candidates use only this learner, at several strengths of regularisation.
-    candidates : your own list of reductions and `MinimumRisk`s, without costs. They use this estimator's
-        costs, classes, scaling and seed, and its learner if they have none.
+    candidates : your own list of reductions and `MinimumRisk`s, without costs, over our learners or
+        other libraries'. They use this estimator's costs, classes, `categorical`, `standardize` and seed, and its
+        learner if they have none.
     n_folds : the number of folds. Classes may have fewer rows than that.
     caution : with 0, the plain minimum wins.
 
@@ -139,41 +133,48 @@ class CostSensitiveCV(Estimator):
             raise ValueError("candidates must be a non-empty list of this library's reductions or MinimumRisk.")
         if any(c.cost_matrix is not None or getattr(c, "alpha", None) is not None for c in listed):
             raise ValueError("candidates must have no costs of their own; give cost_matrix to CostSensitiveCV.")
-        if any(c.classes is not None for c in listed):
-            raise ValueError("candidates must have no classes of their own; give classes to CostSensitiveCV.")
+        for name in ("classes", "categorical"):
+            if any(getattr(c, name) is not None for c in listed):
+                raise ValueError(f"candidates must have no {name} of their own; give {name} to CostSensitiveCV.")
         return [
             fresh(c._with(learner=c.learner if c.learner is not None else self.learner, random_state=None))
             for c in listed
         ]
 
-    def _given_learner(self) -> Any:
-        return self.learner if self.candidates is None else self._listed()[0]._given_learner()
+    def _given_learners(self) -> list[Any]:
+        if self.candidates is None:
+            return [self.learner]
+        return [learner for candidate in self._listed() for learner in candidate._given_learners()]
 
-    def _fit(self, job: Job) -> tuple[Decoder, list[str]]:
-        caution, regrets = settings.number("caution", self.caution, 0), job.regrets
+    def _fit(self, job: Job) -> Fitted:
+        caution = settings.number("caution", self.caution, 0)
+        regrets = job.regrets
         splits = stratified(labelled(job).labels, settings.whole("n_folds", self.n_folds, 2), job.seed)
         candidates = default_candidates(self.learner, job) if self.candidates is None else self._listed()
         candidates = [_with_a_learner(candidate, job) for candidate in candidates]
-        plans: list[Any] = [
-            ReductionPlan(c, job) if isinstance(c, Reduction) else RiskPlan(c.learner, job) for c in candidates
-        ]
-        trials = [trial for plan in plans for trial in plan.trials]
-        results, capped = run_trials(trials, splits, job.features, job.workers, job.seed)
-        answers = np.array([plan.held_out_answers([results.pop(0) for _ in plan.trials], splits) for plan in plans])
+        plans = [_plan(candidate, job) for candidate in candidates]
+
+        trials: list[Trial] = [trial for plan in plans for trial in plan.trials]
+        results, capped = run_trials(trials, splits, job.workers, job.seed)
+        answers = np.empty((len(plans), len(regrets.rows)), np.intp)
+        for position, plan in enumerate(plans):
+            answers[position] = plan.held_out_answers(results[: len(plan.trials)], splits)
+            del results[: len(plan.trials)]
 
         paid = regrets.table[regrets.index, answers]
         saving, doubt = mean_and_error(paid[0] - paid, regrets.weight)
         best = int((saving - caution * doubt).argmax())
-        chosen, more = plans[best].refit()
+        winner = plans[best].refit()
         with np.errstate(invalid="ignore"):  # a forbidden answer makes the mean inf, and its error NaN
-            table = mean_and_error(job.targets.table[regrets.index, answers], regrets.weight)
-        return Selected(chosen, tuple(map(fresh, candidates)), best, *table), capped + more
+            mean_cost, error = mean_and_error(job.targets.table[regrets.index, answers], regrets.weight)
+        selected = Selected(winner.decoder, tuple(map(fresh, candidates)), best, mean_cost, error)
+        return Fitted(selected, candidates[best].learner, capped + winner.capped)
 
     def _attributes(self, model: Model) -> dict[str, Any]:
         selected = model.decoder
         if not isinstance(selected, Selected):
             raise ValueError("the model is inconsistent with its estimator")
-        shared = ("cost_matrix", "classes", "standardize", "n_jobs", "random_state")
+        shared = ("cost_matrix", "classes", "categorical", "standardize", "n_jobs", "random_state")
         best = selected.candidates[selected.best]._with(**{name: getattr(self, name) for name in shared})
         best._adopt(replace(model, decoder=selected.chosen, learner=best.learner))
         names = ["best constant" if candidate.learner == [] else repr(candidate) for candidate in selected.candidates]

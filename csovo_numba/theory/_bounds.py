@@ -4,21 +4,23 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .. import _transform, sampling
 from .. import costs as _costs
+from .. import sampling
+from .._core.decoder import Decoder
+from .._features.batch import Batch
 from .._inputs import settings
 from .._inputs.numbers import as_finite_costs, as_numbers, as_weights, refuse
-from .._learners.features import Batch
-from .._model import Decoder
+from .._probability.risk import estimate_errors
+from .._reductions import transform
 from .._reductions.all_pairs_filter_tree import Knockout, possible_games
+from .._reductions.descent import Descent
 from .._reductions.hierarchy import Hierarchy
-from .._reductions.one_vs_all import Claims
-from .._reductions.pairwise import Tournament
-from .._reductions.secoc import Codes, code_length
-from .._reductions.tree import Descent
-from .._types import Array
-from . import _shares
-from ._shares import Given
+from .._reductions.margins import KnownMargins, weighted_errors
+from .._reductions.one_vs_all import OneVsAllVote
+from .._reductions.pairs import all_pairs, n_classes_of, n_pairs
+from .._reductions.secoc import Codes, code_length, squared_shares
+from .._reductions.tournament import Tournament, signed_pair_weights
+from .._runtime.arrays import Array
 
 
 class Sides(NamedTuple):
@@ -26,10 +28,6 @@ class Sides(NamedTuple):
 
     left: Any
     right: Any
-
-
-def _n_pairs(n_classes: int) -> int:
-    return n_classes * (n_classes - 1) // 2
 
 
 def _values(name: str, given: Any, shape: tuple[int, ...]) -> Array:
@@ -45,7 +43,9 @@ class _Case:
 
     def __init__(self, costs: Any) -> None:
         given = as_finite_costs("costs", costs)
-        self.lead, self.costs, self.n_classes = given.shape[:-1], np.atleast_2d(given), given.shape[-1]
+        self.lead = given.shape[:-1]  # () for one example
+        self.costs = np.atleast_2d(given)
+        self.n_classes = given.shape[-1]
 
     def read(self, given: Any, width: int, name: str = "margins") -> Array:
         return np.ascontiguousarray(np.atleast_2d(_values(name, given, (*self.lead, width))))
@@ -88,23 +88,26 @@ def mixture_entropy(costs: Any, shift: float) -> Any:
 def pair_losses(costs: Any, margins: Any) -> Array:
     """For each pair, what its answer costs above the cheaper of its two classes."""
     case = _Case(costs)
-    return _shares.pairs(case.costs, case.read(margins, _n_pairs(case.n_classes))).reshape(*case.lead, -1)
+    margins = case.read(margins, n_pairs(case.n_classes))
+    return weighted_errors(signed_pair_weights(case.costs), margins).reshape(*case.lead, -1)
 
 
 def transformation_identity(costs: Any, margins: Any) -> Sides:
     """Weighted one-versus-one's loss on the transformed costs equals CSOVO's plus a term free of the answers."""
     case = _Case(costs)
-    margins, weights = case.read(margins, _n_pairs(case.n_classes)), _costs.mixture_weights(case.costs)
-    i, j = np.triu_indices(case.n_classes, 1)
+    margins = case.read(margins, n_pairs(case.n_classes))
+    weights = _costs.mixture_weights(case.costs)
+    i, j = all_pairs(case.n_classes)
     constant = case.costs.max(axis=1, keepdims=True) - np.maximum(case.costs[:, i], case.costs[:, j])
     transformed = np.where(margins >= 0, weights[:, j], weights[:, i]).sum(axis=1)
-    return case.sides(transformed, _shares.pairs(case.costs, margins) + constant)
+    return case.sides(transformed, pair_losses(case.costs, margins) + constant)
 
 
-def _pairwise(costs: Any, margins: Any, voting: str, shares: Any) -> Sides:
+def _pairwise(costs: Any, margins: Any, voting: str, theorem: str) -> Sides:
     case = _Case(costs)
-    margins = case.read(margins, _n_pairs(case.n_classes))
-    return case.sides(case.regret(Tournament(Given(), voting), margins), shares(case.costs, margins))
+    margins = case.read(margins, n_pairs(case.n_classes))
+    decoder = Tournament(KnownMargins(), voting, theorem)
+    return case.sides(case.regret(decoder, margins), decoder.shares(case.costs, margins))
 
 
 def csovo_bound(costs: Any, margins: Any, constant: float = 1.0) -> Sides:
@@ -112,29 +115,29 @@ def csovo_bound(costs: Any, margins: Any, constant: float = 1.0) -> Sides:
 
     The published constant is 2, and the sharp one is 1.
     """
-    left, right = _pairwise(costs, margins, "hard", _shares.pairs)
+    left, right = _pairwise(costs, margins, "hard", "csovo")
     return Sides(left, settings.number("constant", constant) * right)
 
 
 def soft_vote_bound(costs: Any, margins: Any) -> Sides:
     """The soft vote's regret, against twice the pairs' weights times their confidence in the dearer class."""
-    return _pairwise(costs, margins, "soft", _shares.soft_pairs)
+    return _pairwise(costs, margins, "soft", "csovo")
 
 
 def wap_values(costs: Any) -> Array:
     """The values whose differences are WAP's weights: (1, 0, 1, 4/3) for (1, 0, 1, 2)."""
     case = _Case(costs)
-    return _transform.wap_values(case.costs).reshape(*case.lead, -1)
+    return transform.wap_values(case.costs).reshape(*case.lead, -1)
 
 
 def wap_bound(costs: Any, margins: Any) -> Sides:
     """The vote's regret, against twice the pairs' losses under WAP's weights."""
-    return _pairwise(costs, margins, "hard", _shares.wap_pairs)
+    return _pairwise(costs, margins, "hard", "wap")
 
 
 def one_vs_one_bound(y: Any, margins: Any) -> Sides:
     """The vote's error for the class number `y`, against the number of its own pairs that are wrong."""
-    return csovo_bound(_costs.zero_one(max(2, int((2 * _width(margins)) ** 0.5) + 1), y), margins)
+    return csovo_bound(_costs.zero_one(max(2, n_classes_of(_width(margins))), y), margins)
 
 
 def one_vs_all_bound(y: Any, margins: Any, voting: str = "soft") -> Sides:
@@ -144,7 +147,8 @@ def one_vs_all_bound(y: Any, margins: Any, voting: str = "soft") -> Sides:
     """
     case = _Case(_costs.zero_one(max(2, _width(margins)), y))
     margins = case.read(margins, case.n_classes)
-    mistakes, decoder = _shares.claims(case.costs, margins), Claims(Given(), voting, 0)
+    decoder = OneVsAllVote(KnownMargins(), voting, seed=0)
+    mistakes = decoder.shares(case.costs, margins)
     if settings.choice("voting", voting, ["soft", "hard"]) == "soft":
         return case.sides(case.regret(decoder, margins), mistakes)
     votes = np.floor(decoder.scores(Batch(margins), None))
@@ -152,10 +156,11 @@ def one_vs_all_bound(y: Any, margins: Any, voting: str = "soft") -> Sides:
     return case.sides((case.costs * tied).sum(axis=1) / tied.sum(axis=1), mistakes * (1 - 1 / case.n_classes))
 
 
-def _descent(costs: Any, margins: Any, hierarchy: Any, shares: Any) -> Sides:
+def _descent(costs: Any, margins: Any, hierarchy: Any, theorem: str) -> Sides:
     case = _Case(costs)
-    tree, margins = case.tree(hierarchy), case.read(margins, case.n_classes - 1)
-    return case.sides(case.regret(Descent(Given(), tree), margins), shares(tree, case.costs, margins))
+    decoder = Descent(KnownMargins(), case.tree(hierarchy), theorem)
+    margins = case.read(margins, case.n_classes - 1)
+    return case.sides(case.regret(decoder, margins), decoder.shares(case.costs, margins))
 
 
 def label_tree_bound(y: Any, margins: Any, hierarchy: Any = None) -> Sides:
@@ -163,29 +168,31 @@ def label_tree_bound(y: Any, margins: Any, hierarchy: Any = None) -> Sides:
 
     There is one margin for each node: lower nodes first, and from left to right within a height.
     """
-    return _descent(_costs.zero_one(max(2, _width(margins) + 1), y), margins, hierarchy, _shares.label_tree)
+    return _descent(_costs.zero_one(max(2, _width(margins) + 1), y), margins, hierarchy, "label_tree")
 
 
 def cost_tree_identity(costs: Any, margins: Any, hierarchy: Any = None) -> Sides:
     """The tree's regret equals the weights of the wrong nodes on the predicted path."""
-    return _descent(costs, margins, hierarchy, _shares.cost_tree)
+    return _descent(costs, margins, hierarchy, "cost_tree")
 
 
 def filter_tree_bound(costs: Any, margins: Any, hierarchy: Any = None) -> Sides:
     """The tree's regret, against the weights of the wrong nodes above a cheapest class."""
-    return _descent(costs, margins, hierarchy, _shares.filter_tree)
+    return _descent(costs, margins, hierarchy, "filter_tree")
 
 
 def all_pairs_filter_tree_bound(costs: Any, margins: Any, hierarchy: Any = None) -> Sides:
     """The same for a knockout played with one margin for each pair (i, j), i < j; zero goes to the lower class."""
     case = _Case(costs)
-    tree, margins = case.tree(hierarchy), case.read(margins, _n_pairs(case.n_classes))
+    tree = case.tree(hierarchy)
+    margins = case.read(margins, n_pairs(case.n_classes))
     square = np.zeros((len(margins), case.n_classes, case.n_classes))
-    i, j = np.triu_indices(case.n_classes, 1)
+    i, j = all_pairs(case.n_classes)
     square[:, i, j], square[:, j, i] = margins, -margins
     left, right = possible_games(tree, np.arange(case.n_classes - 1))
-    margins, decoder = square[:, left, right], Knockout(Given(), tree, np.arange(float(case.n_classes)))
-    return case.sides(case.regret(decoder, margins), _shares.knockout(decoder, case.costs, margins))
+    margins = square[:, left, right]
+    decoder = Knockout(KnownMargins(), tree, totals=np.arange(float(case.n_classes)))
+    return case.sides(case.regret(decoder, margins), decoder.shares(case.costs, margins))
 
 
 def secoc_bound(costs: Any, margins: Any) -> Sides:
@@ -197,15 +204,15 @@ def secoc_bound(costs: Any, margins: Any) -> Sides:
     refuse("costs", case.costs < 0, "a negative cost")
     n_subsets = code_length(case.n_classes) - 1
     margins = case.read(margins, max(1, _width(margins) // n_subsets) * n_subsets)
-    regret = case.regret(Codes(Given(), case.n_classes), margins)
-    return case.sides(regret**2, _shares.squared_codes(case.costs, margins))
+    regret = case.regret(Codes(KnownMargins(), case.n_classes), margins)
+    return case.sides(regret**2, squared_shares(case.costs, margins))
 
 
 def minimum_risk_bound(costs: Any, estimates: Any) -> Sides:
     """The regret of the least estimated cost, against the errors of two estimates: its own and the cheapest's."""
     case = _Case(costs)
     estimates = case.read(estimates, case.n_classes, "estimates")
-    return case.sides(case.regret_of(estimates.argmin(axis=1)), _shares.estimates(case.costs, estimates))
+    return case.sides(case.regret_of(estimates.argmin(axis=1)), estimate_errors(case.costs, estimates))
 
 
 def sampling_identity(weights: Any, wrong: Any) -> Sides:
@@ -215,5 +222,6 @@ def sampling_identity(weights: Any, wrong: Any) -> Sides:
     this is the subsampling theorem, whose factor is `alpha p + 1 - p`, and only at most alpha.
     """
     weights = as_weights(weights, None, "weights")
-    wrong, kept = _values("wrong", wrong, weights.shape), sampling.keep_probabilities(weights)
+    wrong = _values("wrong", wrong, weights.shape)
+    kept = sampling.keep_probabilities(weights)
     return Sides(float((weights * wrong).mean()), float(weights.mean() * (kept * wrong).sum() / kept.sum()))

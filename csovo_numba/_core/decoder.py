@@ -1,0 +1,81 @@
+"""From the scores of binary problems to an answer, and what that rule guarantees."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from .._features.batch import Batch
+from .._records.record import Record
+from .._runtime.arrays import Array
+from .._runtime.workers import Demand
+from .scorer import Scorer
+
+
+class Guarantee(NamedTuple):
+    """A bound on each row's cost above its cheapest answer, as a sum of named shares."""
+
+    statement: str
+    names: list[str]
+    shares: Callable[[Array, Batch], Array]  # (n_rows, n_names), from the rows' costs and the rows
+    counts_errors: bool = False  # then `shares` takes 0/1 costs, and an error is charged at its row's dearest cost
+
+
+class Decoder(Record, ABC):
+    """Fitted binary classifiers, with the rule that makes a decision of their scores."""
+
+    scorer: Scorer  # a decoder without one overrides `demand` and `sole_scorer`
+
+    def demand(self, length: int) -> Demand:
+        """What it takes to answer one row that stores `length` values."""
+        return self.scorer.demand(length)
+
+    @abstractmethod
+    def scores(self, batch: Batch, allowed: Array | None) -> Array:
+        """Float64 (n_rows, n_classes), highest for the answer; -inf where a class is not allowed."""
+
+    def decide(self, batch: Batch, allowed: Array | None) -> Array:
+        return self.scores(batch, allowed).argmax(axis=1)
+
+    def sole_scorer(self) -> Scorer | None:
+        """The scorer whose scores alone settle the answer, if there is one."""
+        return self.scorer
+
+    def guarantee(self, classes: Array) -> Guarantee | None:
+        """The theorem that holds for this rule, if one is known."""
+        return None
+
+    @abstractmethod
+    def check(self, n_features: int, n_classes: int) -> None:
+        """Raise ValueError unless the parts fit together."""
+
+
+class Wrapper(Decoder):
+    """A decoder that leaves every decision to the one it holds."""
+
+    @property
+    @abstractmethod
+    def wrapped(self) -> Decoder: ...
+
+    def demand(self, length: int) -> Demand:
+        return self.wrapped.demand(length)
+
+    def scores(self, batch: Batch, allowed: Array | None) -> Array:
+        return self.wrapped.scores(batch, allowed)
+
+    def decide(self, batch: Batch, allowed: Array | None) -> Array:
+        return self.wrapped.decide(batch, allowed)
+
+    def sole_scorer(self) -> Scorer | None:
+        return self.wrapped.sole_scorer()
+
+    def guarantee(self, classes: Array) -> Guarantee | None:
+        return self.wrapped.guarantee(classes)
+
+    def check(self, n_features: int, n_classes: int) -> None:
+        self.wrapped.check(n_features, n_classes)
+
+
+def masked(scores: Array, allowed: Array | None) -> Array:
+    return scores if allowed is None else np.where(allowed, scores, -np.inf)

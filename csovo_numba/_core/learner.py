@@ -1,0 +1,146 @@
+"""The seam between reductions and learners.
+
+A `Learner` is settings, and declares what it can do. Bound to the features of its view it is a `Trainer`,
+which keeps what rounds can share, such as a kernel matrix. Fitting a round gives a `Scorer`.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .._features.batch import Batch
+from .._features.views import Features, View, Views
+from .._inputs import settings
+from .._runtime.arrays import Array
+from .._runtime.memory import BLOCK_BYTES, spans
+from .._runtime.workers import Demand, Workers
+from .configurable import Configurable
+from .round import Round
+from .scorer import Encoded, Scorer
+
+
+class Abilities(NamedTuple):
+    """What a learner reads, and what it can do. Other code asks this, and never tests a learner's type."""
+
+    view: View
+    weights: bool = True  # it takes weights; else it resamples the rows
+    online: bool = False  # its trainer has `one_more_pass`
+    multiclass: bool = False  # its trainer has `fit_multiclass`
+    probabilities: bool = False  # its trainer has `fit_probabilities`
+    thread_safe: bool = True  # else it gets threads only if the user sets `n_jobs`
+
+
+class Learner(Configurable, ABC):
+    """The settings of a weighted binary learner."""
+
+    @property
+    @abstractmethod
+    def _abilities(self) -> Abilities: ...
+
+    @abstractmethod
+    def _bind(self, features: Features, workers: Workers, seed: int) -> "Trainer":
+        """Check the settings, and prepare to fit rounds over these features."""
+
+    def _path(self) -> list[Any]:
+        """The learner with stronger, its own and weaker regularisation, for a search to try."""
+        return [self]
+
+    def _relatives(self, views: Views) -> list[Any]:
+        """Learners whose probabilities are worth combining, where this one is the default."""
+        return self._path()[-2:]
+
+    def _family(self) -> str:
+        """The same text for learners whose trainers can share work."""
+        return repr(self)
+
+    def _place_on_path(self) -> float:
+        """A family is fitted in rising order of this, each member starting from the solution before it."""
+        return 0.0
+
+
+class LearnerWithC(Learner):
+    """A learner whose regularisation is set by `C`, the price of a unit of loss."""
+
+    C: float
+
+    def _path(self) -> list[Any]:
+        return [self._with(C=self._place_on_path() * factor) for factor in (1 / 5, 1, 5)]
+
+    def _family(self) -> str:
+        return repr(self._with(C=1.0))
+
+    def _place_on_path(self) -> float:
+        return settings.positive("C", self.C)
+
+
+class Trainer(ABC):
+    def __init__(self, learner: Learner, features: Features, workers: Workers, seed: int) -> None:
+        self.learner = learner
+        self.features = features
+        self.workers = workers
+        self.seed = seed
+        self.capped: list[str] = []  # a line for each problem that stopped at an iteration cap
+
+    @abstractmethod
+    def _fit(self, problems: Round) -> Scorer:
+        """A scorer of the features."""
+
+    def fit(self, problems: Round) -> Encoded:
+        """Fit a round, in blocks on the executor if there is one. X travels once for each block."""
+        if self.workers.executor is None:
+            return self.encoded(self._fit(problems))
+        wanted = self.workers.n_jobs or 0
+        n_blocks = wanted if wanted > 0 else min(8, max(2, problems.n_problems // 8))
+        blocks = spans(problems.n_problems, -(-problems.n_problems // n_blocks))
+        calls = [(self.learner, self.features, self.seed, problems.part(block)) for block in blocks]
+        parts = []
+        for part, capped in self.workers.submit(_fit_elsewhere, calls, "blocks of problems"):
+            parts.append(part)
+            self.capped += capped
+        return self.encoded(parts[0].join(parts))
+
+    def encoded(self, scorer: Scorer) -> Encoded:
+        """A scorer of the features, made able to score new rows."""
+        return Encoded(self.features.encoding, scorer)
+
+    def fit_multiclass(self, rows: Array, mass: Array) -> Encoded:
+        """A score for each label, highest for the answer. Row `rows[e]` has label k with the weight `mass[e, k]`."""
+        raise TypeError(f"{self.learner!r} fits binary problems only.")
+
+    def fit_probabilities(self, rows: Array, labels: Array, weight: Array, names: Array) -> Encoded:
+        """Log-probabilities, up to a constant in each row. `labels` are places among the class `names`."""
+        raise TypeError(f"{self.learner!r} has no probabilities of its own.")
+
+    def one_more_pass(self, earlier: Scorer | None) -> "Trainer":
+        """A trainer that makes a single pass, from where an earlier scorer of the same round stopped."""
+        raise TypeError(f"{self.learner!r} is not online.")
+
+    def prepare(self) -> None:  # noqa: B027
+        """Do now whatever work the trainers from `with_learner` can share."""
+
+    def with_learner(self, learner: Learner) -> "Trainer":
+        """A trainer for another learner of this one's family, sharing whatever work it can."""
+        trainer = learner._bind(self.features, self.workers, self.seed)
+        trainer.capped = self.capped
+        return trainer
+
+    def batch(self, rows: Array) -> Batch:
+        return self.features.batch(rows)
+
+    def batches(self, rows: Array, reader: Any) -> Iterator[tuple[slice, Batch]]:
+        """Training rows for a scorer or decoder to read, in pieces that keep its temporaries small."""
+        demand: Demand = reader.demand(self.features.table.row_length)
+        for span in spans(len(rows), BLOCK_BYTES // (4 * demand.width + 4)):
+            self.workers.check()
+            yield span, self.batch(rows[span])
+
+    def scores(self, scorer: Scorer, rows: Array) -> Array:
+        """All of a scorer's scores on some training rows."""
+        return np.concatenate([scorer.scores(batch) for _, batch in self.batches(rows, scorer)])
+
+
+def _fit_elsewhere(learner: Learner, features: Features, seed: int, problems: Round) -> tuple[Scorer, list[str]]:
+    trainer = learner._bind(features, Workers(1), seed)
+    return trainer._fit(problems), trainer.capped

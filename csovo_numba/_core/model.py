@@ -1,0 +1,57 @@
+"""A fitted model: everything that predicting needs, in one immutable value."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from .._features.batch import Batch
+from .._inputs.matrix import CostMatrix
+from .._inputs.schema import Schema
+from .._inputs.table import Table
+from .._records.record import Record, expect
+from .._runtime.arrays import Array
+from .._runtime.memory import BLOCK_BYTES, spans
+from .._runtime.simd.lanes import LANES
+from .._runtime.workers import SLICE_WORK, Workers
+from .decoder import Decoder
+
+R = TypeVar("R")
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Model(Record, tag="model"):
+    classes: Array  # the answers
+    matrix: CostMatrix | None  # None after per-example costs
+    unit: float  # see `Regrets`
+    schema: Schema
+    decoder: Decoder
+    learner: Any
+    seed: int
+    converged: bool
+
+    def over(self, table: Table, workers: Workers, task: Callable[[Batch, slice], R]) -> list[R]:
+        """Run a task on each batch of rows. Batches are small enough for memory and for Ctrl-C."""
+        n_rows = table.shape[0]
+        if n_rows <= LANES:
+            return [task(Batch(table), slice(0, n_rows))]
+        demand = self.decoder.demand(table.row_length)
+        row_work = demand.work + 32 * demand.width
+        n_threads = workers.threads_for(n_rows * row_work) if demand.thread_safe else 1
+        size = min(
+            BLOCK_BYTES // (4 * (demand.width + 4 * len(self.classes))),
+            4 * SLICE_WORK // (row_work + 1),
+            n_rows // n_threads,
+        )
+        pieces = spans(n_rows, LANES * (size // LANES + 1))
+        return workers.map(
+            lambda span: task(Batch(table.take(span)), span), pieces, n_rows * row_work, threaded=demand.thread_safe
+        )
+
+    def check(self) -> None:
+        expect(self.classes.ndim == 1 and len(set(self.classes.tolist())) == len(self.classes) > 1, "the class list")
+        expect(self.unit > 0 and self.seed >= 0, "the model")
+        if self.matrix is not None:
+            self.matrix.check()
+            expect(self.matrix.classes.tolist() == self.classes.tolist(), "the cost matrix")
+        self.schema.check()
+        self.decoder.check(self.schema.n_features, len(self.classes))

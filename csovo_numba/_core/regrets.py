@@ -1,0 +1,123 @@
+"""Costs as training sees them: above each row's cheapest, finite, and in units of a typical one."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from .._inputs import settings
+from .._inputs.targets import Targets
+from .._runtime.arrays import Array
+from .._runtime.compiler import compiled
+from .round import Round
+
+FREAK = 1e5  # a regret of more medians than this has no say in the unit
+_FORBIDDEN = 10  # inf stands in as this many times a large finite regret
+_LARGEST = 1e15  # units
+
+
+@dataclass(frozen=True)
+class Regrets:
+    """Entry e is the row `rows[e]` of X. Answering k costs it `weight[e] * table[index[e], k]`."""
+
+    table: Array
+    index: Array
+    rows: Array
+    weight: Array
+    truth: Array | None  # the label of each row of the table, where it is known
+    unit: float = 1.0  # half the cost that is 1 in the table; halving keeps 1e308 - -1e308 finite
+
+    @classmethod
+    def of(cls, targets: Targets, unit: float | None = None) -> "Regrets":
+        rows = np.flatnonzero(targets.weight)
+        table = targets.table * 0.5
+        table -= table.min(axis=1, keepdims=True)
+        mass = np.bincount(targets.index, targets.weight, len(table))
+        forbidden = np.isinf(table)
+        values, masses = _positive(table, mass)
+        if unit is None:
+            unit = _unit(table, mass / mass.max(), _quantile(values, masses, 0.5)) if len(values) else 0.5
+        if forbidden.any():
+            large = _quantile(values, masses, 0.99) if len(values) else unit
+            large = np.maximum(np.where(forbidden, 0, table).max(axis=1, keepdims=True), large)
+        with np.errstate(over="ignore"):
+            table /= unit
+            if forbidden.any():
+                table = np.where(forbidden, _FORBIDDEN * (large / unit), table)
+        np.minimum(table, _LARGEST, out=table)
+        return cls(table, targets.index[rows], rows, targets.weight[rows], targets.truth, unit)
+
+    @property
+    def n_classes(self) -> int:
+        return self.table.shape[1]
+
+    def take(self, entries: Array) -> "Regrets":
+        return replace(self, index=self.index[entries], rows=self.rows[entries], weight=self.weight[entries])
+
+    def round(self, table: Array, first: Array, second: Array) -> Round:
+        """Problems over these entries, from a table with a row for each row of ours."""
+        return Round(table, self.index, self.rows, self.weight, np.asarray(first).copy(), np.asarray(second).copy())
+
+    def zero_one(self) -> Array:
+        """The table of 0/1 costs. Where labels are unknown, every cheapest class is right."""
+        if self.truth is None:
+            return (self.table > 0).astype(np.float64)
+        return (np.arange(self.n_classes) != self.truth[:, None]).astype(np.float64)
+
+    def blended(self, blend: float) -> "Regrets":
+        """Soft cost-sensitivity (Jan, Wang, Lin and Lin, 2012): `blend` parts 0/1 cost, the rest our own."""
+        blend = settings.number("blend", blend, 0, 1)
+        if blend == 0:
+            return self
+        table = (1 - blend) * self.table + blend * self.zero_one()
+        return replace(self, table=table - table.min(axis=1, keepdims=True))
+
+    def totals(self) -> Array:
+        """What each constant answer would cost."""
+        return (np.bincount(self.index, self.weight, len(self.table))[:, None] * self.table).sum(axis=0)
+
+
+def _positive(table: Array, mass: Array) -> tuple[Array, Array | None]:
+    """The positive, finite regrets that occur, and their weights unless those are all equal."""
+    kept = (table > 0) & (table < np.inf) & (mass > 0)[:, None]
+    if mass.min() == mass.max():
+        return table[kept], None
+    return table[kept], np.repeat(mass / mass.max(), kept.sum(axis=1))
+
+
+def _quantile(values: Array, masses: Array | None, share: float) -> float:
+    share -= 1e-12  # an exact tie goes to the lower value, whatever the rounding
+    if masses is None:
+        rank = int(share * len(values))
+        return float(np.partition(values, rank)[rank])
+    order = values.argsort()
+    running = masses[order].cumsum()
+    return float(values[order[np.searchsorted(running, share * running[-1])]])
+
+
+def _unit(table: Array, mass: Array, median: float) -> float:
+    """The mean non-zero gap between two costs of a row, which is CSOVO's mean weight.
+
+    Freak and infinite costs are left out, so that they cannot scale the others into nothing.
+    """
+    return median * _mean_gap(np.sort(table, axis=1), mass, median)
+
+
+@compiled()
+def _mean_gap(ordered: Array, mass: Array, median: float) -> float:
+    gaps = 0.0
+    n_gaps = 0.0
+    for n in range(len(ordered)):
+        n_cheaper = 0  # the row's costs that are below the present one
+        sum_cheaper = 0.0
+        running = 0.0
+        for rank in range(1, ordered.shape[1]):
+            value = ordered[n, rank] / median
+            if value > FREAK:
+                break
+            if ordered[n, rank] > ordered[n, rank - 1]:
+                n_cheaper = rank
+                sum_cheaper = running
+            gaps += mass[n] * (n_cheaper * value - sum_cheaper)
+            n_gaps += mass[n] * n_cheaper
+            running += value
+    return gaps / n_gaps

@@ -1,0 +1,125 @@
+"""A round: many weighted binary problems over one shared X, described and never stored."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from .._runtime.arrays import Array
+from .._runtime.compiler import compiled
+from .._runtime.memory import BLOCK_BYTES, spans
+from .._runtime.simd.rows import Sparse
+
+POSITIVE, NEGATIVE = 1, 2
+
+
+@dataclass(frozen=True, eq=False)
+class Round:
+    """In problem p, entry e is the row `rows[e]` of X, with the signed weight
+
+        weight[e] * (table[index[e], second[p]] - table[index[e], first[p]]).
+
+    Its sign is the label, so positive means that `first` is the cheaper. Zero or NaN means absent.
+    With a cost matrix the table has only K rows. A row of X may be several entries, or none.
+    """
+
+    table: Array  # float64 (n_table_rows, n_columns)
+    index: Array  # intp (n_entries,)
+    rows: Array  # intp (n_entries,)
+    weight: Array  # float64 (n_entries,), positive
+    first: Array  # intp (n_problems,)
+    second: Array  # intp (n_problems,)
+    offset: int = 0  # of the first problem within `whole`
+    parent: "Round | None" = None
+
+    @classmethod
+    def listed(cls, signed: Array, index: Array, rows: Array, weight: Array) -> "Round":
+        """The round whose signed weights are the columns of `signed`."""
+        table = np.concatenate([signed, np.zeros((len(signed), 1))], axis=1)
+        n_problems = signed.shape[1]
+        return cls(table, index, rows, weight, np.full(n_problems, n_problems), np.arange(n_problems))
+
+    @property
+    def n_problems(self) -> int:
+        return len(self.first)
+
+    @property
+    def whole(self) -> "Round":
+        """The round that this is a part of. Choices made from it do not depend on how it was cut."""
+        return self.parent or self
+
+    def part(self, span: slice) -> "Round":
+        first, second = self.first[span], self.second[span]
+        return replace(self, first=first, second=second, offset=self.offset + span.start, parent=self.whole)
+
+    def signed(self, table_rows: Array | slice) -> Array:
+        """The signed weights (rows, n_problems) of some rows of the table, before `weight`."""
+        block = self.table[table_rows]
+        signed = block[:, self.second] - block[:, self.first]
+        signed[np.isnan(signed)] = 0
+        return signed
+
+    def problem(self, p: int) -> tuple[Array, Array]:
+        """The rows of X that are present in one problem, and their signed weights."""
+        rows, signed = np.empty(len(self.rows), np.intp), np.empty(len(self.rows))
+        n = _problem(self.table, self.index, self.rows, self.weight, self.first[p], self.second[p], rows, signed)
+        return rows[:n], signed[:n]
+
+    @cached_property
+    def problems_per_entry(self) -> float:
+        """How many problems a typical entry is present in."""
+        n_sampled = max(4, min(32, BLOCK_BYTES // (8 * self.n_problems)))
+        sample = self.index[:: 1 + len(self.index) // n_sampled]
+        return np.count_nonzero(self.signed(sample)) / len(sample)
+
+    def present(self) -> Sparse:
+        """All non-zero values of `signed`, for rounds in which an entry is in few problems."""
+        values = []
+        problems = []
+        counts = [np.zeros(1, np.int64)]
+        for span in spans(len(self.table), BLOCK_BYTES // (8 * self.n_problems)):
+            signed = self.signed(span)
+            at = np.flatnonzero(signed)
+            values.append(signed.ravel()[at].astype(np.float32))
+            problems.append((at % self.n_problems).astype(np.uint32))
+            counts.append(np.count_nonzero(signed, axis=1))
+        starts = np.cumsum(np.concatenate(counts))
+        return Sparse(np.concatenate(values), np.concatenate(problems), starts, (len(self.table), self.n_problems))
+
+    def sides(self) -> Array:
+        """For each problem, which of POSITIVE and NEGATIVE occur in it."""
+        used = np.flatnonzero(np.bincount(self.index, minlength=len(self.table)))
+        sides = np.zeros(self.n_problems, np.uint8)
+        _sides(self.table, used, self.first, self.second, sides)
+        return sides
+
+
+def constant_answer(signed: Array) -> float | None:
+    """The score of a problem that has one label or none, so that there is nothing to learn."""
+    if not len(signed):
+        return 0.0
+    if signed.min() > 0:
+        return 1.0
+    return -1.0 if signed.max() < 0 else None
+
+
+@compiled()
+def _problem(
+    table: Array, index: Array, rows: Array, weight: Array, first: int, second: int, kept: Array, signed: Array
+) -> int:
+    n = 0
+    for e in range(len(rows)):
+        kept[n] = rows[e]
+        signed[n] = weight[e] * (table[index[e], second] - table[index[e], first])
+        n += abs(signed[n]) > 0
+    return n
+
+
+@compiled()
+def _sides(table: Array, used: Array, first: Array, second: Array, sides: Array) -> None:
+    for p in range(len(first)):
+        for row in used:
+            signed = table[row, second[p]] - table[row, first[p]]
+            sides[p] |= POSITIVE * (signed > 0) + NEGATIVE * (signed < 0)
+            if sides[p] == POSITIVE + NEGATIVE:
+                break

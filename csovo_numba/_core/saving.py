@@ -1,0 +1,40 @@
+"""An estimator and its fitted model, as the header of a model file."""
+
+import os
+from collections.abc import Set
+from typing import Any
+
+import numpy as np
+
+from .. import __version__
+from .._inputs.frames import is_frame
+from .._records.file import write_file
+from .._records.values import Writer
+from .configurable import Configurable
+from .model import Model
+
+
+def save(estimator: Configurable, model: Model, path: "str | os.PathLike[str]") -> None:
+    writer = Writer()
+    header = {
+        "estimator": writer.write(_with_plain_settings(estimator, model)),
+        "model": writer.write(model),
+        "records": writer.records,
+        "library": __version__,
+    }
+    write_file(path, header, writer.arrays)
+
+
+def _with_plain_settings(estimator: Configurable, model: Model) -> Configurable:
+    """The estimator with a frame turned into a dict, and a random generator into the seed that it gave."""
+    given = estimator.get_params(deep=False)
+    changes: dict[str, Any] = {}
+    if is_frame(given["cost_matrix"]) and model.matrix is not None:
+        answers = model.classes.tolist()
+        rows = zip(model.matrix.truths.tolist(), model.matrix.values.tolist())
+        changes["cost_matrix"] = {truth: dict(zip(answers, row)) for truth, row in rows}
+    if isinstance(given["random_state"], np.random.Generator | np.random.RandomState):
+        changes["random_state"] = model.seed
+    if isinstance(given["categorical"], Set):
+        changes["categorical"] = list(given["categorical"])
+    return estimator._with(**changes)

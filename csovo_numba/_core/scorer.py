@@ -1,0 +1,98 @@
+"""Fitted binary classifiers. A score is positive for the label +1."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from .._features.batch import Batch, Encoding
+from .._records.record import Record, expect
+from .._runtime.arrays import Array
+from .._runtime.workers import Demand
+
+Lookup = Callable[[Array, Array], Array]
+
+
+class Scorer(Record, ABC):
+    """The fitted classifiers of a round."""
+
+    @property
+    @abstractmethod
+    def n_problems(self) -> int: ...
+
+    @abstractmethod
+    def demand(self, length: int) -> Demand:
+        """What it takes to score one row that stores `length` values."""
+
+    @abstractmethod
+    def scores(self, batch: Batch) -> Array:
+        """Every problem's score for every row."""
+
+    def lookup(self, batch: Batch) -> Lookup:
+        """A function from (rows, problems) to just those scores."""
+        scores = self.scores(batch)
+        return lambda rows, problems: scores[rows, problems]
+
+    @classmethod
+    def join(cls, parts: Sequence[Any]) -> "Scorer":
+        """One scorer for the problems of several, all from one trainer. Only scorers of rounds need it."""
+        raise TypeError(f"{cls.__name__} is not the scorer of a round.")
+
+    def features(self, batch: Batch) -> Any:
+        """The rows as this scorer reads them."""
+        return batch.X
+
+    def linear_weights(self) -> tuple[Array, Array] | None:
+        """The coefficients and intercepts, if the scores are a linear function of the rows."""
+        return None
+
+    def check(self, n_features: int) -> None:
+        """Raise ValueError unless compiled code can safely use these arrays. Every scorer with a tag needs it."""
+        raise ValueError(f"a model file cannot hold a {type(self).__name__}")
+
+
+@dataclass(frozen=True, eq=False)
+class Encoded(Scorer, tag="encoded"):
+    """A scorer, with the encoding that makes its features."""
+
+    encoding: Encoding
+    inner: Scorer
+
+    @property
+    def n_problems(self) -> int:
+        return self.inner.n_problems
+
+    def demand(self, length: int) -> Demand:
+        return self.encoding.demand(length).plus(self.inner.demand(self.encoding.row_length(length)))
+
+    def scores(self, batch: Batch) -> Array:
+        return self.inner.scores(batch.through(self.encoding))
+
+    def lookup(self, batch: Batch) -> Lookup:
+        return self.inner.lookup(batch.through(self.encoding))
+
+    @classmethod
+    def join(cls, parts: Sequence["Encoded"]) -> "Encoded":
+        return cls(parts[0].encoding, parts[0].inner.join([part.inner for part in parts]))
+
+    def features(self, batch: Batch) -> Any:
+        return batch.through(self.encoding).X
+
+    def linear_weights(self) -> tuple[Array, Array] | None:
+        weights = self.inner.linear_weights()
+        return None if weights is None else self.encoding.linear_weights(*weights)
+
+    def check(self, n_features: int) -> None:
+        expect(not reads_tables(self.inner), "the order of the encodings")
+        self.inner.check(self.encoding.check(n_features))
+
+
+def reads_tables(scorer: Scorer) -> bool:
+    return isinstance(scorer, Encoded) and scorer.encoding.reads_tables
+
+
+def check_scorer(scorer: Scorer, n_features: int, n_problems: int) -> None:
+    """Check the scorer of a decoder, which must start from a table of that many columns."""
+    expect(reads_tables(scorer), "a scorer's encoding")
+    scorer.check(n_features)
+    expect(scorer.n_problems == n_problems, "the number of binary problems")

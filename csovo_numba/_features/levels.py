@@ -1,0 +1,101 @@
+"""Categories as numbers. Only how often a level occurs is used, so nothing here can leak the target.
+
+Both encodings have a *slot* for blanks, one for levels that they do not know, and then one for each level.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .._inputs.schema import Column
+from .._records.record import Record, expect, expect_array, expect_positions
+from .._runtime.arrays import Array
+
+MOST_ONE_HOT = 64  # a dense view gives signs to a column with more levels
+N_SIGNS = 32
+_BLANK, _UNKNOWN, _FIRST_LEVEL = range(3)
+_FEWEST_POOLED = 10
+
+
+def slots(codes: Array, n_slots: int) -> Array:
+    known = (codes >= 0) & (codes < n_slots - _FIRST_LEVEL)
+    others = np.where(np.isnan(codes), _BLANK, _UNKNOWN)
+    return np.where(known, codes + _FIRST_LEVEL, others).astype(np.intp)
+
+
+def slot_sums(column: Column, codes: Array, weight: Array) -> Array:
+    n_slots = _FIRST_LEVEL + len(column.levels)
+    return np.bincount(slots(codes, n_slots), weight, n_slots)
+
+
+def kept_slots(column: Column, codes: Array, weight: Array) -> Array:
+    """The slots that get features of their own.
+
+    Levels that occur once are pooled, which teaches the model what to make of a level that it never saw.
+    If there are only a few, they are not: every unseen level would get the answer of those few rows.
+    """
+    counts = slot_sums(column, codes, np.where(weight > 0, np.maximum(weight, 1), 0))
+    once = (counts > 0) & (counts < 2)
+    return np.flatnonzero(counts >= 2 if np.count_nonzero(once) >= _FEWEST_POOLED else counts)
+
+
+@dataclass(frozen=True, eq=False)
+class OneHot(Record, tag="one_hot"):
+    """Slot s sets the feature `places[s]` to 1. Pooled and unknown levels share the feature numbered `column`."""
+
+    column: int
+    places: Array
+
+    def extended(self, column: Column, wanted: Array, start: int) -> tuple["OneHot", int]:
+        """With features from `start` on for those `wanted` slots that have none; and the number of those."""
+        places = np.full(_FIRST_LEVEL + len(column.levels), self.column, np.int64)
+        places[: len(self.places)] = self.places
+        new = wanted[places[wanted] == self.column]
+        places[new] = start + np.arange(len(new))
+        return OneHot(self.column, places), len(new)
+
+    def places_of(self, codes: Array) -> Array:
+        return self.places[slots(codes, len(self.places))]
+
+    def write(self, codes: Array, out: Array) -> None:
+        out[np.arange(len(out)), self.places_of(codes)] = 1
+
+    def moments(self, shares: Array) -> tuple[float, float]:
+        """The features' summed variance and summed mean square, given each slot's share of the rows."""
+        pooled = self.places == self.column
+        return 1 - float((shares[~pooled] ** 2).sum() + shares[pooled].sum() ** 2), 1.0
+
+    def check(self, n_features: int, width: int) -> None:
+        expect(0 <= self.column < n_features and self.places.size >= _FIRST_LEVEL, "a category's encoding")
+        expect_positions(self.places, width, "a category's encoding")
+
+
+@dataclass(frozen=True, eq=False)
+class Signs(Record, tag="signs"):
+    """Slot s sets `N_SIGNS` features from `start` on to a random vector of length 1; a pooled one leaves them 0.
+
+    Two such vectors are about as far apart as two one-hot ones (Achlioptas, 2003). So a kernel tells any number
+    of levels apart in a fixed width.
+    """
+
+    column: int
+    start: int
+    signs: Array  # int8 (n_slots, N_SIGNS)
+
+    @classmethod
+    def drawn(cls, column: Column, kept: Array, start: int) -> "Signs":
+        signs = np.zeros((_FIRST_LEVEL + len(column.levels), N_SIGNS), np.int8)
+        bits = np.random.default_rng(column.position).integers(2, size=(len(kept), N_SIGNS), dtype=np.int8)
+        signs[kept] = 2 * bits - 1
+        return cls(column.position, start, signs)
+
+    def write(self, codes: Array, out: Array) -> None:
+        out[:, self.start : self.start + N_SIGNS] = self.signs[slots(codes, len(self.signs))] * N_SIGNS**-0.5
+
+    def moments(self, shares: Array) -> tuple[float, float]:
+        square = float(shares[self.signs[:, 0] != 0].sum())
+        return square - float((np.einsum("s,sk->k", shares, self.signs) ** 2).sum()) / N_SIGNS, square
+
+    def check(self, n_features: int, width: int) -> None:
+        expect(0 <= self.column < n_features <= self.start <= width - N_SIGNS, "a category's encoding")
+        expect_array(self.signs, np.int8, (max(_FIRST_LEVEL, len(self.signs)), N_SIGNS), "a category's encoding")

@@ -1,0 +1,114 @@
+"""Heavy tails: finding the columns whose standard deviation says little about most of their cells, and taming them.
+
+Dividing such a column by its standard deviation would squeeze nearly all its values into a point.
+"""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from .._inputs.moments import Moments
+from .._inputs.table import Table
+from .._records.record import Record, expect, expect_array
+from .._runtime.arrays import Array
+from .._runtime.simd.rows import dense, take_rows
+
+_SAMPLE_ROWS = 2048
+_SAMPLE_CELLS = 1 << 22  # a very wide table gets fewer rows
+_PEAKED = 0.72  # the mean distance from the mean, in standard deviations; a normal column has 0.80
+_SQUEEZED = 1.75  # the standard deviation, in reaches; twice that of a normal column
+_FENCE = 8  # in reaches from the median, which is 9 standard deviations of a normal column
+_SHARES = np.array([0.5 * math.erfc(-score / math.sqrt(2)) for score in np.linspace(-2.6, 2.6, 33)])
+_BEYOND = np.arange(1, 9)
+
+
+@dataclass(frozen=True, eq=False)
+class Curve(Record, tag="curve"):
+    """A rising map of one column: linear between the `knots`, and flat beyond them."""
+
+    column: int
+    knots: Array
+    heights: Array
+
+    def __call__(self, values: Array) -> Array:
+        return np.interp(values, self.knots, self.heights)
+
+    def check(self, n_features: int) -> None:
+        expect(0 <= self.column < n_features and self.knots.size > 1, "a curve")
+        expect_array(self.knots, np.float64, (self.knots.size,), "a curve")
+        expect_array(self.heights, np.float64, self.knots.shape, "a curve")
+
+
+class Tail(NamedTuple):
+    """A heavy-tailed column."""
+
+    column: int
+    sample: Array  # sorted, and drawn by weight
+    median: float
+    reach: float  # three in four of the cells that are not at the median are this near to it
+
+    def fences(self) -> Array:
+        """The least and the most that is not far out."""
+        return self.median + _FENCE * self.reach * np.array([-1.0, 1.0])
+
+    def normal_scores(self) -> Curve:
+        """The curve that makes the column standard normal, as far as ties allow (van der Waerden, 1952).
+
+        Beyond the sample it goes on like a logarithm, since a rare class may live just there.
+        """
+        sample = self.sample
+        knots = np.unique(sample[(_SHARES * len(sample)).astype(np.intp)])
+        middle_ranks = (np.searchsorted(sample, knots, "left") + np.searchsorted(sample, knots, "right")) / 2
+        heights = np.interp(middle_ranks / len(sample), _SHARES, np.linspace(-2.6, 2.6, len(_SHARES)))
+        below = knots[0] - max(self.median - knots[0], self.reach) * (4.0**_BEYOND - 1)
+        above = knots[-1] + max(knots[-1] - self.median, self.reach) * (4.0**_BEYOND - 1)
+        knots = np.concatenate([below[::-1], knots, above])
+        heights = np.concatenate([heights[0] - _BEYOND[::-1] / 2, heights, heights[-1] + _BEYOND / 2])
+        scores = np.interp(sample, knots, heights)
+        return Curve(self.column, knots, (heights - scores.mean()) / scores.std())
+
+
+def heavy_tails(table: Table, moments: Moments, weight: Array) -> list[Tail]:
+    """The columns of numbers that are both peaked and squeezed. Columns of two values never are."""
+    n_rows = int(np.clip(_SAMPLE_CELLS // table.shape[1], 64, _SAMPLE_ROWS))
+    rows, copies = _weighted_sample(weight, n_rows)
+    block = dense(take_rows(table.values, rows))
+    deviation = np.sqrt(moments.variance)
+
+    glimpse = slice(None, None, 1 + len(rows) // 512)  # this first test is quick, and spares clean columns the second
+    distance = abs(block[glimpse] - moments.mean)
+    shares = copies[glimpse] / copies[glimpse].sum()
+    # A blank counts as no distance, which only sends more columns to the second test.
+    peaked = np.einsum("n,nc->c", shares, np.fmax(distance, 0, out=distance)) < _PEAKED * deviation
+    peaked[[column.position for column in table.schema.categories]] = False
+    suspects = np.flatnonzero(peaked)
+    if not len(suspects):
+        return []
+
+    samples = np.sort(block[:, suspects].T.repeat(copies, axis=1).astype(np.float64), axis=1)  # blanks go last
+    each = np.arange(len(suspects))
+    n_present = np.count_nonzero(samples == samples, axis=1)
+    median = samples[each, n_present // 2]
+    distances = np.sort(abs(samples - median[:, None]), axis=1)
+    n_at_median = np.count_nonzero(distances == 0, axis=1)
+    reach = distances[each, np.minimum((n_at_median + 3 * n_present) // 4, n_present - 1)]
+    squeezed = (reach > 0) & (deviation[suspects] > _SQUEEZED * reach)
+    return [
+        Tail(int(suspects[at]), samples[at, : n_present[at]], median[at], reach[at]) for at in np.flatnonzero(squeezed)
+    ]
+
+
+def _weighted_sample(weight: Array, size: int) -> tuple[Array, Array]:
+    """Rows, and how often each is drawn. A weight of 2 draws what two copies of the row would.
+
+    There is one draw in each of `size` equal stretches of the summed weights. Steps of the golden ratio
+    move it within its stretch, so that rows in a repeating order are not always met at the same phase.
+    """
+    stretch = np.arange(size)
+    places = (stretch + (0.5 + stretch * 0.6180339887498949) % 1) / size
+    running = np.cumsum(weight)
+    drawn = np.searchsorted(running, places * running[-1])
+    firsts = np.flatnonzero(np.diff(drawn, prepend=-1))
+    return drawn[firsts], np.diff(firsts, append=size)

@@ -1,0 +1,144 @@
+"""The seam between tables and learners. A learner names a `View`, and gets the training rows as `Features`."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+
+from .._inputs.moments import Moments, column_moments
+from .._inputs.reading import for_training
+from .._inputs.schema import NOT_AT_ALL
+from .._inputs.table import Table
+from .._runtime.arrays import Array
+from .._runtime.memory import memory_limit, require_memory
+from .._runtime.simd.rows import dense
+from .._runtime.workers import Workers
+from .batch import Batch, Encoding
+from .tails import Tail, heavy_tails
+
+_STREAM_ABOVE = 1 << 30  # bytes of working copy
+
+
+class FeatureScale(NamedTuple):
+    """Weighted means over the rows of features, from which learners set their own scales."""
+
+    spread: float = 0.0  # of |x - mean|^2
+    square: float = 0.0  # of |x|^2
+    reach: float = 1.0  # how long good weights are, relative to those for standardised features
+
+
+@dataclass(eq=False)
+class Features(ABC):
+    """The training rows as one view shows them, made on demand from a table that may be on disk."""
+
+    table: Table
+    encoding: Encoding
+    width: int
+    weight: Array
+    scale: FeatureScale
+    sparse: bool = False
+    _whole: Any = field(default=None, init=False)
+
+    @abstractmethod
+    def take(self, rows: Array | slice, workers: Workers) -> Any:
+        """Some rows to train on."""
+
+    def batch(self, rows: Array) -> Batch:
+        """Some rows to score, exactly as a prediction would see them."""
+        return Batch(self.table.take(rows)).through(self.encoding)
+
+    @property
+    def n_rows(self) -> int:
+        return len(self.weight)
+
+    @property
+    def n_columns(self) -> int:
+        """How many things can differ between two rows: a category is one, however many features it takes."""
+        return self.table.shape[1]
+
+    @property
+    def row_length(self) -> int:
+        """The stored values in a typical row."""
+        return self.encoding.row_length(self.table.row_length)
+
+    @property
+    def streamed(self) -> bool:
+        """Whether a learner that can work block by block should, and so keep no copy of X."""
+        if self.sparse or self._whole is not None:
+            return False
+        n_bytes = 4 * self.n_rows * self.width
+        too_large = n_bytes > 1 << 26 and n_bytes > min(_STREAM_ABOVE, memory_limit() / 4)
+        return too_large or _on_disk(self.table.values)
+
+    def whole(self, workers: Workers) -> Any:
+        """The one working copy."""
+        if self._whole is None:
+            what = f"A working copy of {self.n_rows:,} x {self.row_length:,} features"
+            require_memory(4 * self.n_rows * self.row_length, what, "SGDSVM and Perceptron read X in blocks.")
+            self._whole = self.take(slice(0, self.n_rows), workers)
+        return self._whole
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_whole": None}
+
+
+def _on_disk(array: Any) -> bool:
+    while isinstance(array, np.ndarray) and not isinstance(array, np.memmap):
+        array = array.base
+    return isinstance(array, np.memmap)
+
+
+class View(ABC):
+    """What a learner asks for. Views that are equal share their features."""
+
+    reads_cells: ClassVar[bool] = True
+
+    def simplified(self, views: "Views") -> "View":
+        """This view without the options that make no difference to this table, so that more views are equal."""
+        return self
+
+    @abstractmethod
+    def fit(self, views: "Views") -> Features: ...
+
+
+@dataclass(eq=False)
+class Views:
+    """A training table, and the features that have been made of it so far."""
+
+    table: Table
+    weight: Array
+    standardize: bool
+    workers: Workers
+    _moments: Moments | None = None
+    _made: dict[View, Features] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, table: Table, weight: Array, standardize: bool, workers: Workers, first: bool = True) -> "Views":
+        """Check the values of a training table. Unless it is the `first`, a clean one needs no moments."""
+        moments = None
+        is_read = not table.sparse and table.schema.reading != NOT_AT_ALL
+        if is_read and (first or table.schema.blanks.size or np.isnan(dense(table.values).min())):
+            moments = column_moments(table, weight, workers)
+        return cls(for_training(table, moments, first), weight, standardize, workers, moments)
+
+    @property
+    def has_moments(self) -> bool:
+        return self._moments is not None
+
+    @property
+    def moments(self) -> Moments:
+        if self._moments is None:
+            self._moments = column_moments(self.table, self.weight, self.workers)
+        return self._moments
+
+    @cached_property
+    def tails(self) -> list[Tail]:
+        return heavy_tails(self.table, self.moments, self.weight)
+
+    def features(self, view: View) -> Features:
+        view = view.simplified(self)
+        if view not in self._made:
+            self._made[view] = view.fit(self)
+        return self._made[view]

@@ -1,0 +1,83 @@
+"""A checked table: X as one matrix of numbers, with the schema that says what they mean."""
+
+from dataclasses import dataclass, field
+from typing import Any, NoReturn
+
+import numpy as np
+
+from .._runtime.arrays import Array
+from .._runtime.errors import warn_about_input
+from .._runtime.simd.rows import Matrix, Sparse, row_length, take_rows
+from .frames import select_rows
+from .schema import AS_NUMBERS, Schema
+
+
+@dataclass(eq=False)
+class Table:
+    """Rows of X. A numeric array is its own `values`, unread, so a memory-mapped one stays on disk.
+
+    Whoever then meets a value that is not finite calls `check_cells`, which saves clean data a pass.
+    """
+
+    schema: Schema
+    values: Matrix  # with no columns if the schema reads nothing
+    original: Any  # the whole of X, as the user gave it
+    numbers: Array | range  # which rows of `original` these are
+    # The columns whose blanks need no more warnings, or None for all. Parts of a table share this set.
+    reported: set[int] | None = field(default_factory=set)
+    is_part: bool = False
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.numbers), self.schema.n_features
+
+    @property
+    def sparse(self) -> bool:
+        return isinstance(self.values, Sparse)
+
+    @property
+    def row_length(self) -> int:
+        return row_length(self.values) or self.schema.n_features
+
+    def take(self, rows: Array | slice) -> "Table":
+        if isinstance(rows, slice):
+            if rows.start == 0 and rows.stop == len(self.numbers):
+                return self
+            numbers = self.numbers[rows]
+        elif isinstance(self.numbers, range):
+            numbers = self.numbers.start + rows
+        else:
+            numbers = self.numbers[rows]
+        return Table(self.schema, take_rows(self.values, rows), self.original, numbers, self.reported, is_part=True)
+
+    def untouched(self) -> Any:
+        """These rows in the user's own container."""
+        return select_rows(self.original, np.asarray(self.numbers)) if self.is_part else self.original
+
+    def check_cells(self, values: Array) -> None:
+        """Refuse inf, and warn of a blank in a column that never had one. `values` are ours, made dense."""
+        self.refuse(values, np.isinf(values))
+        blank = np.isnan(values)
+        if self.schema.reading == AS_NUMBERS:
+            self.refuse(values, blank)
+        if self.reported is None:
+            return
+        unexpected = np.setdiff1d(np.flatnonzero(blank.any(axis=0)), self.schema.blanks)
+        for column in sorted(set(unexpected.tolist()) - self.reported):
+            self.reported.add(column)
+            warn_about_input(
+                f"X {self.schema.name(column)} is blank at row {self.numbers[int(blank[:, column].argmax())]}, "
+                "but never was in training, so the model has learnt nothing about such rows."
+            )
+
+    def refuse(self, values: Array, bad: Array) -> None:
+        """Raise an error that names the first cell where `bad` is true, if there is one."""
+        if bad.any():
+            self._refuse_cell(values, *divmod(int(bad.argmax()), bad.shape[1]))
+
+    def _refuse_cell(self, values: Array, row: int, column: int) -> NoReturn:
+        value = values[row, column]
+        what = f"a value too large to use ({value:g})"
+        if not np.isfinite(value):
+            what = "NaN" if np.isnan(value) else "inf"
+        raise ValueError(f"X contains {what} at row {self.numbers[row]}, {self.schema.name(column)}.")

@@ -1,0 +1,1 @@
+"""Kernel learners: the exact support vector machine, and the Nystroem approximation."""

@@ -1,0 +1,120 @@
+"""Kernel functions, computed a register tile at a time."""
+
+import math
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..._features.standardising import NARROW, StandardisedView
+from ..._features.views import Features
+from ..._inputs import settings
+from ..._records.record import Record, expect
+from ..._runtime.arrays import Array
+from ..._runtime.compiler import compiled
+from ..._runtime.simd.lanes import LANES, Lanes, filled, floor, larger, load, power_of_two, root, store
+from ..._runtime.simd.tile import tile_dot, tile_manhattan_distance, tile_squared_distance
+
+KERNEL_VIEW = StandardisedView(tails="rank", needs_dense=True)
+KERNELS = ("perceptron", "rbf", "laplacian", "linear", "poly")
+_PERCEPTRON, _RBF, _LAPLACIAN, _LINEAR, _POLY = range(5)
+
+
+class Code(NamedTuple):
+    """A kernel function, as compiled code takes it."""
+
+    kind: int
+    gamma: float
+    degree: int
+    coef0: float
+
+
+@dataclass(frozen=True)
+class KernelFunction(Record, tag="kernel_function"):
+    name: str
+    gamma: float
+    degree: int
+    coef0: float
+
+    @classmethod
+    def of(cls, learner: Any, features: Features) -> "KernelFunction":
+        """The function that a learner's settings ask for, on these features."""
+        if features.sparse:
+            raise ValueError(
+                f"X is sparse with {features.width:,} columns, but {type(learner).__name__} takes at most {NARROW:,}. "
+                "Use a linear learner such as SGDSVM(), or pass X.toarray()."
+            )
+        name = settings.choice("kernel", learner.kernel, KERNELS)
+        if isinstance(learner.gamma, str):
+            settings.choice("gamma", learner.gamma, ["scale"])
+            spread = features.scale.spread or 1.0
+            if spread < 1e-30:
+                raise ValueError("X varies by too little for float32; leave standardize on, or rescale it.")
+            typical = {"perceptron": math.sqrt(2 * spread), "laplacian": math.sqrt(spread * features.n_columns)}
+            gamma = 1 / typical.get(name, spread)
+        else:
+            gamma = settings.positive("gamma", learner.gamma)
+        degree = int(settings.number("degree", settings.whole("degree", learner.degree), 1, 100))
+        return cls(name, gamma, degree, settings.number("coef0", learner.coef0))
+
+    @property
+    def code(self) -> Code:
+        return Code(KERNELS.index(self.name), self.gamma, self.degree, self.coef0)
+
+    @property
+    def can_overflow(self) -> bool:
+        return self.name in ("linear", "poly")
+
+    def check(self) -> None:
+        expect(self.name in KERNELS and self.gamma > 0 and 1 <= self.degree <= 100, "the kernel")
+
+
+def refuse_overflow(values: Array) -> None:
+    if not np.isfinite(values).all():
+        raise ValueError("The kernel overflows float32 on X; standardise X, or lower gamma or degree.")
+
+
+@compiled(inline=True)
+def _exp(x: Lanes) -> Lanes:
+    """e^x for x <= 0, to float32 precision. It stops at e^-50, since denormal numbers are slow."""
+    x = larger(x, -50.0)
+    whole = floor(x * 1.4426950408889634 + 0.5)
+    r = x - whole * 0.693359375 + whole * 2.1219444005469057e-4  # ln 2 in two parts, the first exact
+    series = 1 + r * (1 + r * (1 / 2 + r * (1 / 6 + r * (1 / 24 + r * (1 / 120 + r * (1 / 720 + r * (1 / 5040)))))))
+    return series * power_of_two(whole)
+
+
+@compiled()
+def kernel_tile(code: Code, left: Array, right: Array, out: Array) -> None:
+    """`out[r, c]` is the kernel of column r of the panel `left` and column c of the panel `right`."""
+    if code.kind == _LAPLACIAN:
+        tile_manhattan_distance(left, right, out)
+    elif code.kind < _LAPLACIAN:
+        tile_squared_distance(left, right, out)
+    else:
+        tile_dot(left, right, out)
+    if code.kind == _PERCEPTRON:
+        for row in range(LANES):
+            store(out, row, -code.gamma * root(load(out, row)))
+    elif code.kind < _LINEAR:
+        for row in range(LANES):
+            store(out, row, _exp(-code.gamma * load(out, row)))
+    elif code.kind == _POLY:
+        for row in range(LANES):
+            base = code.gamma * load(out, row) + code.coef0
+            power = filled(1.0)
+            for _ in range(code.degree):
+                power = power * base
+            store(out, row, power)
+
+
+@compiled()
+def kernel_rows(code: Code, left: Array, right: Array, places: Array, tile: Array, out: Array) -> None:
+    """Row i of `left` against all of `right`, both packed, into `out[places[i]]`."""
+    group = max(1, 8192 // right.shape[1])  # panels of `right` that stay in the cache together
+    for first in range(0, len(right), group):
+        for i in range(len(left)):
+            for j in range(first, min(first + group, len(right))):
+                kernel_tile(code, left[i], right[j], tile)
+                for row in range(min(LANES, len(places) - i * LANES)):
+                    store(out[places[i * LANES + row]], j * LANES, load(tile, row))

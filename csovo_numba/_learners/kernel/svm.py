@@ -1,0 +1,205 @@
+"""`KernelSVM`: the exact kernel learner."""
+
+import threading
+from typing import NamedTuple
+
+import numpy as np
+
+from ..._core.learner import Abilities, Learner, LearnerWithC, Trainer
+from ..._core.round import Round, constant_answer
+from ..._features.batch import Batch
+from ..._features.views import Features, Views
+from ..._inputs import settings
+from ..._runtime.arrays import Array
+from ..._runtime.memory import require_memory
+from ..._runtime.simd.panels import pack
+from ..._runtime.workers import SLICE_WORK, Workers
+from . import smo
+from .function import KERNEL_VIEW, KernelFunction
+from .gram import GramRows
+from .scorer import KernelScorer
+
+
+class _Solution(NamedTuple):
+    rows: Array  # of the support vectors
+    beta: Array
+    bias: float
+
+
+class _Solved(NamedTuple):
+    """A problem as it was last solved, from which the same problem at another C can start."""
+
+    signed: Array
+    C: float
+    dual: smo.Dual
+
+
+class KernelSVM(LearnerWithC):
+    """A support vector machine with the box `C * weight` for each example, and a true bias.
+
+    Parameters
+    ----------
+    kernel : "perceptron" is `-gamma |x - z|` (Lin and Li, 2008), "rbf" is `exp(-gamma |x - z|^2)`,
+        "laplacian" is `exp(-gamma |x - z|_1)`, "linear" is `x.z`, and "poly" is `(gamma x.z + coef0)^degree`.
+    C : the price of a unit of hinge loss, as in LIBSVM.
+    gamma : a positive number, or "scale" for the inverse of a typical distance (or squared distance).
+    degree, coef0 : of the polynomial kernel.
+    tol : the largest violation of optimality that is left, as in LIBSVM.
+    max_iter : a cap on the SMO steps of one problem; a fit that reaches it warns.
+    memory_mb : the budget for kernel values. All problems share one float32 Gram matrix if it fits,
+        which by default it does up to 16,384 rows; else each thread caches recent rows within its share.
+    """
+
+    def __init__(
+        self,
+        kernel: str = "perceptron",
+        *,
+        C: float = 5.0,
+        gamma: float | str = "scale",
+        degree: int = 3,
+        coef0: float = 0.0,
+        tol: float = 1e-3,
+        max_iter: int = 10_000_000,
+        memory_mb: float = 1024,
+    ) -> None:
+        self.kernel = kernel
+        self.C = C
+        self.gamma = gamma
+        self.degree = degree
+        self.coef0 = coef0
+        self.tol = tol
+        self.max_iter = max_iter
+        self.memory_mb = memory_mb
+
+    @property
+    def _abilities(self) -> Abilities:
+        return Abilities(KERNEL_VIEW)
+
+    def _relatives(self, views: Views) -> list["KernelSVM"]:
+        """Kernels of several shapes and widths, each once smooth and once close-fitting."""
+        gamma = KernelFunction.of(KernelSVM("rbf"), views.features(KERNEL_VIEW)).gamma
+        return [
+            *(KernelSVM("perceptron", C=C) for C in (2, 16)),
+            *(KernelSVM("laplacian", C=C) for C in (2, 32)),
+            *(KernelSVM("rbf", C=C, gamma=float(f"{gamma / 4:.3g}")) for C in (4, 64)),
+            *(KernelSVM("rbf", C=C) for C in (2, 32)),
+            KernelSVM("rbf", C=4, gamma=float(f"{gamma * 4:.3g}")),
+        ]
+
+    def _bind(self, features: Features, workers: Workers, seed: int) -> "KernelTrainer":
+        return KernelTrainer(self, features, workers, seed)
+
+
+class KernelTrainer(Trainer):
+    def __init__(self, learner: KernelSVM, features: Features, workers: Workers, seed: int) -> None:
+        super().__init__(learner, features, workers, seed)
+        self.C = settings.positive("C", learner.C)
+        self.tol = settings.positive("tol", learner.tol)
+        self.max_iter = settings.whole("max_iter", learner.max_iter)
+        n_bytes = int(settings.positive("memory_mb", learner.memory_mb) * 2**20)
+        self.budget = n_bytes // (4 * features.n_rows)  # in rows of the Gram matrix
+        self.function = KernelFunction.of(learner, features)
+        self.shared: GramRows | None = None
+        self.warm: dict[tuple[int, int], _Solved] | None = None
+
+    def prepare(self) -> None:
+        """Compute the whole Gram matrix, if it fits, for many rounds to share."""
+        if self.shared is None and self.budget >= self.features.n_rows:
+            X = self._X()
+            require_memory(4 * len(X) ** 2, "The Gram matrix", "Lower memory_mb, or use Nystroem.")
+            self.workers.report("kernel matrix", 0, 1)
+            shared = GramRows(self.function, X, pack(X), len(X))
+            shared.fetch(np.arange(len(X)), self.workers)
+            self.shared = shared
+
+    def with_learner(self, learner: Learner) -> Trainer:
+        """Shares the Gram matrix, and starts each problem from its last solution along this chain of trainers."""
+        other = super().with_learner(learner)
+        if isinstance(other, KernelTrainer) and other.function == self.function:
+            other.shared = self.shared
+            other.warm = {} if self.warm is None else self.warm
+        return other
+
+    def batch(self, rows: Array) -> Batch:
+        if self.shared is None:
+            return super().batch(rows)
+        return Batch(self._X()[rows], self.features.encoding, gram=self.shared.values, rows=rows)
+
+    def _X(self) -> Array:
+        return self.features.whole(self.workers)
+
+    def _fit(self, problems: Round) -> KernelScorer:
+        n_problems = problems.n_problems
+        n_rows = self.features.n_rows
+        require_memory(
+            (8 * n_problems + 16 * problems.problems_per_entry) * n_rows,
+            f"A kernel model of {n_problems:,} problems and {n_rows:,} rows",
+            "Use a linear learner such as SGDSVM, or FilterTree, which needs only K - 1 problems.",
+        )
+        X = self._X()
+        work = 4000 * n_problems * len(problems.rows)
+        if n_problems > 1 or n_rows <= 4 * smo.SET_SIZE:  # a lone problem may need few of the rows
+            self.prepare()
+        panels = None if self.shared else pack(X)
+        capacity = max(2 * smo.SET_SIZE, self.budget // min(n_problems, self.workers.threads_for(work)))
+        own = threading.local()
+
+        def solve(p: int) -> _Solution:
+            if not hasattr(own, "space"):
+                own.space = smo.new_workspace(len(problems.rows), n_rows)
+                own.gram = self.shared if panels is None else GramRows(self.function, X, panels, capacity)
+            return self._solve(problems, p, own.gram, own.space)
+
+        return self._pool(self.workers.map(solve, range(n_problems), work, "binary problems"))
+
+    def _solve(self, problems: Round, p: int, gram: GramRows, space: smo.Workspace) -> _Solution:
+        rows, signed = problems.problem(p)
+        if (answer := constant_answer(signed)) is not None:
+            return _Solution(rows[:0], signed[:0], answer)
+        dual = smo.new_dual(rows, self.C * signed)
+        if self.warm is not None:
+            self._start_warm((problems.n_problems, p), signed, dual)
+        max_steps = min(self.max_iter, 2**62)
+        while True:
+            status = smo.advance(gram.values, gram.slot, dual, space, self.tol, max_steps, SLICE_WORK)
+            if status == smo.SOLVED:
+                break
+            self.workers.check()
+            if status == smo.STOPPED:
+                self.capped.append(f"KernelSVM stopped short of tol; lower C, or raise tol or max_iter={self.max_iter}")
+                break
+            if status == smo.NEEDS_ROWS:
+                gram.fetch(rows[dual.chosen[: dual.counts[smo.N_CHOSEN]]], self.workers)
+        support = np.flatnonzero(dual.beta)
+        return _Solution(rows[support], dual.beta[support], smo.bias(dual))
+
+    def _start_warm(self, key: tuple[int, int], signed: Array, dual: smo.Dual) -> None:
+        """Start from the best multiple of this problem's solution at another C that fits the new box."""
+        assert self.warm is not None
+        last = self.warm.get(key)
+        self.warm[key] = _Solved(signed, self.C, dual)
+        if last is None or not (np.array_equal(last.signed, signed) and np.array_equal(last.dual.rows, dual.rows)):
+            return
+        old = last.dual
+        label = np.sign(signed)
+        ratio = self.C / last.C
+        fitted = label - old.gradient
+        curvature = float((old.beta * fitted).sum())
+        factor = min(ratio, float(abs(old.beta).sum()) / curvature) if curvature > 0 else ratio
+        dual.beta[:] = np.clip(factor * old.beta, dual.low, dual.high)
+        if factor == ratio:  # bounded variables stay exactly on their bounds
+            bounded = old.beta == old.low + old.high
+            dual.beta[bounded] = (dual.low + dual.high)[bounded]
+        dual.gradient[:] = label - factor * fitted
+
+    def _pool(self, solutions: list[_Solution]) -> KernelScorer:
+        used = np.zeros(self.features.n_rows, bool)
+        for solution in solutions:
+            used[solution.rows] = True
+        pooled = np.flatnonzero(used)
+        column = np.cumsum(used) - 1  # of each pooled row
+        weights = np.empty((len(solutions), len(pooled) + 1), np.float32)
+        for p, (rows, beta, bias) in enumerate(solutions):
+            weights[p] = np.bincount(column[rows], beta, len(pooled) + 1)
+            weights[p, -1] = bias
+        return KernelScorer(self.function, self._X()[pooled], pooled, weights)

@@ -1,0 +1,1 @@
+"""Linear learners: two that run to convergence, and two that are online."""

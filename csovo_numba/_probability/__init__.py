@@ -1,0 +1,1 @@
+"""Probabilities, and the decision of least expected cost."""

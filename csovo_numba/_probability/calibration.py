@@ -1,0 +1,84 @@
+"""From out-of-fold evidence to probabilities.
+
+    log p(k | x) = sum_m weight[m] * evidence[m, k] + offset[k] + constant
+
+The weights, which are never negative, are shared by all classes, and the offsets are drawn towards a fitted
+multiple of the log class shares. So a class with three rows borrows its curve from the others, where a sigmoid
+of its own would be noise. The likelihood counts a row by the inverse root of its class's size, since the
+errors on rare classes are usually the dear ones; a known offset undoes that tilt.
+"""
+
+import numpy as np
+
+from .._learners.linear.smooth import log_softmax
+from .._runtime.arrays import Array
+from .._runtime.workers import Workers
+from .evidence import Labelled
+
+# Gaussian priors, as precisions. Test costs are flat for a factor of three around each.
+_UNEQUAL_WEIGHTS = 2.5  # times the number of sources
+_TOTAL_WEIGHT = 0.1
+_OWN_OFFSET = 5.0
+_SHARE_FACTOR = 0.5
+
+
+def calibrate(evidence: Array, data: Labelled, workers: Workers) -> tuple[Array, Array]:
+    """The weights (n_sources,) and offsets (n_truths,) that best explain the labels, by projected Newton steps.
+
+    `evidence` is (n_sources, n_entries, n_truths). A class without rows gets the offset -inf.
+    """
+    present = data.mass > 0
+    m = len(evidence)  # the sources
+    n = int(present.sum())  # the classes
+    labels = (np.cumsum(present) - 1)[data.labels]
+    log_share = np.log(data.mass[present] / data.mass.sum())
+    weight = data.weight * np.exp(-log_share / 2)[labels]
+    weight *= min(data.weight.sum(), 1e6 * len(weight)) / weight.sum()
+    terms = np.concatenate([evidence[:, :, present], np.broadcast_to(log_share, (1, len(labels), n))])
+    truth = labels[:, None] == np.arange(n)
+
+    # A point is the sources' weights, the factor of the log shares, and then the classes' own offsets.
+    start = np.concatenate([np.full(m, 0.75 / m), np.zeros(1 + n)])
+    prior = np.diag([_UNEQUAL_WEIGHTS * m] * m + [_SHARE_FACTOR] + [_OWN_OFFSET] * n)
+    prior[:m, :m] += _TOTAL_WEIGHT - _UNEQUAL_WEIGHTS
+
+    def evaluate(point: Array) -> tuple[float, Array]:
+        logs = log_softmax(np.einsum("m,mnk->nk", point[: m + 1], terms) + point[m + 1 :] - log_share / 2)
+        return -(weight * logs[truth]).sum() + (point - start) @ prior @ (point - start) / 2, np.exp(logs)
+
+    point = start
+    loss, chance = evaluate(point)
+    for _ in range(50):
+        workers.check()
+        gradient, hessian = _derivatives(terms, chance, truth, weight)
+        gradient += prior @ (point - start)
+        free = (np.arange(len(point)) >= m) | (point > 0) | (gradient < 0)
+        step = np.zeros(len(point))
+        step[free] = -np.linalg.solve((hessian + prior)[np.ix_(free, free)], gradient[free])
+        for length in 0.5 ** np.arange(20):
+            trial = point + length * step
+            trial[:m] = np.maximum(trial[:m], 0)
+            trial_loss, trial_chance = evaluate(trial)
+            if trial_loss < loss:
+                break
+        else:
+            break
+        gain = loss - trial_loss
+        point, loss, chance = trial, trial_loss, trial_chance
+        if gain < 1e-4:
+            break
+    offset = np.full(len(present), -np.inf)
+    offset[present] = point[m] * log_share + point[m + 1 :]
+    return point[:m], offset
+
+
+def _derivatives(terms: Array, chance: Array, truth: Array, weight: Array) -> tuple[Array, Array]:
+    """Of the negative log-likelihood, by the factors of `terms` and then by one offset for each class."""
+    residual = (chance - truth) * weight[:, None]
+    expected = chance * weight[:, None]
+    centred = terms - np.einsum("mnk,nk->mn", terms, chance)[:, :, None]
+    weighted = centred * expected
+    cross = weighted.sum(axis=1)
+    own = np.diag(expected.sum(axis=0)) - np.einsum("nk,nl->kl", expected, chance)
+    hessian = np.block([[np.einsum("mnk,lnk->ml", weighted, centred), cross], [cross.T, own]])
+    return np.concatenate([np.einsum("mnk,nk->m", terms, residual), residual.sum(axis=0)]), hessian

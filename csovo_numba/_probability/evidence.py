@@ -1,0 +1,131 @@
+"""Evidence: one number for each row and true class, on the scale of a log-probability, from any learner."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from .._core.folds import Trial
+from .._core.learner import Trainer
+from .._core.round import Round
+from .._core.scorer import Scorer, check_scorer
+from .._features.batch import Batch
+from .._learners.linear.smooth import log_softmax
+from .._records.record import Record, expect
+from .._reductions.pairs import all_pairs, n_classes_of, n_pairs
+from .._runtime.arrays import Array
+from .._runtime.workers import Demand
+
+_SLOPE = 4.0  # the log-odds that a margin of 1 stands for, before calibration
+_FLOOR = -30.0  # one confident mistake must not outweigh everything else in calibration
+
+
+class Source(Record, ABC):
+    """A fitted model that gives evidence."""
+
+    scorer: Scorer
+
+    def demand(self, length: int) -> Demand:
+        return self.scorer.demand(length).plus(Demand(width=8 * self.scorer.n_problems))
+
+    @abstractmethod
+    def evidence(self, batch: Batch) -> Array: ...
+
+    @abstractmethod
+    def check(self, n_features: int, n_truths: int) -> None: ...
+
+
+@dataclass(frozen=True, eq=False)
+class Multinomial(Source, tag="multinomial"):
+    """The scores are log-probabilities, up to a constant in each row."""
+
+    scorer: Scorer
+
+    def evidence(self, batch: Batch) -> Array:
+        return log_softmax(self.scorer.scores(batch).astype(np.float64))
+
+    def check(self, n_features: int, n_truths: int) -> None:
+        check_scorer(self.scorer, n_features, n_truths)
+
+
+@dataclass(frozen=True, eq=False)
+class Coupled(Source, tag="coupled"):
+    """Pairwise log-odds r, coupled as by Price, Knerr, Personnaz and Dreyfus (1995): `1 / sum_j exp(-r_ij)`."""
+
+    scorer: Scorer
+    slope: float
+
+    def evidence(self, batch: Batch) -> Array:
+        n_truths = n_classes_of(self.scorer.n_problems)
+        odds = np.exp(np.clip(self.slope * self.scorer.scores(batch).T, _FLOOR, -_FLOOR, dtype=np.float64, order="C"))
+        against = np.ones((n_truths, len(batch)))
+        start = 0
+        for i in range(n_truths - 1):
+            stop = start + n_truths - 1 - i
+            block = odds[start:stop]  # of class i against each later one
+            start = stop
+            against[i + 1 :] += block
+            against[i] += (1 / block).cumsum(axis=0)[-1]  # unlike `sum`, in the same order for any batch
+        return np.ascontiguousarray(-np.log(against).T)
+
+    def check(self, n_features: int, n_truths: int) -> None:
+        expect(self.slope > 0, "the slope of the margins")
+        check_scorer(self.scorer, n_features, n_pairs(n_truths))
+
+
+@dataclass(frozen=True)
+class Labelled:
+    """The training entries, with their true classes."""
+
+    rows: Array
+    labels: Array
+    weight: Array
+    truths: Array
+
+    @property
+    def mass(self) -> Array:
+        return np.bincount(self.labels, self.weight, len(self.truths))
+
+    def take(self, entries: Array) -> "Labelled":
+        return Labelled(self.rows[entries], self.labels[entries], self.weight[entries], self.truths)
+
+
+def fit_source(trainer: Trainer, data: Labelled) -> Source:
+    """The learner's own probabilities if it has any; else one-versus-one margins on balanced classes.
+
+    A hinge loss ignores a rare class wherever it is outnumbered, and its margins then rank nothing.
+    Balancing keeps them informative, and calibration puts the class shares back.
+    """
+    if trainer.learner._abilities.probabilities:
+        return Multinomial(trainer.fit_probabilities(data.rows, data.labels, data.weight, data.truths))
+    n_truths = len(data.truths)
+    first, second = all_pairs(n_truths)
+    mass = data.mass
+    weight = data.weight / mass[data.labels] * (mass.sum() / np.count_nonzero(mass))
+    scorer = trainer.fit(Round(1 - np.eye(n_truths), data.labels, data.rows, weight, first, second))
+    sample = data.rows[:: 1 + len(data.rows) // 64]  # a perceptron's margins have no natural unit
+    typical_margin = float(np.median(abs(trainer.scores(scorer, sample))))
+    return Coupled(scorer, _SLOPE / max(1.0, typical_margin))
+
+
+@dataclass(frozen=True)
+class EvidenceTrial(Trial):
+    """Fits a source. It returns the evidence for the held-out entries or, if there are none, the source."""
+
+    data: Labelled
+
+    @property
+    def task(self) -> str:
+        return "evidence"
+
+    def run(self, trainer: Trainer, kept: Array, held: Array) -> Any:
+        source = fit_source(trainer, self.data.take(kept))
+        if not len(held):
+            return source
+        batches = trainer.batches(self.data.rows[held], source)
+        return np.concatenate([source.evidence(batch) for _, batch in batches])
+
+
+def floored(evidence: Array) -> Array:
+    return np.maximum(evidence, _FLOOR)

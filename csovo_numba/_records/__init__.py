@@ -1,0 +1,1 @@
+"""Records, the immutable pieces of a fitted model, and the versioned file that holds them."""

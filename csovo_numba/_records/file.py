@@ -1,0 +1,90 @@
+"""The bytes of a model file: a prefix, a JSON header, raw arrays and a SHA-256 of all that.
+
+`docs/model-files.md` states the format.
+"""
+
+import hashlib
+import json
+import math
+import os
+import re
+import shutil
+import struct
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+
+from .._runtime.arrays import Array
+from .record import expect
+from .upgrades import FORMAT_VERSION, upgraded
+
+_MAGIC = b"CSOVONB\n"
+_PREFIX = struct.Struct("<8sIQ")  # the magic, the format version, the header's length
+_DIGEST_SIZE = 32
+_DTYPE = re.compile(r"[<|][biufUSMm][1-9]\d*(\[\w+\])?")
+
+
+def write_file(path: "str | os.PathLike[str]", header: dict[str, Any], arrays: list[Array]) -> None:
+    """Write a draft and rename it, so that a failure leaves the earlier file whole."""
+    listed = [{"dtype": array.dtype.str, "shape": array.shape} for array in arrays]
+    text = json.dumps({**header, "arrays": listed}).encode()
+    pieces: list[Any] = [_PREFIX.pack(_MAGIC, FORMAT_VERSION, len(text)), text]
+    pieces += [array.reshape(-1).view(np.uint8).data for array in arrays]
+
+    target = Path(path).resolve()
+    if not target.parent.is_dir():
+        raise FileNotFoundError(f"path {os.fspath(path)!r} is in a folder that does not exist.")
+    draft = target.with_name(f".{os.urandom(8).hex()}.tmp")
+    digest = hashlib.sha256()
+    try:
+        with draft.open("xb") as file:
+            for piece in pieces:
+                digest.update(piece)
+                file.write(piece)
+            file.write(digest.digest())
+            file.flush()
+            os.fsync(file.fileno())
+        if target.is_file():
+            shutil.copymode(target, draft)
+        os.replace(draft, target)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def read_file(file: BinaryIO) -> tuple[dict[str, Any], list[Array]]:
+    """The header and the arrays, brought up to today's format. The checksum is verified before anything is built."""
+    size = os.fstat(file.fileno()).st_size - _DIGEST_SIZE
+    prefix = file.read(_PREFIX.size)
+    if not _MAGIC.startswith(prefix[: len(_MAGIC)]):
+        raise ValueError("it is not a csovo_numba model file")
+    if size < _PREFIX.size:
+        raise ValueError("it is truncated")
+    _, version, header_size = _PREFIX.unpack(prefix)
+    if version > FORMAT_VERSION:
+        raise ValueError(
+            f"its format version {version} is newer than this library's {FORMAT_VERSION}; upgrade csovo_numba"
+        )
+    digest = hashlib.sha256(prefix)
+    for start in range(_PREFIX.size, size, 1 << 20):
+        digest.update(file.read(min(1 << 20, size - start)))
+    if file.read() != digest.digest():
+        raise ValueError("its checksum does not match, so it is truncated or altered")
+    expect(version >= 1 and header_size <= size - _PREFIX.size, "its prefix")
+
+    file.seek(_PREFIX.size)
+    header = json.loads(file.read(header_size))
+    arrays = _read_arrays(file, header["arrays"], size - file.tell())
+    return upgraded(version, header, arrays)
+
+
+def _read_arrays(file: BinaryIO, listed: list[dict[str, Any]], n_bytes: int) -> list[Array]:
+    for entry in listed:
+        expect(_DTYPE.fullmatch(entry["dtype"]), "an array's dtype")
+        expect(all(type(n) is int and 0 <= n <= n_bytes for n in entry["shape"]), "an array's shape")
+    total = sum(math.prod(entry["shape"]) * np.dtype(entry["dtype"]).itemsize for entry in listed)
+    expect(total == n_bytes, "the size of its arrays")
+    arrays = [np.empty(entry["shape"], entry["dtype"]) for entry in listed]
+    for array in arrays:
+        file.readinto(array.reshape(-1).view(np.uint8))  # type: ignore[attr-defined]
+    return arrays

@@ -1,0 +1,115 @@
+"""From each format of the model file to the next.
+
+A step rewrites JSON and arrays only, and names no class, so it stays valid however the code changes later.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from .._runtime.arrays import Array
+
+FORMAT_VERSION = 2
+
+_Node = dict[str, Any]
+
+
+def upgraded(version: int, header: _Node, arrays: list[Array]) -> tuple[_Node, list[Array]]:
+    steps = {1: _from_format_1}
+    for older in range(version, FORMAT_VERSION):
+        header, arrays = steps[older](header, arrays)
+    return header, arrays
+
+
+def _from_format_1(header: _Node, arrays: list[Array]) -> tuple[_Node, list[Array]]:
+    """Format 1 nested its records under their class names, and had one scaling for the whole model.
+
+    Its decoders left their guarantee to the class of the estimator.
+    """
+    old = header["model"]["fields"]
+    scaling = old["scaling"]["fields"]
+    records = _Format1Records(scaling)
+    nothing = {"array": len(arrays)}
+    schema = {
+        "n_features": len(arrays[scaling["center"]["array"]]),
+        "names": old["feature_names"],
+        "columns": {"tuple": []},
+        "blanks": nothing,
+        "reading": "numbers",
+    }
+    model = {name: records.convert(old[name]) for name in ("classes", "matrix", "unit", "learner", "seed", "converged")}
+    model["schema"] = records.add("schema", schema)
+    model["decoder"] = records.decoder(old["decoder"], header["estimator"]["class"])
+    new = {"estimator": header["estimator"], "model": records.add("model", model), "records": records.listed}
+    return new, [*arrays, np.zeros(0, np.int64)]
+
+
+_FORMAT_1_TAGS = {
+    "Claims": "one_vs_all_vote",
+    "Codes": "codes",
+    "CostMatrix": "cost_matrix",
+    "Coupled": "coupled",
+    "Descent": "descent",
+    "Hierarchy": "hierarchy",
+    "Highest": "highest_score",
+    "KernelFunction": "kernel_function",
+    "KernelScorer": "kernel_scorer",
+    "Knockout": "knockout",
+    "LinearScorer": "linear_scorer",
+    "Majority": "majority",
+    "Multinomial": "multinomial",
+    "OnlineScorer": "online_scorer",
+    "Prices": "prices",
+    "Risk": "risk",
+    "Selected": "selected",
+    "Tournament": "tournament",
+}
+_FORMAT_1_THEOREMS = {
+    "CSOVO": "csovo",
+    "WeightedAllPairs": "wap",
+    "OneVsOne": "one_vs_one",
+    "LabelTree": "label_tree",
+    "CostTree": "cost_tree",
+    "FilterTree": "filter_tree",
+}
+
+
+class _Format1Records:
+    """Lists the records of a format 1 model as format 2 does."""
+
+    def __init__(self, scaling: _Node) -> None:
+        self.listed: list[_Node] = []
+        self.encoding = self.add("standardised", scaling)
+
+    def add(self, tag: str, fields: _Node) -> _Node:
+        self.listed.append({"tag": tag, "fields": fields})
+        return {"record": len(self.listed) - 1}
+
+    def decoder(self, node: _Node, method: str) -> _Node:
+        """The decoder that the estimator of the class `method` made."""
+        fields = dict(node["fields"])
+        if node["record"] == "Selected":
+            winner = fields["candidates"]["tuple"][fields["best"]]
+            fields["chosen"] = self.decoder(fields["chosen"], winner["class"])
+            return self.add("selected", fields)
+        if node["record"] in ("Tournament", "Descent"):
+            fields["theorem"] = _FORMAT_1_THEOREMS.get(method)
+        decoder = self.convert({"record": node["record"], "fields": fields})
+        return self.add("mixture", {"inner": decoder}) if method == "CostTransform" else decoder
+
+    def convert(self, node: Any) -> Any:
+        match node:
+            case {"record": "MappedScorer", "fields": {"mapping": mapping, "inner": inner}}:
+                encoding = self.add("kernel_map", {"mapping": self.convert(mapping)})
+                return self.add("encoded", {"encoding": encoding, "inner": self.convert(inner)})
+            case {"record": name, "fields": fields}:
+                converted = {field: self._field(field, value) for field, value in fields.items()}
+                return self.add(_FORMAT_1_TAGS[name], converted)
+            case {"tuple": items}:
+                return {"tuple": [self.convert(item) for item in items]}
+        return node
+
+    def _field(self, name: str, value: Any) -> Any:
+        if name in ("scorer", "trend") and value is not None:  # these read the scaled rows
+            return self.add("encoded", {"encoding": self.encoding, "inner": self.convert(value)})
+        return self.convert(value)

@@ -1,0 +1,93 @@
+"""`partial_fit`, for the reductions with a single round, which an online learner can take batch by batch."""
+
+from types import MethodType
+from typing import Any
+
+from .._core.job import Fitted, Job
+from .._core.learner import Learner
+from .._core.model import Model
+from .._core.regrets import Regrets
+from .._core.scorer import Encoded
+from .._features.standardised import Standardised
+from .._features.standardising import extended
+from .._features.views import Views
+from .._inputs import settings
+from .._inputs.labels import as_classes, show
+from .._inputs.reading import same_table
+from .._inputs.targets import Targets
+from .._runtime.errors import warn_about_input
+from .reduction import Reduction
+
+
+def partial_fit(
+    self: Reduction, X: Any, y: Any = None, classes: Any = None, *, costs: Any = None, sample_weight: Any = None
+) -> Any:
+    """Make one more pass, over one batch. It needs `SGDSVM` or `Perceptron`.
+
+    The first batch fixes the classes, the scale of each column and the unit of cost, so it should be a fair
+    sample. If it may lack a class, list them all in `classes`, here or in the constructor. Levels and blanks
+    that first come in a later batch are learnt from then on.
+    """
+    model: Model | None = vars(self).get("_model")
+    if model is None:
+        job = self._job(X, y, costs, sample_weight, self.classes if self.classes is not None else classes)
+        features = job.features(self.learner)
+        earlier = None
+    else:
+        job = _next_job(self, model, X, y, costs, sample_weight)
+        scorer = model.decoder.scorer
+        assert isinstance(scorer, Encoded) and isinstance(scorer.encoding, Standardised)
+        features = extended(scorer.encoding, job.views)
+        earlier = scorer.inner
+    _require_same_classes(classes, job.targets)
+    if model is None and ((self.standardize and not features.scale.spread) or not job.regrets.table.any()):
+        warn_about_input(
+            "The first batch fixes the scale of X and of the costs, but in this one they do not vary. "
+            "Start with a fair sample, or scale both yourself and set standardize=False."
+        )
+    trainer = self.learner._bind(features, job.workers, job.seed).one_more_pass(earlier)
+    decoder = self._train(trainer, job.regrets, job.targets.classes)
+    return self._finish(job, Fitted(decoder, self.learner, []))
+
+
+class PartialFit:
+    """Gives a reduction `partial_fit`, but only while its learner is online, so that `hasattr` tells the truth."""
+
+    def __get__(self, estimator: Reduction | None, owner: Any = None) -> Any:
+        if estimator is None:
+            return partial_fit
+        try:
+            online = isinstance(estimator.learner, Learner) and estimator.learner._abilities.online
+        except ValueError:  # a bad setting is for `fit` to report
+            online = False
+        if not online:
+            raise AttributeError("partial_fit needs an online learner: pass learner=SGDSVM() or Perceptron().")
+        return MethodType(partial_fit, estimator)
+
+
+def _next_job(estimator: Reduction, model: Model, X: Any, y: Any, costs: Any, sample_weight: Any) -> Job:
+    if type(model.learner) is not type(estimator.learner):
+        raise ValueError(
+            f"learner is {estimator.learner!r}, but the model was fitted with {model.learner!r}; call fit."
+        )
+    table = same_table(X, model.schema, type(estimator).__name__, learning=True)
+    if estimator.cost_matrix is None:
+        targets = estimator._same_targets(model, table.shape[0], y, costs, sample_weight)
+    else:  # it may have been changed since the last batch
+        targets = estimator._targets(table.shape[0], y, costs, sample_weight, model.classes)
+    if (targets.matrix is None) != (model.matrix is None) or len(targets.classes) != len(model.classes):
+        raise ValueError("partial_fit needs costs of the same kind, and for the same classes, as before.")
+    workers = estimator._workers()
+    standardize = settings.flag("standardize", estimator.standardize)
+    views = Views.of(table, targets.weight, standardize, workers, first=False)
+    return Job(views, targets, Regrets.of(targets, model.unit), workers, model.seed)
+
+
+def _require_same_classes(classes: Any, targets: Targets) -> None:
+    """`classes` may list the answers, or only the true classes."""
+    if classes is None:
+        return
+    given = set(as_classes("classes", classes).tolist())
+    truths = targets.classes if targets.matrix is None else targets.matrix.truths
+    if given not in (set(targets.classes.tolist()), set(truths.tolist())):
+        raise ValueError(f"classes differs from this model's classes, {show(targets.classes)}.")

@@ -1,0 +1,97 @@
+"""Compiled functions that turn the margins of all pairs into class scores.
+
+Pairs run (0, 1), (0, 2), ..., (1, 2), ... A margin of zero or more is a vote for the pair's first class.
+"""
+
+import math
+
+import numpy as np
+
+from .._runtime.arrays import Array
+from .._runtime.compiler import compiled
+from .pairs import n_pairs
+
+VOTING = ("hard", "soft")
+
+
+@compiled()
+def _check(margins: Array, out: Array) -> None:
+    if len(out) != len(margins) or margins.shape[1] != n_pairs(out.shape[1]):
+        raise ValueError("margins must have shape (n, K (K - 1) / 2) for an out of shape (n, K).")
+
+
+@compiled()
+def vote(margins: Array, out: Array, allowed: Array | None = None) -> None:
+    """Write to `out` (n, K) each class's votes, given the `margins` (n, K (K - 1) / 2) of all pairs.
+
+    The summed margin is added too, scaled to less than a third of a vote, so the argmax is a most-voted
+    class and ties go to the more confident one. With a mask `allowed` (n, K), only games between
+    allowed classes count, and the other classes score -inf.
+    """
+    _check(margins, out)
+    if allowed is not None and allowed.shape != out.shape:
+        raise ValueError("allowed must have the shape of out.")
+    n_classes = out.shape[1]
+    for n in range(len(margins)):
+        scores = out[n]
+        for k in range(n_classes):
+            scores[k] = 0
+        _add_games(margins, n, scores, allowed, False)
+        largest = 0.0
+        for k in range(n_classes):
+            largest = max(largest, abs(scores[k]))
+        for k in range(n_classes):
+            scores[k] /= 3 * (1 + largest)
+        _add_games(margins, n, scores, allowed, True)
+        if allowed is not None:
+            for k in range(n_classes):
+                if not allowed[n, k]:
+                    scores[k] = -np.inf
+
+
+@compiled(inline=True)
+def _add_games(margins: Array, n: int, scores: Array, allowed: Array | None, as_votes: bool) -> None:
+    """Add to each class's score the margins of its games in row n, or else the number that it won."""
+    row = margins[n]
+    pair = 0
+    for i in range(len(scores)):
+        gained = 0.0
+        for j in range(i + 1, len(scores)):
+            if allowed is None or (allowed[n, i] and allowed[n, j]):
+                margin = np.float64(row[pair])
+                if as_votes:
+                    won = 1.0 if margin >= 0 else 0.0
+                    gained += won
+                    scores[j] += 1 - won
+                else:
+                    gained += margin
+                    scores[j] -= margin
+            pair += 1
+        scores[i] += gained
+
+
+@compiled()
+def confidence(margin: float) -> float:
+    """The logistic function: how sure a pair is of its first class."""
+    small = math.exp(-abs(np.float64(margin)))
+    return (1.0 if margin >= 0 else small) / (1 + small)
+
+
+@compiled()
+def soft_vote(margins: Array, out: Array, allowed: Array | None = None) -> None:
+    """As `vote`, but each pair divides its vote by its confidence `1 / (1 + exp(-margin))`."""
+    _check(margins, out)
+    if allowed is not None and allowed.shape != out.shape:
+        raise ValueError("allowed must have the shape of out.")
+    n_classes = out.shape[1]
+    for n in range(len(margins)):
+        for k in range(n_classes):
+            out[n, k] = 0 if allowed is None or allowed[n, k] else -np.inf
+        pair = 0
+        for i in range(n_classes):
+            for j in range(i + 1, n_classes):
+                if allowed is None or (allowed[n, i] and allowed[n, j]):
+                    share = confidence(margins[n, pair])
+                    out[n, i] += share
+                    out[n, j] += 1 - share
+                pair += 1

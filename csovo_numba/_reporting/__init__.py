@@ -1,0 +1,1 @@
+"""Comparing methods, as a table and as plots."""

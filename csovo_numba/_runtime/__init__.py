@@ -1,0 +1,1 @@
+"""What compiled code needs around it: the compile decorator, threads, memory limits and vector arithmetic."""

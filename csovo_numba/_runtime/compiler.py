@@ -1,0 +1,105 @@
+"""The one decorator of compiled functions: compile options and the disk cache.
+
+Numba's own cache hashes only a function's own file, keeps an index that two processes can
+corrupt, and raises where it cannot write. Here an entry is one checksummed file, named by the
+hash of every source file of the package, and any trouble with it is a cache miss.
+"""
+
+import contextlib
+import functools
+import hashlib
+import os
+import pickle
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numba
+import numpy as np
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def compiled(*, reorder: bool = False, allocates: bool = False, inline: bool = False) -> Callable[[F], F]:
+    """Compile a function lazily, without the GIL, with a safe disk cache.
+
+    `reorder` lets the compiler regroup sums; it is for feature arithmetic, never for costs or
+    votes. Unless it `allocates` or returns an array, a function counts no references, which makes
+    array views free. `inline` is for small helpers of inner loops.
+    """
+
+    def decorate(function: F) -> F:
+        dispatcher = numba.njit(
+            nogil=True,
+            fastmath={"reassoc", "contract"} if reorder else False,  # unset, it would be inherited
+            error_model="numpy",
+            forceinline=inline,
+            no_cfunc_wrapper=True,
+            _nrt=allocates,
+        )(function)
+        if dispatcher is not function:  # they are the same under NUMBA_DISABLE_JIT
+            _attach_cache(dispatcher, function)
+        return dispatcher
+
+    return decorate
+
+
+def _attach_cache(dispatcher: Any, function: Callable[..., Any]) -> None:
+    # No writable folder, or Numba moved these private names: run uncached.
+    with contextlib.suppress(ImportError, AttributeError, RuntimeError, OSError):
+        from numba.core.caching import FunctionCache
+
+        cache = FunctionCache(function)
+        if hasattr(cache, "_cache_file"):
+            cache._cache_file = _Entries(Path(cache.cache_path), function)
+            cache._guard_against_spurious_io_errors = lambda: contextlib.suppress(OSError)
+            dispatcher._cache = cache
+
+
+@functools.cache
+def _source_hash() -> str:
+    digest = hashlib.sha256()
+    for path in sorted(Path(__file__).parent.parent.rglob("*.py")):
+        digest.update(path.read_bytes())
+    return digest.hexdigest()[:16]
+
+
+class _Entries:
+    """The cached machine code of one function: a file for each signature, and no index."""
+
+    def __init__(self, folder: Path, function: Callable[..., Any]) -> None:
+        self.folder = folder
+        self.stem = f"{function.__module__}.{function.__qualname__}-"
+        self.prefix = self.stem + _source_hash()
+
+    def _path(self, key: Any) -> Path:
+        toolchain = (numba.__version__, np.__version__, numba.config.PYVERSION, numba.config.BOUNDSCHECK)
+        name = hashlib.sha256(repr((key, toolchain)).encode()).hexdigest()[:24]
+        return self.folder / f"{self.prefix}-{name}.nbc"
+
+    def load(self, key: Any) -> Any:
+        path = self._path(key)
+        try:
+            stored = path.read_bytes()
+            if stored[:32] == hashlib.sha256(path.name.encode() + stored[32:]).digest():
+                return pickle.loads(stored[32:])
+        except Exception:
+            pass
+        return None
+
+    def save(self, key: Any, data: Any) -> None:
+        path = self._path(key)
+        body = numba.core.serialize.dumps(data)
+        draft = path.with_suffix(f".{os.urandom(6).hex()}.tmp")
+        try:
+            draft.write_bytes(hashlib.sha256(path.name.encode() + body).digest() + body)
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+        for old in self.folder.glob(f"{self.stem}*"):
+            if not old.name.startswith(self.prefix):
+                old.unlink(missing_ok=True)
+
+    def flush(self) -> None:
+        for path in self.folder.glob(f"{self.stem}*"):
+            path.unlink(missing_ok=True)

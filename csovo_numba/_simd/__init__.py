@@ -1,1 +1,0 @@
-"""Vector arithmetic for kernels: lanes, register tiles, packed panels and row access."""

@@ -1,0 +1,72 @@
+"""`CostSensitiveCV`."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.svm import SVC
+
+import csovo_numba as cs
+from csovo_numba._core.folds import stratified
+
+from common import MATRIX, agreement, blobs, each
+
+
+def test_shared_grams_and_warm_starts_give_the_costs_of_separate_fits():
+    X, y = blobs(900, gap=1.5)
+    candidates = [
+        method(cs.KernelSVM("rbf", C=C, gamma=0.2)) for method in (cs.CSOVO, cs.FilterTree) for C in (0.01, 0.1, 10, 1)
+    ]
+    candidates += [cs.CSOVO(cs.Logistic(C)) for C in (1e-3, 1)]
+    search = cs.CostSensitiveCV(candidates=candidates, cost_matrix=MATRIX, standardize=False, n_folds=3, caution=0).fit(
+        X, y
+    )
+    for candidate, reported in zip(candidates, search.cv_results_["mean_cost"]):
+        model = candidate._with(cost_matrix=MATRIX, standardize=False)
+        separate = [-model.fit(X[a], y[a]).score(X[b], y[b]) for a, b in stratified(y, 3, 0)]
+        assert reported == pytest.approx(np.mean(separate), abs=0.015)
+    assert search.best_index_ == search.cv_results_["mean_cost"].argmin()
+    refit = candidates[search.best_index_]._with(cost_matrix=MATRIX, standardize=False).fit(X, y)
+    assert np.array_equal(search.decision_function(X), refit.decision_function(X))
+    assert np.array_equal(search.best_estimator_.predict(X), search.predict(X))
+
+
+def test_the_first_candidate_yields_only_to_a_clear_winner():
+    X, y = blobs(400, gap=2)
+    near, poor = [cs.CSOVO(cs.Logistic(C)) for C in (1, 0.3, 3, 10)], cs.MinimumRisk([])
+    picks = [
+        cs.CostSensitiveCV(candidates=c, cost_matrix=MATRIX, caution=4).fit(X, y).best_index_
+        for c in (near, [poor, *near])
+    ]
+    assert picks[0] == 0 < picks[1]
+
+
+@each("learner", [None, cs.SGDSVM(), cs.Nystroem(n_components=20), SVC()])
+def test_classes_smaller_than_the_folds(learner, capsys):
+    X, y = blobs(90, gap=5)
+    kept = (y < 2) | ((y == 2).cumsum() <= 1)
+    search = cs.CostSensitiveCV(learner, cost_matrix=MATRIX, verbose=True).fit(X[kept], y[kept])
+    assert agreement(search.predict(X[y < 2]), y[y < 2]) > 0.9
+    assert pd.DataFrame(search.cv_results_).shape[1] == 3 and "folds" in capsys.readouterr().err
+
+
+@each(
+    "candidates",
+    [
+        [],
+        [SVC()],
+        [cs.CSOVO(cost_matrix=MATRIX)],
+        [cs.CSOVO(categorical=[0])],
+        [cs.CSOVO(classes=[2, 1, 0])],
+    ],
+)
+def test_bad_candidates(candidates):
+    with pytest.raises(ValueError, match="candidates"):
+        cs.CostSensitiveCV(candidates=candidates).fit(*blobs())
+
+
+def test_a_candidate_without_a_learner_gets_the_default():
+    X = np.random.default_rng(0).normal(size=(300, 2))
+    search = cs.CostSensitiveCV(candidates=[cs.CSOVO(cs.Logistic()), cs.CSOVO()]).fit(X, (X**2).sum(axis=1) > 1.4)
+    assert search.best_index_ == 1 and isinstance(search.learner_, cs.KernelSVM)
+    with pytest.raises(ValueError, match="Only binary"):
+        cs.CostSensitiveCV(candidates=[cs.WeightedBinary()]).fit(*blobs())
