@@ -1,4 +1,4 @@
-"""Odd shapes, dtypes and values thrown at the public interface. `test_faults.py` runs it with bounds checks on.
+"""Odd shapes, dtypes and values thrown at the public interface. `product/test_processes.py` runs it with bounds checks on.
 
 `python tests/fuzz.py 20000` searches longer, and afresh.
 """

@@ -21,7 +21,8 @@ def test_importing_loads_neither_numpy_nor_numba():
 
 
 def test_everything_runs_with_only_numpy_and_numba(tmp_path):
-    blocked = "import sys; sys.modules.update(dict.fromkeys(['scipy', 'sklearn', 'pandas', 'polars', 'pyarrow', 'matplotlib', 'dask']))"
+    extras = ["scipy", "sklearn", "pandas", "polars", "pyarrow", "matplotlib", "dask"]
+    blocked = f"import sys; sys.modules.update(dict.fromkeys({extras}))"
     code = """
 [getattr(cs, name) for name in cs.__all__]
 cs.CostSensitiveCV().fit(X[:99], y[:99]).save(sys.argv[1])

@@ -105,7 +105,7 @@ def put_together(path, header, arrays, version=1):
 
 def test_newer_and_oversized_files_are_refused(tmp_path):
     header, arrays = taken_apart("CSOVO-SGDSVM.csovo")
-    with pytest.raises(ValueError, match="version 3 is newer.*upgrade"):
+    with pytest.raises(ValueError, match=r"version 3 is newer.*upgrade"):
         cs.load(put_together(tmp_path / "model", header, arrays, version=3))
     for change in ({"shape": [10**6, 10**6]}, {"dtype": "|O"}):
         with pytest.raises(ValueError, match="inconsistent"):
