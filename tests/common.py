@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import textwrap
+import tracemalloc
 from pathlib import Path
 
 import numpy as np
@@ -45,6 +46,16 @@ def data_for(method, **options):
 
 def agreement(a, b):
     return np.mean(np.asarray(a) == np.asarray(b))
+
+
+def peak_bytes(call):
+    call()  # compile
+    tracemalloc.start()
+    try:
+        call()
+        return tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
 
 
 def run(code, *arguments, cwd=None, timeout=300, **environment):

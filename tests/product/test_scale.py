@@ -1,7 +1,5 @@
 """Memory: files on disk, sparse rows and many classes."""
 
-import tracemalloc
-
 import numpy as np
 import pytest
 import scipy.sparse as sp
@@ -9,17 +7,7 @@ from sklearn.base import clone
 
 import csovo_numba as cs
 
-from common import MATRIX, agreement, blobs, each
-
-
-def peak_bytes(call):
-    call()  # compile
-    tracemalloc.start()
-    try:
-        call()
-        return tracemalloc.get_traced_memory()[1]
-    finally:
-        tracemalloc.stop()
+from common import MATRIX, agreement, blobs, each, peak_bytes
 
 
 def test_sparse_rows_for_a_model_of_dense_ones():

@@ -1,0 +1,108 @@
+"""One raw table, with a column of each kind, in every container that X may be."""
+
+import datetime
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+
+
+def orders(n=240, k=3, seed=0):
+    """A dict of columns of Python values, and labels that depend mostly on the text column."""
+    rng = np.random.default_rng(seed)
+    y = rng.permutation(n) % k
+    start = datetime.datetime(2024, 1, 1)
+    colour = np.where(rng.random(n) < 0.95, y, rng.integers(3, size=n))
+    columns = {
+        "colour": [["red", "green", "blue"][code] for code in colour],
+        "shop": [None if n % 11 == 0 else f"shop {code}" for n, code in enumerate(rng.integers(4, size=n))],
+        "weight": [None if n % 7 == 0 else value for n, value in enumerate((y + rng.normal(size=n)).tolist())],
+        "count": rng.integers(9, size=n).tolist(),
+        "gift": [None if n % 13 == 0 else flag for n, flag in enumerate((rng.random(n) < 0.4).tolist())],
+        "placed": [start + datetime.timedelta(hours=hours) for hours in rng.integers(9000, size=n).tolist()],
+        "wait": [datetime.timedelta(minutes=minutes) for minutes in rng.integers(600, size=n).tolist()],
+    }
+    return columns, y
+
+
+def records(columns):
+    return [dict(zip(columns, row)) for row in zip(*columns.values())]
+
+
+def records_without_their_blanks(columns):
+    """The first record is whole, so the columns keep their order."""
+    first, *others = records(columns)
+    return [first, *({name: cell for name, cell in record.items() if cell is not None} for record in others)]
+
+
+def arrays(columns):
+    return {name: column.to_numpy() for name, column in pd.DataFrame(columns).items()}
+
+
+def pandas_objects(columns):
+    return pd.DataFrame(columns, dtype=object)
+
+
+def pandas_nullable(columns):
+    return pd.DataFrame(columns).convert_dtypes()
+
+
+def pandas_categories(columns):
+    frame = pd.DataFrame(columns).astype({"shop": "category"})
+    return frame.assign(colour=pd.Categorical(columns["colour"], ["unused", "red", "blue", "green"]))
+
+
+def pandas_in_another_time_zone(columns):
+    frame = pd.DataFrame(columns)
+    zone = datetime.timezone(datetime.timedelta(hours=9))
+    return frame.assign(placed=frame["placed"].dt.tz_localize("UTC").dt.tz_convert(zone))
+
+
+def pandas_over_arrow(columns):
+    return pa.table(columns).to_pandas(types_mapper=pd.ArrowDtype)
+
+
+def polars(columns):
+    return pl.DataFrame(columns)
+
+
+def polars_categories(columns):
+    return pl.DataFrame(columns).cast({"colour": pl.Categorical, "shop": pl.Categorical})
+
+
+def arrow(columns):
+    return pa.table(columns)
+
+
+def arrow_in_chunks_with_dictionaries(columns):
+    whole = pa.table(columns)
+    parts = [whole.slice(0, 5), whole.slice(5)]
+    return pa.concat_tables([part.set_column(0, "colour", part["colour"].dictionary_encode()) for part in parts])
+
+
+def arrow_batch(columns):
+    return pa.RecordBatch.from_pydict(columns)
+
+
+def pandas(columns):
+    return pd.DataFrame(columns)
+
+
+FORMS = [
+    dict,
+    arrays,
+    records,
+    records_without_their_blanks,
+    pandas,
+    pandas_objects,
+    pandas_nullable,
+    pandas_categories,
+    pandas_in_another_time_zone,
+    pandas_over_arrow,
+    polars,
+    polars_categories,
+    arrow,
+    arrow_in_chunks_with_dictionaries,
+    arrow_batch,
+]
