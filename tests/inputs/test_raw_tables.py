@@ -67,7 +67,7 @@ def test_every_learner_learns_from_text(learner):
 def test_compare_gives_every_form_the_same_folds_and_costs():
     methods = {"kernel": cs.CSOVO(), "linear": cs.MinimumRisk(cs.Logistic())}
     results = [cs.compare(form(COLUMNS), y, cost_matrix=MATRIX, methods=methods) for form in (records, pa.table)]
-    first, second = ({row.name: row.mean_cost for row in result.rows} for result in results)
+    first, second = ({row.method: row.mean_cost for row in result} for result in results)
     assert first == second and first["kernel"] < 0.6 * MATRIX[y].mean(axis=0).min()
 
 
@@ -130,13 +130,15 @@ def test_a_bad_table_is_refused_and_the_earlier_fit_stays(X, categorical, messag
     assert np.array_equal(model.decision_function(NEW), before)
 
 
-def test_a_record_with_a_wrong_field_is_refused():
+def test_a_wrong_or_missing_field_is_named():
     model, record = cs.CSOVO().fit(COLUMNS, y), records(COLUMNS)[1]
     with pytest.raises(ValueError, match="X has the field 'color'"):
         model.predict({**record, "color": "red"})
     del record["count"]
-    with pytest.raises(ValueError, match="X has no column 'count'"):
+    with pytest.warns(cs.InputWarning, match="column 'count' is blank at row 0"):
         model.predict(record)
+    with pytest.raises(ValueError, match="X has no column 'count'"):
+        model.predict({name: [cell] for name, cell in record.items()})
 
 
 @each("learner", [None, cs.Logistic(), cs.SGDSVM()])

@@ -24,7 +24,14 @@ def output_of(example, capsys):
 
 
 def test_quickstart(capsys):
-    csovo, blind, constant = map(float, re.findall(r"\d\.\d{3}", output_of("quickstart.py", capsys)))
+    output = output_of("quickstart.py", capsys)
+    csovo, blind, constant = map(float, re.findall(r"\d\.\d{3}", output))
+    assert csovo < 0.9 * min(blind, constant)
+    assert re.search(r"The saved model puts .* in the queue (VF|F|M|L)\.", output)
+
+
+def test_ordinal_example(capsys):
+    csovo, blind, constant = map(float, re.findall(r"\d\.\d{3}", output_of("ordinal.py", capsys)))
     assert csovo < 0.9 * min(blind, constant)
 
 

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import pickle
+import re
 import struct
 
 import joblib
@@ -12,8 +13,10 @@ import pytest
 from sklearn.svm import SVC
 
 import csovo_numba as cs
+from csovo_numba._records.record import Record
 
 from common import ESTIMATORS, LEARNERS, MATRIX, ROOT, blobs, data_for, each, run
+from tables import orders
 
 X, y = blobs(60)
 FIXTURES = ROOT / "tests" / "compatibility" / "models" / "v1"
@@ -30,6 +33,30 @@ def test_round_trip(method, learner, tmp_path):
         assert type(copy) is method and repr(copy) == repr(model) and vars(copy).keys() == vars(model).keys()
         assert np.array_equal(copy.decision_function(X + 1), model.decision_function(X + 1))
         assert copy.score(X, y) == model.score(X, y)
+
+
+def table_of_every_encoding():
+    """The orders, with a column of many levels, an ordered one, and one with a heavy tail."""
+    columns, labels = orders()
+    rows = np.arange(len(labels))
+    table = pd.DataFrame(columns).assign(
+        street=[f"street {row % 80}" for row in rows],
+        size=pd.Categorical.from_codes(rows % 3, ["S", "M", "L"], ordered=True),
+        price=1.05**rows,
+    )
+    return table, labels
+
+
+@each("method", [cs.CSOVO, cs.FilterTree, cs.MinimumRisk, cs.CostSensitiveCV])
+@each("learner", [None, cs.SGDSVM(), cs.Nystroem(n_components=9)])
+def test_the_encoding_of_a_raw_table_is_in_the_file(method, learner, tmp_path):
+    table, labels = table_of_every_encoding()
+    model = method(learner, cost_matrix=MATRIX, categorical={"count"}).fit(table, labels)
+    model.save(tmp_path / "model")
+    loaded = cs.load(tmp_path / "model")
+    assert np.array_equal(loaded.decision_function(table), model.decision_function(table))
+    record = table.iloc[1].to_dict() | {"street": "a new street"}
+    assert np.array_equal(loaded.decision_function(record), model.decision_function(record))
 
 
 def test_labels_names_and_settings_survive(tmp_path):
@@ -90,8 +117,8 @@ def test_damage_anywhere_is_refused(tmp_path):
             cs.load(path)
 
 
-def taken_apart(name):
-    whole = (FIXTURES / name).read_bytes()
+def taken_apart(path):
+    whole = path.read_bytes()
     end = 20 + struct.unpack("<Q", whole[12:20])[0]
     return json.loads(whole[20:end]), whole[end:-32]
 
@@ -104,7 +131,7 @@ def put_together(path, header, arrays, version=1):
 
 
 def test_newer_and_oversized_files_are_refused(tmp_path):
-    header, arrays = taken_apart("CSOVO-SGDSVM.csovo")
+    header, arrays = taken_apart(FIXTURES / "CSOVO-SGDSVM.csovo")
     with pytest.raises(ValueError, match=r"version 3 is newer.*upgrade"):
         cs.load(put_together(tmp_path / "model", header, arrays, version=3))
     for change in ({"shape": [10**6, 10**6]}, {"dtype": "|O"}):
@@ -119,19 +146,69 @@ def slots(node):
             yield from slots(value)
 
 
-@each("name", sorted(path.name for path in FIXTURES.glob("*.csovo")))
-def test_an_inconsistent_file_with_a_good_checksum_is_refused_or_works(name, tmp_path):
-    header, arrays = taken_apart(name)
-    refused = 0
-    for node, key in list(slots(header["model"])):
+def altered_models(source, part, version, path):
+    """Change each value of a part of the header in turn, with a good checksum. Yields None for a refused file."""
+    header, arrays = taken_apart(source)
+    for node, key in list(slots(header[part])):
         original = node[key]
-        for other in [None, "x", -1, *(range(len(header["arrays"])) if key == "array" else [10**9])]:
+        is_position = key in ("array", "record")
+        for other in [None, "x", -1, *(range(len(header[f"{key}s"])) if is_position else [10**9])]:
             node[key] = other
             try:
-                model = cs.load(put_together(tmp_path / "model", header, arrays))
+                yield cs.load(put_together(path, header, arrays, version))
             except ValueError:
-                refused += 1
-            else:
-                assert model.predict(X[:3, :3]).shape == (3,)
+                yield None
         node[key] = original
+
+
+@each("name", sorted(path.name for path in FIXTURES.glob("*.csovo")))
+def test_an_inconsistent_file_of_format_1_is_refused_or_works(name, tmp_path):
+    models = list(altered_models(FIXTURES / name, "model", 1, tmp_path / "model"))
+    assert models.count(None) > 50
+    assert all(model.predict(X[:3, :3]).shape == (3,) for model in models if model is not None)
+
+
+@each("learner", [None, cs.SGDSVM()])
+@pytest.mark.filterwarnings("ignore::csovo_numba.InputWarning")
+def test_an_inconsistent_encoding_is_refused_or_works(learner, tmp_path):
+    table, labels = table_of_every_encoding()
+    cs.CSOVO(learner).fit(table, labels).save(tmp_path / "source")
+    refused = 0
+    for model in altered_models(tmp_path / "source", "records", 2, tmp_path / "model"):
+        try:
+            assert model is None or model.predict(table[:3]).shape == (3,)
+        except ValueError as error:  # the file now describes another table
+            assert re.match("X |The feature names", str(error))
+        refused += model is None
     assert refused > 50
+
+
+def test_what_a_later_release_added_asks_for_an_upgrade(tmp_path):
+    path = tmp_path / "model"
+    cs.CSOVO().fit(X, y).save(path)
+    header, arrays = taken_apart(path)
+    *records, last = header["records"]
+    estimator = header["estimator"]
+    for change in (
+        {"records": [*records, {**last, "tag": "forest"}]},
+        {"records": [*records, {**last, "fields": {**last["fields"], "forest": 1}}]},
+        {"estimator": {**estimator, "class": "forest"}},
+        {"estimator": {**estimator, "params": {"forest": 1}}},
+    ):
+        with pytest.raises(ValueError, match="'forest', which this version does not know; upgrade csovo_numba"):
+            cs.load(put_together(path, {**header, **change}, arrays, version=2))
+
+
+def test_a_class_of_the_same_name_does_not_affect_loading(tmp_path):
+    model = cs.CSOVO().fit(X, y)
+    model.save(tmp_path / "model")
+
+    class Tournament(Record):
+        pass
+
+    with pytest.raises(ValueError, match="'tournament' already belongs to Tournament"):
+
+        class Rival(Record, tag="tournament"):
+            pass
+
+    assert np.array_equal(cs.load(tmp_path / "model").predict(X), model.predict(X))

@@ -1,14 +1,18 @@
 """`CostSensitiveCV`."""
 
+import itertools
+
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.linear_model import LogisticRegression
 from sklearn.svm import SVC
 
 import csovo_numba as cs
 from csovo_numba._core.folds import stratified
 
 from common import MATRIX, agreement, blobs, each
+from tables import orders
 
 
 def test_shared_grams_and_warm_starts_give_the_costs_of_separate_fits():
@@ -70,3 +74,27 @@ def test_a_candidate_without_a_learner_gets_the_default():
     assert search.best_index_ == 1 and isinstance(search.learner_, cs.KernelSVM)
     with pytest.raises(ValueError, match="Only binary"):
         cs.CostSensitiveCV(candidates=[cs.WeightedBinary()]).fit(*blobs())
+
+
+def test_the_order_of_mixed_candidates_changes_none_of_their_answers():
+    columns, y = orders()
+    X = pd.DataFrame(columns).assign(constant=0.0, price=1.05 ** np.arange(len(y)))
+    X_new = X.assign(constant=100.0)
+    candidates = [cs.CSOVO(cs.SGDSVM()), cs.CSOVO(cs.KernelSVM()), cs.MinimumRisk(LogisticRegression())]
+    costs, answers = [], []
+    for order in itertools.permutations(range(3)):
+        listed = [candidates[position] for position in order]
+        search = cs.CostSensitiveCV(candidates=listed, cost_matrix=MATRIX, caution=0).fit(X, y)
+        costs.append(search.cv_results_["mean_cost"][np.argsort(order)].tolist())
+        answers.append(search.decision_function(X_new).tolist())
+    assert len(set(costs[0])) == 3 and costs == costs[:1] * 6 and answers == answers[:1] * 6
+
+
+@each("learner", [cs.SGDSVM(), cs.KernelSVM(), SVC()])
+def test_a_winner_answers_as_it_would_alone(learner):
+    columns, y = orders()
+    X = pd.DataFrame(columns).assign(price=1.05 ** np.arange(len(y)))
+    hopeless = [cs.CSOVO(cs.Logistic(1e-9)), cs.CSOVO(SVC(C=1e-9))]
+    search = cs.CostSensitiveCV(candidates=[*hopeless, cs.CSOVO(learner)], cost_matrix=MATRIX).fit(X, y)
+    alone = cs.CSOVO(learner, cost_matrix=MATRIX).fit(X, y)
+    assert search.best_index_ == 2 and np.array_equal(search.decision_function(X), alone.decision_function(X))
