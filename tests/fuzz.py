@@ -1,6 +1,6 @@
-"""Odd shapes, dtypes and values thrown at the public interface. `product/test_processes.py` runs it with bounds checks on.
+"""Odd shapes, dtypes and values thrown at the public interface.
 
-`python tests/fuzz.py 20000` searches longer, and afresh.
+`product/test_processes.py` runs it with bounds checks on. `python tests/fuzz.py 20000` searches longer, and afresh.
 """
 
 import sys

@@ -151,7 +151,7 @@ def altered_models(source, part, version, path):
     header, arrays = taken_apart(source)
     for node, key in list(slots(header[part])):
         original = node[key]
-        is_position = key in ("array", "record")
+        is_position = key in ("array", "record") and f"{key}s" in header
         for other in [None, "x", -1, *(range(len(header[f"{key}s"])) if is_position else [10**9])]:
             node[key] = other
             try:

@@ -69,14 +69,14 @@ def test_without_it_a_classifier_gets_complete_standardised_numbers():
 def test_the_probabilities_are_those_of_the_classifier_alone():
     frame = FRAME[["colour", "shop", "weight"]]
     trees = HistGradientBoostingClassifier(max_iter=10, categorical_features="from_dtype")
-    model = cs.MinimumRisk(cs.Untouched(trees), calibrate=False).fit(frame, y)
+    model = cs.MinimumRisk(cs.Untouched(trees)).fit(frame, y)
     assert model.predict_proba(frame) == pytest.approx(trees.fit(frame, y).predict_proba(frame), abs=1e-6)
     assert np.array_equal(pickle.loads(pickle.dumps(model)).predict(frame), model.predict(frame))
 
 
 def test_a_fitted_pipeline_takes_the_frame_too():
     pipeline = by_colour().fit(FRAME, y)
-    model = cs.MinimumRisk(cs.Untouched(FrozenEstimator(pipeline)), calibrate=False).fit(FRAME, y)
+    model = cs.MinimumRisk(cs.Untouched(FrozenEstimator(pipeline))).fit(FRAME, y)
     assert np.array_equal(model.predict(FRAME), pipeline.predict(FRAME))
 
 
