@@ -5,6 +5,7 @@ import decimal
 import math
 import numbers
 import unicodedata
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -76,8 +77,18 @@ def spelling(cell: Any) -> str:
 
 
 def loose_spelling(level: str) -> str:
-    """The same text for levels that differ only by case, spaces, Unicode form or the way a number is written."""
+    """One text for levels that differ only by case, spaces, a full stop, Unicode form or how a number is written."""
     kind, number = _meaning_of_text(level)
     if kind == NUMBER and len(level) < 16:  # a longer one may have more digits than a float
         return repr(number)
-    return "".join(unicodedata.normalize("NFKC", level).casefold().split())
+    return "".join(unicodedata.normalize("NFKC", level).casefold().split()).rstrip(".")
+
+
+def twins(levels: Iterable[str]) -> tuple[str, str] | None:
+    """Two of these distinct levels that are probably meant as one, if there are such."""
+    seen: dict[str, str] = {}
+    for level in levels:
+        twin = seen.setdefault(loose_spelling(level), level)
+        if twin != level:
+            return twin, level
+    return None

@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from .._runtime.errors import warn_about_input
-from .cells import BLANK, DATE, DURATION, NUMBER, TEXT, loose_spelling, spelling
+from .cells import BLANK, DATE, DURATION, NUMBER, TEXT, spelling, twins
 from .columns import Coded, Numbers
 from .schema import CATEGORY, ORDERED, Column
 
@@ -43,7 +43,11 @@ def infer_column(position: int, cells: Numbers | Coded, name: str, categorical: 
             return Column(position, kind, tuple(sorted({spelling(cells.distinct[code]) for code in strays})))
         _warn_of_misread_text(cells, name)
     levels = sorted(set(cells.levels.values()))
-    _warn_of_twins(levels, name)
+    if pair := twins(levels):
+        warn_about_input(
+            f"X {name} has both {pair[0]!r} and {pair[1]!r}, which are read as two levels. "
+            "Spell them alike or, if they do differ, name the column in categorical=."
+        )
     return Column(position, CATEGORY, tuple(levels))
 
 
@@ -90,15 +94,3 @@ def _warn_of_misread_text(cells: Coded, name: str) -> None:
     warn_about_input(
         f"X {name} seems to hold {found}, such as {example}, and is read as categories. {advice} {_IF_MEANT}"
     )
-
-
-def _warn_of_twins(levels: list[str], name: str) -> None:
-    seen: dict[str, str] = {}
-    for level in levels:
-        twin = seen.setdefault(loose_spelling(level), level)
-        if twin != level:
-            warn_about_input(
-                f"X {name} has both {twin!r} and {level!r}, which are read as two levels. "
-                "Spell them alike or, if they do differ, name the column in categorical=."
-            )
-            return

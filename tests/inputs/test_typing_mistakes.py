@@ -114,3 +114,13 @@ KINDS = {"numbers": AMOUNTS, "categories": COLOURS, "dates": DAYS}
 def test_a_column_of_another_kind_is_an_error(before, after, form):
     with pytest.raises(ValueError, match=f"column 'odd' held {before}.* in training, but now holds"):
         fit(KINDS[before], form).predict(form({"odd": KINDS[after]}))
+
+
+@each("slip", ["Red", " red ", "red.", "\uff52ed"])
+def test_a_misspelt_label_is_no_silent_class(slip):
+    labels = changed(COLOURS, 4, slip)
+    with pytest.warns(cs.InputWarning, match="y has both .* read as two classes") as caught:
+        cs.CSOVO(cs.Logistic()).fit({"amount": AMOUNTS}, labels)
+    assert repr(slip) in str(caught[0].message)
+    meant = cs.CSOVO(cs.Logistic(), classes=["red", "blue", slip]).fit({"amount": AMOUNTS}, labels)
+    assert meant.classes_.tolist() == ["red", "blue", slip]
