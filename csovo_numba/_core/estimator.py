@@ -83,6 +83,14 @@ class Estimator(SklearnClassifier, ABC):
         untouched = [isinstance(learner, Learner) and not learner._abilities.view.reads_cells for learner in given]
         return not (untouched and all(untouched))
 
+    def _keeps_numbers(self) -> bool:
+        """Whether a categorical column of numbers stays numbers, as release 1.0.0 read it.
+
+        It does where a program may count on those numbers: unscaled, or in another library's classifier.
+        """
+        others = [learner is not None and not isinstance(learner, Learner) for learner in self._given_learners()]
+        return not self.standardize or all(others)
+
     def _targets(self, n_rows: int, y: Any, costs: Any, sample_weight: Any, classes: Any) -> Targets:
         return as_targets(n_rows, y, costs, self.cost_matrix, classes, sample_weight, free_answers=self._free_answers)
 
@@ -109,7 +117,9 @@ class Estimator(SklearnClassifier, ABC):
         targets = self._targets(rows.shape[0], y, costs, sample_weight, classes)
         if len(targets.classes) < 2:
             raise ValueError(f"y has only 1 class, {show(targets.classes)}; list at least two with classes=.")
-        table = first_table(rows, self.categorical) if self._reads_cells() else unread_table(rows)
+        table = (
+            first_table(rows, self.categorical, self._keeps_numbers()) if self._reads_cells() else unread_table(rows)
+        )
         views = Views.of(table, targets.weight, standardize, workers)
         return Job(views, targets, Regrets.of(targets), workers, settings.seed(self.random_state))
 
@@ -207,7 +217,7 @@ class Estimator(SklearnClassifier, ABC):
         for column in model.schema.columns:
             if column.kind in (CATEGORY, ORDERED):
                 name = model.schema.name(column.position)
-                raise ValueError(f"This model is not linear in X, since {name} holds categories.")
+                raise ValueError(f"This model is not linear in X, since {name} holds categories, not numbers.")
         scorer = model.decoder.sole_scorer()
         weights = None if scorer is None else scorer.linear_weights()
         if weights is None:

@@ -14,6 +14,7 @@ from .._runtime.arrays import Array
 from .numbers import is_missing
 
 BLANK, TEXT, NUMBER, DATE, DURATION = "blank", "text", "number", "date", "duration"
+LARGEST_CODE = 2**53  # beyond it, two whole numbers may be one float
 
 _BOOLEANS = {"false": 0.0, "true": 1.0}
 
@@ -79,6 +80,8 @@ def spelling(cell: Any) -> str:
 def loose_spelling(level: str) -> str:
     """One text for levels that differ only by case, spaces, a full stop, Unicode form or how a number is written."""
     kind, number = _meaning_of_text(level)
+    if kind == NUMBER and not number.is_integer():
+        return f"{number:.6g}"  # the digits that survive float32
     if kind == NUMBER and len(level) < 16:  # a longer one may have more digits than a float
         return repr(number)
     return "".join(unicodedata.normalize("NFKC", level).casefold().split()).rstrip(".")

@@ -7,11 +7,9 @@ import numpy as np
 
 from .._runtime.arrays import Array
 from .._runtime.errors import warn_about_input
-from .cells import BLANK, NUMBER, TEXT, loose_spelling, spelling
+from .cells import BLANK, LARGEST_CODE, NUMBER, TEXT, loose_spelling, spelling
 from .columns import Coded, Numbers
 from .schema import CATEGORY, ORDERED, Column
-
-_LARGEST_CODE = 2**53  # beyond it, two whole numbers may be one float
 
 
 def convert(column: Column, cells: Numbers | Coded, name: str, strict: bool = False) -> tuple[Array | float, bool]:
@@ -44,7 +42,7 @@ def with_new_levels(column: Column, cells: Numbers | Coded, name: str) -> Column
 def _as_coded(cells: Numbers | Coded, name: str) -> Coded:
     if isinstance(cells, Coded):
         return cells
-    if (too_large := abs(cells.values) > _LARGEST_CODE).any():
+    if (too_large := abs(cells.values) > LARGEST_CODE).any():
         row = too_large.argmax()
         raise ValueError(f"X {name} holds {cells.values[row]:g} at row {row}, too large for a code; pass it as text.")
     return cells.coded()

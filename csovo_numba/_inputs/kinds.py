@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from .._runtime.errors import warn_about_input
-from .cells import BLANK, DATE, DURATION, NUMBER, TEXT, spelling, twins
+from .cells import BLANK, DATE, DURATION, LARGEST_CODE, NUMBER, TEXT, spelling, twins
 from .columns import Coded, Numbers
 from .schema import CATEGORY, ORDERED, Column
 
@@ -24,21 +24,29 @@ _DATE_OR_TIME = re.compile(
 _IF_MEANT = "If they are categories, name the column in categorical=."
 
 
-def infer_column(position: int, cells: Numbers | Coded, name: str, categorical: bool) -> Column:
-    """`categorical` says that the user named this column as categories, which settles every doubt."""
+def infer_column(position: int, cells: Numbers | Coded, name: str, categorical: bool, keep_numbers: bool) -> Column:
+    """`categorical` says that the user named this column as categories, which settles every doubt.
+
+    With `keep_numbers`, a column of a categorical type whose levels are all numbers is read as those numbers.
+    """
     if isinstance(cells, Numbers):
         if not categorical:
             return Column(position, BLANK if np.isnan(cells.values).all() else cells.kind)
         cells = cells.coded()
+    if categorical:
+        return Column(position, CATEGORY, tuple(sorted(set(cells.levels.values()))))
+    if cells.declared and cells.counts.any() and (cells.kinds == NUMBER).all():
+        rising = cells.ordered and (np.diff(cells.numbers) > 0).all()
+        if keep_numbers or rising:
+            return Column(position, NUMBER)
     if cells.ordered:
         levels = [spelling(cell) for cell, kind in zip(cells.distinct, cells.kinds) if kind != BLANK]
         return Column(position, ORDERED, tuple(dict.fromkeys(levels)))
-    if categorical:
-        return Column(position, CATEGORY, tuple(sorted(set(cells.levels.values()))))
     if not cells.counts.any():
         return Column(position, BLANK)
     if not cells.declared:
         if kind := _numeric_kind(cells):
+            _warn_of_long_codes(cells, name)
             strays = np.flatnonzero((cells.counts > 0) & (cells.kinds != kind))
             return Column(position, kind, tuple(sorted({spelling(cells.distinct[code]) for code in strays})))
         _warn_of_misread_text(cells, name)
@@ -61,6 +69,17 @@ def _numeric_kind(cells: Coded) -> str | None:
         if few_stray_rows or few_stray_values:
             return kind
     return None
+
+
+def _warn_of_long_codes(cells: Coded, name: str) -> None:
+    for code in np.flatnonzero(abs(cells.numbers) > LARGEST_CODE)[:_SAMPLE].tolist():
+        cell = cells.distinct[code]
+        if isinstance(cell, str) and cell.strip().isdigit():
+            warn_about_input(
+                f"X {name} seems to hold ids, such as {cells.example(code)}, and is read as numbers, "
+                f"which lose the last digits. {_IF_MEANT}"
+            )
+            return
 
 
 def _warn_of_misread_text(cells: Coded, name: str) -> None:

@@ -25,11 +25,16 @@ class Raw:
     by_name: bool = False  # records and dicts, whose columns have no order that counts
 
     @property
+    def keys(self) -> tuple[str, ...] | None:
+        """The labels as text, whatever their type."""
+        return None if self.labels is None else tuple(map(str, self.labels))
+
+    @property
     def names(self) -> tuple[str, ...] | None:
         """None for a frame whose columns are merely numbered."""
         if self.labels is None or not (self.by_name or any(isinstance(label, str) for label in self.labels)):
             return None
-        return tuple(map(str, self.labels))
+        return self.keys
 
     def all_columns(self) -> Sequence[Any]:
         return self.columns if self.matrix is None else list(dense(self.matrix).T)
@@ -105,8 +110,20 @@ def _from_dict(given: Mapping[Any, Any]) -> Raw:
         if not _is_column(column) or len(column) != n_rows:
             found = f"has {len(column)}" if _is_column(column) else "is a single value"
             raise ValueError(f"X[{listed[0]!r}] has {n_rows} cells, but X[{name!r}] {found}.")
+    _require_one_index(given)
     _check_shape((n_rows, len(given)))
     return Raw(given, (n_rows, len(given)), columns=list(given.values()), labels=list(given), by_name=True)
+
+
+def _require_one_index(given: Mapping[Any, Any]) -> None:
+    """pandas would pair the cells of its series by their index, and we pair them by position."""
+    series = [name for name, column in given.items() if hasattr(column, "iloc")]
+    for name in series[1:]:
+        if not given[name].index.equals(given[series[0]].index):
+            raise ValueError(
+                f"X[{series[0]!r}] and X[{name!r}] have different indexes. Pass pandas.DataFrame(X) to pair "
+                "their cells by index, or plain arrays to pair them by position."
+            )
 
 
 def _from_records(records: Sequence[Any]) -> Raw:
@@ -120,10 +137,17 @@ def _from_records(records: Sequence[Any]) -> Raw:
     return Raw(records, (len(records), len(labels)), columns=columns, labels=labels, by_name=True)
 
 
-def aligned(raw: Raw, n_features: int, names: tuple[str, ...] | None, owner: str) -> Raw:
-    """The table with the columns that `owner` was fitted on, in their order."""
+def aligned(
+    raw: Raw, n_features: int, names: tuple[str, ...] | None, owner: str, keys: tuple[str, ...] | None = None
+) -> Raw:
+    """The table with the columns that `owner` was fitted on, in their order.
+
+    Labels that are not text, its `keys`, may change, as the years of a pivot do, but may not be shuffled.
+    """
     if raw.by_name:
-        return _by_name(raw, names or tuple(map(str, range(n_features))), owner)
+        return _by_name(raw, names or keys or tuple(map(str, range(n_features))), owner)
+    if keys and (now := raw.keys) and now != keys and sorted(now) == sorted(keys):
+        raise ValueError(_name_mismatch(keys, now))
     given = raw.names
     if names is not None and given is not None and given != names:
         raise ValueError(_name_mismatch(names, given))

@@ -24,25 +24,27 @@ def as_rows(X: Any) -> Raw | Table:
     return X if isinstance(X, Table) else as_raw(X)
 
 
-def first_table(raw: Raw | Table, categorical: Any) -> Table:
-    """Read training rows, and decide what each column is."""
+def first_table(raw: Raw | Table, categorical: Any, keep_numbers: bool = False) -> Table:
+    """Read training rows, and decide what each column is. See `infer_column` for `keep_numbers`."""
     if isinstance(raw, Table):
         return raw
     named = _categorical_positions(categorical, raw)
-    schema = Schema(raw.shape[1], raw.names, (), np.zeros(0, np.int64))
+    schema = _bare_schema(raw)
     if raw.matrix is not None and not named:
         return Table(schema, raw.matrix, raw.original, range(raw.shape[0]))
     if isinstance(raw.matrix, Sparse):
         raise ValueError("categorical names columns of codes, but X is sparse; pass X.toarray().")
     unknown = tuple(Column(position, BLANK) for position in range(raw.shape[1]))
-    return _by_columns(raw, replace(schema, columns=unknown), learning=True, categorical=named)
+    return _by_columns(
+        raw, replace(schema, columns=unknown), learning=True, categorical=named, keep_numbers=keep_numbers
+    )
 
 
 def unread_table(raw: Raw | Table) -> Table:
     """Training rows for learners that all take X untouched."""
     if isinstance(raw, Table):
         return raw
-    return _unread(raw, Schema(raw.shape[1], raw.names, (), np.zeros(0, np.int64), NOT_AT_ALL))
+    return _unread(raw, replace(_bare_schema(raw), reading=NOT_AT_ALL))
 
 
 def same_table(X: Any, schema: Schema, owner: str, learning: bool = False) -> Table:
@@ -50,7 +52,7 @@ def same_table(X: Any, schema: Schema, owner: str, learning: bool = False) -> Ta
     raw = as_rows(X)
     if isinstance(raw, Table):
         return raw
-    raw = aligned(raw, schema.n_features, schema.names, owner)
+    raw = aligned(raw, schema.n_features, schema.names, owner, schema.keys)
     if schema.reading == NOT_AT_ALL:
         return _unread(raw, schema)
     if raw.matrix is not None and not schema.non_numeric and not (learning and schema.columns):
@@ -71,11 +73,17 @@ def for_training(table: Table, moments: Moments | None, first: bool) -> Table:
     return replace(table, schema=replace(schema, columns=tuple(columns.values()), blanks=blanks), reported=None)
 
 
+def _bare_schema(raw: Raw) -> Schema:
+    return Schema(raw.shape[1], raw.names, (), np.zeros(0, np.int64), keys=None if raw.names else raw.keys)
+
+
 def _unread(raw: Raw, schema: Schema) -> Table:
     return Table(schema, np.empty((raw.shape[0], 0)), raw.original, range(raw.shape[0]))
 
 
-def _by_columns(raw: Raw, schema: Schema, learning: bool, categorical: Iterable[int] = ()) -> Table:
+def _by_columns(
+    raw: Raw, schema: Schema, learning: bool, categorical: Iterable[int] = (), keep_numbers: bool = False
+) -> Table:
     n_rows, width = raw.shape
     require_memory(8 * n_rows * width, f"A table of {n_rows:,} x {width:,} cells", "Pass it in batches.")
     values = np.empty((n_rows, width), order="F")
@@ -86,7 +94,7 @@ def _by_columns(raw: Raw, schema: Schema, learning: bool, categorical: Iterable[
         cells = read_column(given, name)
         column = schema.column(position)
         if learning and column.kind == BLANK:
-            column = infer_column(position, cells, name, position in categorical)
+            column = infer_column(position, cells, name, position in categorical, keep_numbers)
         elif learning:
             column = with_new_levels(column, cells, name)
         values[:, position], warned = convert(column, cells, name, strict=schema.reading == AS_NUMBERS)

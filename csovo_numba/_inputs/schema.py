@@ -47,6 +47,7 @@ class Schema(Record, tag="schema"):
     columns: tuple[Column, ...]  # only those that are not plain numbers, so a wide array costs nothing here
     blanks: Array  # the columns that had a blank in training
     reading: str = AS_TABLE
+    keys: tuple[str, ...] | None = None  # in place of names, for a frame whose labels are numbers or tuples
 
     @cached_property
     def _by_position(self) -> dict[int, Column]:
@@ -70,7 +71,8 @@ class Schema(Record, tag="schema"):
 
     def check(self) -> None:
         expect(self.n_features > 0 and self.reading in (AS_TABLE, AS_NUMBERS), "the schema")
-        expect(self.names is None or len(self.names) == self.n_features, "the list of feature names")
+        for labels in (self.names, self.keys):
+            expect(labels is None or len(labels) == self.n_features, "the list of feature names")
         expect_positions(self.blanks, self.n_features, "the list of columns with blanks")
         for column in self.columns:
             expect(0 <= column.position < self.n_features, "a column's position")

@@ -99,7 +99,7 @@ def _inputs(X: Any, named: dict[str, Any], categorical: Any) -> dict[str, Any]:
     Ours get a table that is read once. So a message comes once and names the row in X, and no fold takes
     a column for another kind. What is learnt from the values, such as scales, is still learnt in each fold.
     """
-    tables: dict[str, Table] = {}
+    tables: dict[tuple[str, bool], Table] = {}
     inputs = dict.fromkeys(named, X)
     for name, method in named.items():
         if not isinstance(method, Estimator):
@@ -108,15 +108,16 @@ def _inputs(X: Any, named: dict[str, Any], categorical: Any) -> dict[str, Any]:
         if not (type(method).__module__.startswith("csovo_numba.") and method._reads_cells()):
             named[name] = method._with(categorical=own)
             continue
-        if repr(own) not in tables:
-            tables[repr(own)] = _checked_table(X, own)
-        inputs[name] = tables[repr(own)]
+        reading = (repr(own), method._keeps_numbers())
+        if reading not in tables:
+            tables[reading] = _checked_table(X, own, method._keeps_numbers())
+        inputs[name] = tables[reading]
     return inputs
 
 
-def _checked_table(X: Any, categorical: Any) -> Table:
+def _checked_table(X: Any, categorical: Any, keep_numbers: bool) -> Table:
     try:
-        table = first_table(as_raw(X), categorical)
+        table = first_table(as_raw(X), categorical, keep_numbers)
         if not table.sparse:
             column_moments(table, np.ones(table.shape[0]), Workers(1))
     except ValueError as error:

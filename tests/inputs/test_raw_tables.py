@@ -175,3 +175,47 @@ def test_per_example_costs_in_an_arrow_table_are_matched_by_name():
     table = pa.table({"c": MATRIX[y, 2], "a": MATRIX[y, 0], "b": MATRIX[y, 1]})
     expected = cs.CSOVO(classes=list("abc")).fit(COLUMNS, costs=MATRIX[y]).predict(NEW)
     assert np.array_equal(cs.CSOVO(classes=list("abc")).fit(COLUMNS, costs=table).predict(NEW), expected)
+
+
+GROUP = np.arange(90) % 3
+
+
+def test_categorical_takes_the_order_from_an_enum():
+    X = pl.DataFrame({"colour": pl.Series(np.array(list("rgb"))[GROUP], dtype=pl.Enum(list("rgb")))})
+    middle = GROUP == 1
+    assert cs.CSOVO(cs.Logistic()).fit(X, middle).score(X, middle) < -0.3
+    assert cs.CSOVO(cs.Logistic(), categorical=["colour"]).fit(X, middle).score(X, middle) == 0
+
+
+@each("case", ["unscaled", "outside", "ordered"])
+def test_a_categorical_of_numbers_stays_numbers_where_a_program_may_count_on_them(case):
+    from sklearn.linear_model import LogisticRegression
+
+    model = cs.CSOVO(LogisticRegression() if case == "outside" else cs.Logistic(), standardize=case != "unscaled")
+    numbers = pd.DataFrame({"size": 10.0 * GROUP**2})
+    between = pd.DataFrame({"size": [1, 11, 39]})
+    expected = model.fit(numbers, GROUP).decision_function(between)
+    model.fit(numbers.astype(pd.CategoricalDtype([0.0, 10.0, 40.0], ordered=case == "ordered")), GROUP)
+    assert np.array_equal(model.decision_function(between), expected)
+
+
+def test_a_categorical_of_numbers_is_otherwise_categories():
+    X = pd.DataFrame({"code": pd.Categorical(GROUP)})
+    assert cs.CSOVO(cs.Logistic()).fit(X, GROUP == 1).score(X, GROUP == 1) == 0
+
+
+@pytest.mark.parametrize("labels", [[2020, 2021], [1, 0], [("a", "mean"), ("a", "std")]], ids=str)
+def test_labels_that_are_not_text_align_records_and_may_not_be_shuffled(labels, tmp_path):
+    X = pd.DataFrame(dict(zip(labels, [GROUP, np.arange(90) % 7])))
+    cs.CSOVO(cs.Logistic()).fit(X, GROUP).save(tmp_path / "model")
+    model = cs.load(tmp_path / "model")
+    assert model.score(X.iloc[:, ::-1].to_dict("records"), GROUP) == 0
+    assert model.score(X.set_axis([7, 8], axis=1), GROUP) == 0
+    with pytest.raises(ValueError, match="must be in the same order"):
+        model.predict(X.iloc[:, ::-1])
+
+
+def test_series_with_different_indexes_are_refused():
+    column = pd.Series(GROUP)
+    with pytest.raises(ValueError, match="have different indexes"):
+        cs.CSOVO().fit({"a": column, "b": column.sort_values()}, GROUP)

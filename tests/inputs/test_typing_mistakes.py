@@ -124,3 +124,16 @@ def test_a_misspelt_label_is_no_silent_class(slip):
     assert repr(slip) in str(caught[0].message)
     meant = cs.CSOVO(cs.Logistic(), classes=["red", "blue", slip]).fit({"amount": AMOUNTS}, labels)
     assert meant.classes_.tolist() == ["red", "blue", slip]
+
+
+def test_ids_too_long_for_a_float_are_named():
+    ids = ["89014103211118510720", "89014103211118510721"] * (N // 2)
+    with pytest.warns(cs.InputWarning, match="seems to hold ids, such as '89014103211118510720' at row 0"):
+        fit(ids)
+    assert fit(ids, categorical=["odd"]).score({"odd": ids}, y) == 0
+
+
+def test_float32_codes_are_recognised_in_a_record():
+    model = fit(np.float32([0.1, 0.2])[y], categorical=["odd"])
+    with pytest.warns(cs.InputWarning, match="it is read as that level"):
+        assert model.predict({"odd": [0.1, 0.2]}).tolist() == [0, 1]
