@@ -117,9 +117,10 @@ class Estimator(SklearnClassifier, ABC):
         targets = self._targets(rows.shape[0], y, costs, sample_weight, classes)
         if len(targets.classes) < 2:
             raise ValueError(f"y has only 1 class, {show(targets.classes)}; list at least two with classes=.")
-        table = (
-            first_table(rows, self.categorical, self._keeps_numbers()) if self._reads_cells() else unread_table(rows)
-        )
+        if self._reads_cells():
+            table = first_table(rows, self.categorical, self._keeps_numbers())
+        else:
+            table = unread_table(rows)
         views = Views.of(table, targets.weight, standardize, workers)
         return Job(views, targets, Regrets.of(targets), workers, settings.seed(self.random_state))
 

@@ -5,7 +5,6 @@ import decimal
 import math
 import numbers
 import unicodedata
-from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -85,13 +84,3 @@ def loose_spelling(level: str) -> str:
     if kind == NUMBER and len(level) < 16:  # a longer one may have more digits than a float
         return repr(number)
     return "".join(unicodedata.normalize("NFKC", level).casefold().split()).rstrip(".")
-
-
-def twins(levels: Iterable[str]) -> tuple[str, str] | None:
-    """Two of these distinct levels that are probably meant as one, if there are such."""
-    seen: dict[str, str] = {}
-    for level in levels:
-        twin = seen.setdefault(loose_spelling(level), level)
-        if twin != level:
-            return twin, level
-    return None

@@ -1,11 +1,12 @@
 """Deciding what kind a training column is, and warning of text that is probably not meant as categories."""
 
 import re
+from collections.abc import Iterable
 
 import numpy as np
 
 from .._runtime.errors import warn_about_input
-from .cells import BLANK, DATE, DURATION, LARGEST_CODE, NUMBER, TEXT, spelling, twins
+from .cells import BLANK, DATE, DURATION, LARGEST_CODE, NUMBER, TEXT, loose_spelling, spelling
 from .columns import Coded, Numbers
 from .schema import CATEGORY, ORDERED, Column
 
@@ -51,11 +52,7 @@ def infer_column(position: int, cells: Numbers | Coded, name: str, categorical: 
             return Column(position, kind, tuple(sorted({spelling(cells.distinct[code]) for code in strays})))
         _warn_of_misread_text(cells, name)
     levels = sorted(set(cells.levels.values()))
-    if pair := twins(levels):
-        warn_about_input(
-            f"X {name} has both {pair[0]!r} and {pair[1]!r}, which are read as two levels. "
-            "Spell them alike or, if they do differ, name the column in categorical=."
-        )
+    warn_of_twins(levels, f"X {name}", "levels", "name the column in categorical=")
     return Column(position, CATEGORY, tuple(levels))
 
 
@@ -113,3 +110,16 @@ def _warn_of_misread_text(cells: Coded, name: str) -> None:
     warn_about_input(
         f"X {name} seems to hold {found}, such as {example}, and is read as categories. {advice} {_IF_MEANT}"
     )
+
+
+def warn_of_twins(texts: Iterable[str], where: str, read_as: str, if_meant: str) -> None:
+    """Name the first two of these distinct texts that are probably meant as one."""
+    seen: dict[str, str] = {}
+    for text in texts:
+        twin = seen.setdefault(loose_spelling(text), text)
+        if twin != text:
+            warn_about_input(
+                f"{where} has both {twin!r} and {text!r}, which are read as two {read_as}. "
+                f"Spell them alike or, if they do differ, {if_meant}."
+            )
+            return

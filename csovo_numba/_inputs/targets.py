@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from .._runtime.arrays import Array
-from .._runtime.errors import warn_about_input, warn_column_vector
+from .._runtime.errors import warn_column_vector
 from .._runtime.memory import require_memory
-from .cells import twins
 from .frames import column_labels, is_frame, is_numbered
+from .kinds import warn_of_twins
 from .labels import as_array, as_classes, as_labels, infer_classes, label_array, positions, respell, show, sorted_labels
 from .matrix import CostMatrix, as_matrix, is_labelled
 from .numbers import as_costs, as_weights
@@ -122,11 +122,8 @@ def _matrix(given: Any, labels: Array, classes: Array | None) -> CostMatrix:
         return as_matrix(given, labels, classes)
     if classes is None:
         classes = infer_classes("y", labels)
-        if pair := twins(label for label in classes.tolist() if isinstance(label, str)):
-            warn_about_input(
-                f"y has both {pair[0]!r} and {pair[1]!r}, which are read as two classes. "
-                "Spell them alike or, if they do differ, list them with classes=."
-            )
+        texts = [label for label in classes.tolist() if isinstance(label, str)]
+        warn_of_twins(texts, "y", "classes", "list them with classes=")
     require_memory(24 * len(classes) ** 2, f"y with {len(classes):,} classes", "Is it a continuous target?")
     return CostMatrix(1 - np.eye(len(classes)), classes, classes)
 

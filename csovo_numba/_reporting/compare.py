@@ -108,9 +108,10 @@ def _inputs(X: Any, named: dict[str, Any], categorical: Any) -> dict[str, Any]:
         if not (type(method).__module__.startswith("csovo_numba.") and method._reads_cells()):
             named[name] = method._with(categorical=own)
             continue
-        reading = (repr(own), method._keeps_numbers())
+        keep_numbers = method._keeps_numbers()
+        reading = (repr(own), keep_numbers)
         if reading not in tables:
-            tables[reading] = _checked_table(X, own, method._keeps_numbers())
+            tables[reading] = _checked_table(X, own, keep_numbers)
         inputs[name] = tables[reading]
     return inputs
 
