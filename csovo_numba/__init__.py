@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from ._learners.linear.online import SGDSVM, Perceptron
     from ._learners.linear.smooth import LinearSVM, Logistic
     from ._learners.outside.learner import Untouched
+    from ._learners.trees.boosting import GradientBoosting
+    from ._learners.trees.forest import RandomForest
     from ._loading import load
     from ._probability.minimum_risk import MinimumRisk
     from ._reductions.all_pairs_filter_tree import AllPairsFilterTree
@@ -58,6 +60,8 @@ _HOMES = {
     "LinearSVM": "_learners.linear.smooth",
     "Logistic": "_learners.linear.smooth",
     "Nystroem": "_learners.kernel.nystroem",
+    "GradientBoosting": "_learners.trees.boosting",
+    "RandomForest": "_learners.trees.forest",
     "Untouched": "_learners.outside.learner",
     "load": "_loading",
     "InputWarning": "_runtime.errors",
@@ -76,6 +80,7 @@ __all__ = [
     "CostTransform",
     "CostTree",
     "FilterTree",
+    "GradientBoosting",
     "InputWarning",
     "KernelSVM",
     "LabelTree",
@@ -87,6 +92,7 @@ __all__ = [
     "OneVsAll",
     "OneVsOne",
     "Perceptron",
+    "RandomForest",
     "Untouched",
     "WeightedAllPairs",
     "WeightedBinary",

@@ -29,6 +29,7 @@ class Abilities(NamedTuple):
     online: bool = False  # its trainer has `one_more_pass`
     multiclass: bool = False  # its trainer has `fit_multiclass`
     probabilities: bool = False  # its trainer has `fit_probabilities`
+    out_of_bag: bool = False  # its trainer's `batch` is scored as if each row had been held out
     thread_safe: bool = True  # else it gets threads only if the user sets `n_jobs`
 
 
@@ -91,10 +92,9 @@ class Trainer(ABC):
         """Fit a round, in blocks on the executor if there is one. X travels once for each block."""
         if self.workers.executor is None:
             return self.encoded(self._fit(problems))
-        wanted = self.workers.n_jobs or 0
-        n_blocks = wanted if wanted > 0 else min(8, max(2, problems.n_problems // 8))
-        blocks = spans(problems.n_problems, -(-problems.n_problems // n_blocks))
-        calls = [(self.learner, self.features, self.seed, problems.part(block)) for block in blocks]
+        n_blocks = self.workers.n_tasks(min(8, max(2, problems.n_problems // 8)))
+        blocks = problems.blocks(-(-problems.n_problems // n_blocks))
+        calls = [(self.learner, self.features, self.seed, block) for block in blocks]
         parts = []
         for part, capped in self.workers.submit(_fit_elsewhere, calls, "blocks of problems"):
             parts.append(part)

@@ -59,6 +59,11 @@ class Round:
         signed[np.isnan(signed)] = 0
         return signed
 
+    def blocks(self, most: int) -> list["Round"]:
+        """Parts of about equal size, each of at most that many problems."""
+        n_blocks = -(-self.n_problems // max(1, most))
+        return [self.part(span) for span in spans(self.n_problems, -(-self.n_problems // n_blocks))]
+
     def problem(self, p: int) -> tuple[Array, Array]:
         """The rows of X that are present in one problem, and their signed weights."""
         rows, signed = np.empty(len(self.rows), np.intp), np.empty(len(self.rows))

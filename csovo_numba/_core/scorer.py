@@ -3,7 +3,10 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import reduce
 from typing import Any
+
+import numpy as np
 
 from .._features.batch import Batch, Encoding
 from .._records.record import Record, expect
@@ -35,8 +38,8 @@ class Scorer(Record, ABC):
 
     @classmethod
     def join(cls, parts: Sequence[Any]) -> "Scorer":
-        """One scorer for the problems of several, all from one trainer. Only scorers of rounds need it."""
-        raise TypeError(f"{cls.__name__} is not the scorer of a round.")
+        """One scorer for the problems of several, all from one trainer."""
+        return parts[0] if len(parts) == 1 else SideBySide(tuple(parts))
 
     def features(self, batch: Batch) -> Any:
         """The rows as this scorer reads them."""
@@ -49,6 +52,28 @@ class Scorer(Record, ABC):
     def check(self, n_features: int) -> None:
         """Raise ValueError unless compiled code can safely use these arrays. Every scorer with a tag needs it."""
         raise ValueError(f"a model file cannot hold a {type(self).__name__}")
+
+
+@dataclass(frozen=True, eq=False)
+class SideBySide(Scorer, tag="side_by_side"):
+    """The problems of one scorer, then those of the next."""
+
+    parts: tuple[Scorer, ...]
+
+    @property
+    def n_problems(self) -> int:
+        return sum(part.n_problems for part in self.parts)
+
+    def demand(self, length: int) -> Demand:
+        return reduce(Demand.plus, (part.demand(length) for part in self.parts), Demand(width=self.n_problems))
+
+    def scores(self, batch: Batch) -> Array:
+        return np.concatenate([part.scores(batch) for part in self.parts], axis=1)
+
+    def check(self, n_features: int) -> None:
+        expect(self.parts, "the list of scorers")
+        for part in self.parts:
+            part.check(n_features)
 
 
 @dataclass(frozen=True, eq=False)

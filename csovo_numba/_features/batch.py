@@ -46,8 +46,8 @@ class Batch:
 
     X: Any
     encoding: Encoding | None = None  # the one that made X
-    gram: Array | None = None  # training rows may bring a kernel matrix along
-    rows: Array | None = None  # and their places in it
+    rows: Array | None = None  # the numbers of training rows, for a scorer that can use them
+    gram: Array | None = None  # the kernel matrix of all training rows
     _encoded: dict[Encoding, "Batch"] = field(default_factory=dict)
 
     def __len__(self) -> int:

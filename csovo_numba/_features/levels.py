@@ -39,6 +39,16 @@ def kept_slots(column: Column, codes: Array, weight: Array) -> Array:
     return np.flatnonzero(counts >= 2 if np.count_nonzero(once) >= _FEWEST_POOLED else counts)
 
 
+def commonest_slots(column: Column, codes: Array, weight: Array, most: int) -> Array:
+    """A mask of the levels among `kept_slots`, or of the `most` of them that occur most often."""
+    kept = kept_slots(column, codes, weight)
+    kept = kept[kept >= _FIRST_LEVEL]
+    counts = slot_sums(column, codes, weight)
+    mask = np.zeros(len(counts), bool)
+    mask[kept[np.argsort(-counts[kept], kind="stable")[:most]]] = True
+    return mask
+
+
 @dataclass(frozen=True, eq=False)
 class OneHot(Record, tag="one_hot"):
     """Slot s sets the feature `places[s]` to 1. Pooled and unknown levels share the feature numbered `column`."""

@@ -14,9 +14,7 @@ from .._runtime.workers import Workers
 from .levels import MOST_ONE_HOT, N_SIGNS, OneHot, Signs, kept_slots, slot_sums
 from .standardised import Flags, Standardised
 from .tails import Curve, Tail
-from .views import Features, FeatureScale, View, Views
-
-NARROW = 1024  # a sparse table of at most this many columns is filled in for a learner that needs dense rows
+from .views import NARROW, Features, FeatureScale, View, Views
 
 
 class StandardisedFeatures(Features):

@@ -18,7 +18,15 @@ from .._runtime.workers import Workers
 from .batch import Batch, Encoding
 from .tails import Tail, heavy_tails
 
+NARROW = 1024  # a sparse table of at most this many columns is filled in for a learner that needs dense rows
 _STREAM_ABOVE = 1 << 30  # bytes of working copy
+
+
+def too_wide(n_columns: int, who_takes: str) -> ValueError:
+    return ValueError(
+        f"X is sparse with {n_columns:,} columns, but {who_takes} at most {NARROW:,}. "
+        "Use a linear learner such as SGDSVM(), or pass X.toarray()."
+    )
 
 
 class FeatureScale(NamedTuple):

@@ -29,6 +29,10 @@ def positive(name: str, value: Any) -> float:
     return number(name, value, 1e-30, 1e30)
 
 
+def share(name: str, value: Any) -> float:
+    return number(name, positive(name, value), 0, 1)
+
+
 def choice(name: str, value: Any, options: Collection[str]) -> str:
     if not isinstance(value, str) or value not in options:
         raise ValueError(f"{name} must be one of {', '.join(map(repr, options))}, got {value!r}.")

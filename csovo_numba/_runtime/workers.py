@@ -78,6 +78,10 @@ class Workers:
         """How many threads `map` would use for that many multiply-adds. Nested maps use one."""
         return 1 if work < _THREAD_WORK or self._inside.busy else self.n_threads
 
+    def n_tasks(self, usual: int) -> int:
+        """Into how many tasks a job for the executor is cut: `n_jobs`, if that is a number of workers."""
+        return self.n_jobs if self.n_jobs is not None and self.n_jobs > 0 else usual
+
     def map(
         self,
         task: Callable[[T], R],

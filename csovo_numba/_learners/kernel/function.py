@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..._features.standardising import NARROW, StandardisedView
-from ..._features.views import Features
+from ..._features.standardising import StandardisedView
+from ..._features.views import Features, too_wide
 from ..._inputs import settings
 from ..._records.record import Record, expect
 from ..._runtime.arrays import Array
 from ..._runtime.compiler import compiled
-from ..._runtime.simd.lanes import LANES, Lanes, filled, floor, larger, load, power_of_two, root, store
+from ..._runtime.simd.lanes import LANES, exp, filled, load, root, store
 from ..._runtime.simd.tile import tile_dot, tile_manhattan_distance, tile_squared_distance
 
 KERNEL_VIEW = StandardisedView(tails="rank", needs_dense=True)
@@ -40,10 +40,7 @@ class KernelFunction(Record, tag="kernel_function"):
     def of(cls, learner: Any, features: Features) -> "KernelFunction":
         """The function that a learner's settings ask for, on these features."""
         if features.sparse:
-            raise ValueError(
-                f"X is sparse with {features.width:,} columns, but {type(learner).__name__} takes at most {NARROW:,}. "
-                "Use a linear learner such as SGDSVM(), or pass X.toarray()."
-            )
+            raise too_wide(features.width, f"{type(learner).__name__} takes")
         name = settings.choice("kernel", learner.kernel, KERNELS)
         if isinstance(learner.gamma, str):
             settings.choice("gamma", learner.gamma, ["scale"])
@@ -74,16 +71,6 @@ def refuse_overflow(values: Array) -> None:
         raise ValueError("The kernel overflows float32 on X; standardise X, or lower gamma or degree.")
 
 
-@compiled(inline=True)
-def _exp(x: Lanes) -> Lanes:
-    """e^x for x <= 0, to float32 precision. It stops at e^-50, since denormal numbers are slow."""
-    x = larger(x, -50.0)
-    whole = floor(x * 1.4426950408889634 + 0.5)
-    r = x - whole * 0.693359375 + whole * 2.1219444005469057e-4  # ln 2 in two parts, the first exact
-    series = 1 + r * (1 + r * (1 / 2 + r * (1 / 6 + r * (1 / 24 + r * (1 / 120 + r * (1 / 720 + r * (1 / 5040)))))))
-    return series * power_of_two(whole)
-
-
 @compiled()
 def kernel_tile(code: Code, left: Array, right: Array, out: Array) -> None:
     """`out[r, c]` is the kernel of column r of the panel `left` and column c of the panel `right`."""
@@ -98,7 +85,7 @@ def kernel_tile(code: Code, left: Array, right: Array, out: Array) -> None:
             store(out, row, -code.gamma * root(load(out, row)))
     elif code.kind < _LINEAR:
         for row in range(LANES):
-            store(out, row, _exp(-code.gamma * load(out, row)))
+            store(out, row, exp(-code.gamma * load(out, row)))
     elif code.kind == _POLY:
         for row in range(LANES):
             base = code.gamma * load(out, row) + code.coef0

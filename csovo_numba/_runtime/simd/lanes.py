@@ -17,6 +17,7 @@ from numba.core import cgutils, types
 from numba.extending import lower_builtin, models, register_model, type_callable
 
 from ..arrays import Array
+from ..compiler import compiled
 
 F = TypeVar("F", bound=Callable[..., Any])
 Lanes: TypeAlias = Any
@@ -233,15 +234,30 @@ def prefetch(array: Array, index: int) -> None:
     """A hint that `array[index]` will soon be needed."""
 
 
-def _emit_largest(e: Emitter) -> Any:
+def _emit_folded(e: Emitter, combine: Callable[[Any, Any], Any]) -> Any:
     value, step = e.values[0], LANES // 2
     while step:
         other = e.shuffle(value, value, [lane ^ step for lane in range(LANES)])
-        value, step = e.where_less(other, value, value, other), step // 2
+        value, step = combine(value, other), step // 2
     return e.builder.extract_element(value, _INT(0))
 
 
-@primitive(_emit_largest, types.float32)
+@primitive(lambda e: _emit_folded(e, lambda a, b: e.where_less(b, a, a, b)), types.float32)
 def largest(a: Lanes) -> float:
     """The largest value in any lane."""
     return a.max()
+
+
+@primitive(lambda e: _emit_folded(e, e.builder.fadd), types.float32)
+def total(a: Lanes) -> float:
+    return a.sum()
+
+
+@compiled(inline=True)
+def exp(x: Lanes) -> Lanes:
+    """e^x for x <= 0, to float32 precision. It stops at e^-50, since denormal numbers are slow."""
+    x = larger(x, -50.0)
+    whole = floor(x * 1.4426950408889634 + 0.5)
+    r = x - whole * 0.693359375 + whole * 2.1219444005469057e-4  # ln 2 in two parts, the first exact
+    series = 1 + r * (1 + r * (1 / 2 + r * (1 / 6 + r * (1 / 24 + r * (1 / 120 + r * (1 / 720 + r * (1 / 5040)))))))
+    return series * power_of_two(whole)

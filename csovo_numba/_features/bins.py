@@ -1,0 +1,182 @@
+"""The binned view: one byte for each cell of X, which is all that trees read.
+
+Bin 0 holds a column's blanks. Numbers fill the bins from 1 on, in rising order. In a column of categories, bin 1
+pools the rare and the unknown levels, and each other level has a bin of its own.
+"""
+
+import math
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from .._inputs.table import Table
+from .._records.record import expect, expect_array
+from .._runtime.arrays import Array, read_only
+from .._runtime.compiler import compiled
+from .._runtime.memory import BLOCK_BYTES, CACHE_VALUES, require_memory, spans
+from .._runtime.simd.rows import dense
+from .._runtime.workers import Demand, Workers
+from .batch import Batch, Encoding
+from .levels import commonest_slots, slots
+from .views import NARROW, Features, FeatureScale, View, Views, too_wide
+
+MOST_BINS = 255  # beside the one for blanks
+_SAMPLE_ROWS = 1 << 15  # from which the edges are taken
+
+
+@dataclass(frozen=True, eq=False)
+class Bins(Encoding, tag="bins"):
+    edges: Array  # (n_columns, a power of two): a number's bin is 1 + the edges below it; the spare ones are inf
+    categories: Array  # the positions of those columns
+    places: tuple[Array, ...]  # for each of them, the uint8 bin of each slot
+
+    @cached_property
+    def counts(self) -> Array:
+        """How many bins each column has."""
+        counts = 2 + np.isfinite(self.edges).sum(axis=1)
+        counts[self.categories] = [1 + int(places.max()) for places in self.places]
+        return counts
+
+    @cached_property
+    def is_category(self) -> Array:
+        return np.isin(np.arange(len(self.edges)), self.categories)
+
+    def encode(self, batch: Batch) -> Array:
+        return read_only(self.codes(batch.X))
+
+    def codes(self, table: Table) -> Array:
+        values = np.ascontiguousarray(dense(table.values), np.float64)
+        codes = np.empty(values.shape, np.uint8)
+        if not _find_bins(read_only(values), read_only(self.edges), codes):
+            table.check_cells(values)
+        for column, places in zip(self.categories, self.places):
+            codes[:, column] = places[slots(values[:, column], len(places))]
+        return codes
+
+    def row_length(self, length: int) -> int:
+        return len(self.edges)
+
+    def demand(self, length: int) -> Demand:
+        return Demand(work=200 * len(self.edges), width=3 * len(self.edges))
+
+    def check(self, n_features: int) -> int:
+        width = self.edges.shape[-1]
+        expect(self.edges.dtype == np.float64 and self.edges.shape == (n_features, width), "the table of bins")
+        expect(0 < width <= 256 and width.bit_count() == 1 and (self.edges[:, -1] == np.inf).all(), "the table of bins")
+        expect_array(self.categories, np.int64, (len(self.places),), "the list of binned categories")
+        for column, places in zip(self.categories, self.places):
+            expect(0 <= column < n_features, "the list of binned categories")
+            expect_array(places, np.uint8, (max(2, places.size),), "the bins of a category")
+        return n_features
+
+
+class BinnedFeatures(Features):
+    encoding: Bins
+
+    def take(self, rows: Array | slice, workers: Workers) -> Array:
+        table = self.table.take(rows)
+        codes = np.empty(table.shape, np.uint8)
+
+        def fill(span: slice) -> None:
+            codes[span] = self.encoding.codes(table.take(span))
+
+        workers.map(fill, spans(len(codes), CACHE_VALUES // self.width), 200 * codes.size)
+        return read_only(codes)
+
+    def whole(self, workers: Workers) -> Array:
+        if self._whole is None:
+            require_memory(self.n_rows * self.width, f"Binning {self.n_rows:,} x {self.width:,} cells", "Use a sample.")
+            self._whole = self.take(slice(0, self.n_rows), workers)
+        return self._whole
+
+    def batch(self, rows: Array) -> Batch:
+        if self._whole is None:
+            return super().batch(rows)
+        return Batch(read_only(self._whole[rows]), self.encoding)
+
+
+@dataclass(frozen=True)
+class BinnedView(View):
+    """Bins of about equal counts. With `n_bins` None, their number is the root of the rows'."""
+
+    n_bins: int | None = None
+
+    def simplified(self, views: Views) -> "BinnedView":
+        return BinnedView(self.n_bins or min(MOST_BINS, max(31, math.isqrt(np.count_nonzero(views.weight)))))
+
+    def fit(self, views: Views) -> Features:
+        table, weight = replace(views.table, original=None), views.weight
+        if table.sparse and table.shape[1] > NARROW:
+            raise too_wide(table.shape[1], "trees take")
+        assert self.n_bins is not None
+        columns = table.schema.categories
+        places = []
+        for column in columns:
+            kept = commonest_slots(column, dense(table.values)[:, column.position], weight, MOST_BINS - 1)
+            own = np.ones(kept.size, np.uint8)
+            own[kept] = 2 + np.arange(np.count_nonzero(kept))
+            own[0] = 0
+            places.append(own)
+        categories = np.array([column.position for column in columns], np.int64)
+        encoding = Bins(_edges(table, weight, self.n_bins, views.workers), categories, tuple(places))
+        return BinnedFeatures(table, encoding, table.shape[1], weight, FeatureScale())
+
+
+def _edges(table: Table, weight: Array, n_bins: int, workers: Workers) -> Array:
+    rows = np.flatnonzero(weight)
+    most = max(16 * n_bins, min(_SAMPLE_ROWS, BLOCK_BYTES // (8 * table.shape[1])))
+    if len(rows) > most:  # a fixed sample, so that all seeds share the bins
+        rows = np.sort(np.random.default_rng(0).choice(rows, most, replace=False))
+    columns = np.array(dense(table.take(rows).values).T, np.float64, order="C")
+    edges = np.full((len(columns), 1 << (n_bins - 1).bit_length()), np.inf)
+
+    def cut(span: slice) -> None:
+        columns[span].sort()  # blanks go last
+        _cut(columns[span], n_bins, edges[span])
+
+    workers.map(cut, spans(len(columns), CACHE_VALUES // len(rows)), 200 * columns.size)
+    return edges
+
+
+@compiled()
+def _cut(columns: Array, n_bins: int, edges: Array) -> None:
+    """Put edges halfway between sorted values. A value that is very common takes one bin, and spoils no others."""
+    for column in range(len(columns)):
+        values = columns[column]
+        n_values = n_gaps = 0
+        for at in range(len(values)):
+            n_values += values[at] == values[at]
+            n_gaps += values[at] > values[max(at - 1, 0)]
+        n_edges = start = 0
+        for at in range(1, n_values):
+            low, high = values[at - 1], values[at]
+            if high > low:
+                bins_left = n_bins - n_edges
+                share = (n_values - start) // bins_left  # of the rows, for each bin that is left
+                fills_next = values[min(at + share, n_values) - 1] == high
+                if bins_left > 1 and (n_gaps < bins_left or at - start >= share or fills_next):
+                    middle = low / 2 + high / 2
+                    edges[column, n_edges] = middle if middle < high else low
+                    n_edges += 1
+                    start = at
+                n_gaps -= 1
+
+
+@compiled()
+def _find_bins(values: Array, edges: Array, codes: Array) -> bool:
+    """A binary search without branches, a step at a time for the whole row. Returns whether all values are finite."""
+    finite = True
+    for row in range(len(values)):
+        cells, bins = values[row], codes[row]
+        for column in range(len(cells)):
+            bins[column] = 0
+        step = edges.shape[1] // 2
+        while step:
+            for column in range(len(cells)):
+                bins[column] += step * (edges[column, np.uint64(bins[column] + step - 1)] < cells[column])
+            step //= 2
+        for column in range(len(cells)):
+            bins[column] += cells[column] == cells[column]
+            finite &= abs(cells[column]) < np.inf
+    return finite

@@ -1,0 +1,1 @@
+"""Histogram trees, each of which serves a whole round: boosted, or bagged."""

@@ -1,0 +1,197 @@
+"""Growing the trees of a forest, and scoring with them.
+
+A tree's bag follows from its seed and the rows' numbers, so it is never stored. Each row is drawn a Poisson number
+of times, which is what the bootstrap does to many rows (Oza and Russell, 2001).
+"""
+
+import threading
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..._core.scorer import Scorer
+from ..._features.batch import Batch
+from ..._records.record import expect, expect_array, expect_positions
+from ..._runtime.arrays import Array
+from ..._runtime.compiler import compiled
+from ..._runtime.memory import aligned_empty
+from ..._runtime.simd.lanes import LANES
+from ..._runtime.workers import Demand, Workers
+from .growth import grow_deep, new_growth
+from .histograms import CURVATURE, Binned, Sample, histogram_size, new_layout, uniform
+from .objective import Objective
+from .scorer import Grown, TreeScorer
+from .sketch import cell_for, draw_projection, sketch
+from .splits import new_search
+from .tree import BLOCK, find_leaves
+
+_POISSON = (0.367879, 0.735759, 0.919699, 0.981012, 0.996340, 0.999406)  # the chance of at most 0, 1, ... draws
+_TINY = 1e-30
+
+
+def grow_bagged(binned: Binned, objective: Objective, min_rows: int, seeds: Array, workers: Workers) -> list[Grown]:
+    """A tree for each seed. The objective must be `standardised`."""
+    own = threading.local()
+
+    def grow(seed: int) -> Grown:
+        if not hasattr(own, "grower"):
+            own.grower = _Grower(binned, objective, min_rows)
+        return own.grower.grow(seed, workers)
+
+    return workers.map(grow, seeds.tolist(), 1000 * len(seeds) * len(objective.rows), "trees")
+
+
+class _Grower:
+    """One thread's room for growing trees."""
+
+    def __init__(self, binned: Binned, objective: Objective, min_rows: int) -> None:
+        self.objective = objective
+        n_entries = len(objective.rows)
+        like = cell_for(objective.n_outputs)
+        cells = aligned_empty((n_entries * len(like),))
+        self.sample = Sample(binned.codes, objective.rows.astype(np.uint32), cells, like)
+        self.layout = new_layout(binned)
+        self.search = new_search(min_rows, l2=_TINY)
+        self.growth = new_growth(n_entries, 1, max(1, n_entries // min_rows))
+        self.histogram = aligned_empty((histogram_size(self.layout, like),))
+        self.projection = aligned_empty((objective.n_outputs, LANES))
+        self.table_cells = aligned_empty((len(objective.table) * len(like),))
+        self.ones = np.ones(objective.table.size, np.float32)
+        self.draws = np.empty(n_entries)
+
+    def grow(self, seed: int, workers: Workers) -> Grown:
+        objective, sample, growth = self.objective, self.sample, self.growth
+        width = len(sample.like)
+        draw_projection(np.ones(objective.n_outputs), width, seed ^ 0x55555555, self.projection)
+        table_rows = np.arange(len(objective.table), dtype=np.uint32)
+        sketch(objective.table.ravel(), self.ones, self.projection, table_rows, 0, self.table_cells, sample.like)
+        _draw(seed, sample.rows, self.draws)
+        weight = self.draws * objective.weight
+        growth.bounds[0, 0] = 0, _bag(self.table_cells, objective.index, weight, width, sample.cells, growth.order)
+
+        leaf, n_leaves = 0, 1
+        while leaf < n_leaves:
+            workers.check()
+            leaf, n_leaves = grow_deep(
+                sample, self.layout, self.search, growth, self.histogram, seed ^ 0x33333333, leaf, n_leaves
+            )
+        values = np.zeros((n_leaves, objective.n_outputs), np.float32)
+        _means(objective.table, objective.index, weight, growth.order, growth.bounds[0], values)
+        return Grown(growth.tree[: n_leaves - 1].copy(), values)
+
+
+@compiled()
+def _draw(seed: int, rows: Array, draws: Array) -> None:
+    for at in range(len(rows)):
+        chance = uniform(seed, rows[at])
+        draws[at] = 0
+        for limit in _POISSON:
+            draws[at] += chance >= limit
+
+
+@compiled()
+def _bag(table_cells: Array, index: Array, weight: Array, width: int, cells: Array, drawn: Array) -> int:
+    """Write the entries' cells, list those with any weight, and return their number."""
+    n_drawn = 0
+    for entry in range(len(index)):
+        cell, unweighted = cells[entry * width :], table_cells[index[entry] * width :]
+        for k in range(width):
+            cell[k] = unweighted[k] * (weight[entry] if k >= CURVATURE else 1)
+        drawn[n_drawn] = entry
+        n_drawn += weight[entry] > 0
+    return n_drawn
+
+
+@compiled()
+def _means(table: Array, index: Array, weight: Array, order: Array, bounds: Array, values: Array) -> None:
+    for leaf in range(len(values)):
+        entries = order[bounds[leaf, 0] : bounds[leaf, 1]]
+        mass = 0.0
+        for entry in entries:
+            mass += weight[entry]
+        for entry in entries:
+            share, targets = np.float32(weight[entry] / mass), table[index[entry]]
+            for k in range(len(targets)):
+                values[leaf, k] += share * targets[k]
+
+
+@dataclass(frozen=True, eq=False)
+class Forest(Scorer, tag="forest"):
+    trees: TreeScorer
+    seeds: Array
+
+    @property
+    def n_problems(self) -> int:
+        return self.trees.n_problems
+
+    def demand(self, length: int) -> Demand:
+        return self.trees.demand(length)
+
+    def scores(self, batch: Batch) -> Array:
+        return self.trees.scores(batch) if batch.rows is None else self._out_of_bag(batch.X, batch.rows)
+
+    def _out_of_bag(self, codes: Array, rows: Array) -> Array:
+        """Each training row's scores by the trees that did not draw it. If all did, it gets the mean of all rows."""
+        trees, rows = self.trees, rows.astype(np.uint32)
+        summed = np.zeros((len(rows), self.n_problems), np.float32)
+        counts, draws = np.zeros((2, len(rows)))
+        moving, found = np.empty(BLOCK, np.uint32), np.empty(len(rows), np.uint32)
+        for t, seed in enumerate(self.seeds.tolist()):
+            _draw(seed, rows, draws)
+            left_out = np.flatnonzero(draws == 0)
+            find_leaves(trees.splits[trees.starts[t] : trees.starts[t + 1]], codes, left_out.astype("u4"), moving, found)
+            summed[left_out] += trees.values[trees.starts[t] + t + found[: len(left_out)]]
+            counts[left_out] += 1
+        return trees.base + summed * (trees.n_trees / np.maximum(counts, 1)).astype(np.float32)[:, None]
+
+    def check(self, n_features: int) -> None:
+        self.trees.check(n_features)
+        expect_array(self.seeds, np.int64, (self.trees.n_trees,), "the forest's list of seeds")
+
+
+@dataclass(frozen=True, eq=False)
+class Differences(Scorer, tag="differences"):
+    """Problem p scores the forest's output `second[p]` less its output `first[p]`."""
+
+    forest: Forest
+    first: Array
+    second: Array
+
+    @property
+    def n_problems(self) -> int:
+        return len(self.first)
+
+    def demand(self, length: int) -> Demand:
+        return self.forest.demand(length).plus(Demand(work=8 * self.n_problems, width=3 * self.n_problems))
+
+    def scores(self, batch: Batch) -> Array:
+        outputs = self.forest.scores(batch)
+        return outputs.take(self.second, axis=1) - outputs.take(self.first, axis=1)
+
+    def check(self, n_features: int) -> None:
+        self.forest.check(n_features)
+        expect(self.first.shape == self.second.shape, "the list of pairs")
+        for columns in (self.first, self.second):
+            expect_positions(columns, self.forest.n_problems, "the list of pairs")
+
+
+@dataclass(frozen=True, eq=False)
+class LogChances(Scorer, tag="log_chances"):
+    """The logarithms of a forest's class shares. One more tree, without a split, keeps a share from being 0."""
+
+    forest: Forest
+
+    @property
+    def n_problems(self) -> int:
+        return self.forest.n_problems
+
+    def demand(self, length: int) -> Demand:
+        return self.forest.demand(length)
+
+    def scores(self, batch: Batch) -> Array:
+        trees = self.forest.trees
+        shares = np.maximum(self.forest.scores(batch), 0) + trees.base / max(trees.n_trees, 1)
+        return np.where(shares > 0, np.log(np.maximum(shares, _TINY)), np.float32(-1e4))
+
+    def check(self, n_features: int) -> None:
+        self.forest.check(n_features)

@@ -1,0 +1,104 @@
+"""`RandomForest`: deep trees, bagged, that regress on the signed weights."""
+
+from typing import Any
+
+import numpy as np
+
+from ..._core.learner import Abilities
+from ..._core.round import Round
+from ..._core.scorer import Encoded, Scorer
+from ..._features.batch import Batch
+from ..._features.views import Features
+from ..._inputs import settings
+from ..._runtime.arrays import Array
+from ..._runtime.memory import require_memory
+from ..._runtime.workers import Workers
+from .bagging import Differences, Forest, LogChances, grow_bagged
+from .objective import Objective
+from .scorer import TreeScorer
+from .trainer import TreeLearner, TreeTrainer
+from .tree import SPLIT_SIZE
+
+_MOST_LEAVES = 4096  # unless `min_rows` is set
+
+
+class RandomForest(TreeLearner):
+    """A regression forest (Breiman, 2001) on the signed weights, whose mean is positive where the label +1 is cheaper.
+
+    One forest serves a whole round. For the pairwise methods a leaf holds K mean costs, and a pair's margin is the
+    difference of two. Under `MinimumRisk` a leaf holds the classes' shares. Wherever other learners are
+    cross-validated, a forest is fitted once, and scores each row by the trees that did not draw it.
+
+    Parameters
+    ----------
+    n_trees : each is grown on a bootstrap sample of the rows.
+    min_rows : the fewest rows in a leaf; by default 1, and one more for each 4,096 training rows.
+    column_share : the share of the columns that is drawn for each split; by default, the root of their number.
+    n_bins : as for `GradientBoosting`.
+    """
+
+    def __init__(
+        self,
+        n_trees: int = 200,
+        *,
+        min_rows: int | None = None,
+        column_share: float | None = None,
+        n_bins: int | None = None,
+    ) -> None:
+        self.n_trees = n_trees
+        self.min_rows = min_rows
+        self.column_share = column_share
+        self.n_bins = n_bins
+
+    @property
+    def _abilities(self) -> Abilities:
+        return Abilities(self._view, multiclass=True, probabilities=True, out_of_bag=True)
+
+    @staticmethod
+    def _usual_columns(n_columns: int) -> float:
+        return n_columns**0.5
+
+    def _bind(self, features: Features, workers: Workers, seed: int) -> "ForestTrainer":
+        return ForestTrainer(self, features, workers, seed)
+
+
+class ForestTrainer(TreeTrainer):
+    def __init__(self, learner: RandomForest, features: Features, workers: Workers, seed: int) -> None:
+        super().__init__(learner, features, workers, seed)
+        self.min_rows = 1 + int(np.count_nonzero(features.weight)) // _MOST_LEAVES
+        if learner.min_rows is not None:
+            self.min_rows = settings.whole("min_rows", learner.min_rows)
+
+    def batch(self, rows: Array) -> Batch:
+        """Training rows bring their numbers along, so that a forest scores them out of bag."""
+        batch = super().batch(rows)
+        batch.rows = rows
+        return batch
+
+    def _fit(self, problems: Round) -> Scorer:
+        table = problems.table
+        if table.shape[1] > problems.n_problems or np.isnan(table).any():
+            blocks = self.blocks(problems, 24 * len(table))
+            return Scorer.join([self._forest(Objective.of_round(block)) for block in blocks])
+        # Summed over all pairs, the squared differences of K columns are K times their squares about the mean.
+        centred = Objective(table - table.mean(axis=1, keepdims=True), problems.index, problems.rows, problems.weight)
+        return Differences(self._forest(centred), problems.first, problems.second)
+
+    def fit_multiclass(self, rows: Array, mass: Array) -> Encoded:
+        centred = mass - mass.mean(axis=1, keepdims=True)
+        return self.encoded(self._forest(Objective(centred, np.arange(len(rows)), rows, np.ones(len(rows)))))
+
+    def fit_probabilities(self, rows: Array, labels: Array, weight: Array, names: Array) -> Encoded:
+        return self.encoded(LogChances(self._forest(Objective(np.eye(len(names)), labels, rows, weight))))
+
+    def _forest(self, objective: Objective) -> Forest:
+        n_leaves = len(objective.rows) // (2 * self.min_rows)
+        what = f"A forest of {self.n_trees:,} trees with {objective.n_outputs:,} values in a leaf"
+        size = 8 * self.n_trees * n_leaves * (SPLIT_SIZE + objective.n_outputs)
+        require_memory(size, what, "Lower n_trees, or raise min_rows.")
+        objective, mean, unit = objective.tamed().standardised()
+        seeds = np.random.default_rng([self.seed, 4]).integers(2**32, size=self.n_trees)
+        n_parts = 1 if self.workers.executor is None else min(self.n_trees, self.workers.n_tasks(8))
+        calls: list[Any] = [(self.binned(), objective, self.min_rows, part) for part in np.array_split(seeds, n_parts)]
+        grown = [tree for part in self.run(grow_bagged, calls, "parts of a forest") for tree in part]
+        return Forest(TreeScorer.of(grown, mean, unit / self.n_trees), seeds)

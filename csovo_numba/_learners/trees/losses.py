@@ -1,0 +1,67 @@
+"""The losses of boosting, and their slopes and curvatures, in lanes.
+
+Arrays of entries x outputs are flat and unpadded, with LANES spare values at the end. A vector may run over the
+end of an entry. What it reads there is masked or ignored, and what it writes there the next entry overwrites.
+"""
+
+import math
+
+import numpy as np
+
+from ..._runtime.arrays import Array
+from ..._runtime.compiler import compiled
+from ..._runtime.simd.lanes import LANES, exp, filled, lane_numbers, larger, largest, load, store, total, where_less
+
+_FAR = -30.0  # a score this far below another leaves a slope too small to matter, but not denormal when squared
+
+
+@compiled()
+def logistic(signed: Array, scores: Array, slopes: Array, curvatures: Array, wants_loss: bool) -> float:
+    """Each output is a problem of its own, with the loss `|signed| * log(1 + exp(-sign(signed) * score))`.
+
+    Slopes point downhill. It returns the summed loss if that is wanted.
+    """
+    loss = 0.0
+    for at in range(0, len(signed) - LANES, LANES):
+        target, score = load(signed, at), load(scores, at)
+        size = larger(score, 0 - score)
+        small = exp(larger(0 - size, _FAR))
+        likelier = 1 / (1 + small)
+        weight = larger(target, 0 - target)
+        store(slopes, at, target * where_less(target * score, 0, likelier, small * likelier))
+        store(curvatures, at, weight * small * likelier * likelier)
+        if wants_loss:
+            z = small / (2 + small)  # log(1 + small) is 2 atanh(z), and z is at most 1/3
+            square = z * z
+            log = 2 * z * (1 + square * (1 / 3 + square * (1 / 5 + square * (1 / 7 + square * (1 / 9)))))
+            loss += total(weight * log + larger(0 - target * score, 0))
+    return loss
+
+
+@compiled()
+def multinomial(mass: Array, scores: Array, slopes: Array, curvatures: Array, wants_loss: bool, width: int) -> float:
+    """An entry has each of `width` labels with the weight `mass`, and their chances are the softmax of its scores."""
+    loss = 0.0
+    lanes = lane_numbers()
+    for start in range(0, len(mass) - LANES, width):
+        stop = start + width
+        highest, weights = filled(-np.inf), filled(0)
+        for at in range(start, stop, LANES):
+            highest = larger(highest, where_less(lanes, stop - at, load(scores, at), -np.inf))
+            weights = weights + where_less(lanes, stop - at, load(mass, at), 0)
+        top, weight = largest(highest), total(weights)
+        summed = shortfall = filled(0)
+        for at in range(start, stop, LANES):
+            gap = where_less(lanes, stop - at, load(scores, at) - top, 0)
+            odds = where_less(lanes, stop - at, exp(larger(gap, _FAR)), 0)
+            store(slopes, at, odds)
+            summed = summed + odds
+            shortfall = shortfall - gap * load(mass, at)
+        scale = np.float32(1) / total(summed)
+        for at in range(start, stop, LANES):
+            chance = load(slopes, at) * scale
+            store(slopes, at, load(mass, at) - weight * chance)
+            store(curvatures, at, weight * chance * (1 - chance))
+        if wants_loss:
+            loss += total(shortfall) - weight * math.log(scale)
+    return loss

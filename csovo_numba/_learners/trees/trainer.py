@@ -1,0 +1,72 @@
+"""What boosting and forests share: their view, their common settings, and where their work runs."""
+
+import math
+from abc import abstractmethod
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+from ..._core.learner import Learner, Trainer
+from ..._core.round import Round
+from ..._core.scorer import Encoded
+from ..._features.bins import MOST_BINS, BinnedView, Bins
+from ..._features.views import Features
+from ..._inputs import settings
+from ..._runtime.workers import Workers
+from .histograms import Binned
+
+R = TypeVar("R")
+
+ROUND_BYTES = 1 << 28  # for all arrays of entries x problems; a larger round is fitted in blocks
+_FEWEST_PROBLEMS = 8  # in a block
+
+
+class TreeLearner(Learner):
+    n_trees: int
+    n_bins: int | None
+    column_share: float | None
+
+    @property
+    def _view(self) -> BinnedView:
+        if self.n_bins is None:
+            return BinnedView()
+        return BinnedView(int(settings.number("n_bins", settings.whole("n_bins", self.n_bins, 2), 2, MOST_BINS)))
+
+    @staticmethod
+    @abstractmethod
+    def _usual_columns(n_columns: int) -> float:
+        """How many columns are drawn unless `column_share` is set."""
+
+
+class TreeTrainer(Trainer):
+    def __init__(self, learner: TreeLearner, features: Features, workers: Workers, seed: int) -> None:
+        super().__init__(learner, features, workers, seed)
+        self.n_trees = settings.whole("n_trees", learner.n_trees)
+        assert isinstance(features.encoding, Bins)
+        self.bins = features.encoding
+        self.n_drawn = math.ceil(learner._usual_columns(features.width))
+        if learner.column_share is not None:
+            self.n_drawn = math.ceil(settings.share("column_share", learner.column_share) * features.width)
+
+    def prepare(self) -> None:
+        self.features.whole(self.workers)
+
+    def binned(self) -> Binned:
+        return Binned(self.features.whole(self.workers), self.bins.counts, self.bins.is_category, self.n_drawn)
+
+    def fit(self, problems: Round) -> Encoded:
+        return self.encoded(self._fit(problems))  # trees serve the whole round, so it is not cut up for an executor
+
+    @staticmethod
+    def blocks(problems: Round, problem_bytes: int) -> list[Round]:
+        """The round in parts that fit the budget, each of which gets trees of its own."""
+        return problems.blocks(max(_FEWEST_PROBLEMS, ROUND_BYTES // problem_bytes))
+
+    def run(self, task: Callable[..., R], calls: Sequence[tuple[Any, ...]], stage: str) -> list[R]:
+        """`task(*call, workers)` for each call: on the executor if there is one, else here and in turn."""
+        if self.workers.executor is None:
+            return [task(*call, self.workers) for call in calls]
+        return self.workers.submit(_run_alone, [(task, *call) for call in calls], stage)
+
+
+def _run_alone(task: Callable[..., R], *arguments: Any) -> R:
+    return task(*arguments, Workers(1))
