@@ -48,7 +48,7 @@ class Bins(Encoding, tag="bins"):
     def codes(self, table: Table) -> Array:
         values = np.ascontiguousarray(dense(table.values), np.float64)
         codes = np.empty(values.shape, np.uint8)
-        if not _find_bins(read_only(values), read_only(self.edges), codes):
+        if not _find_bins(read_only(values), read_only(self.edges), np.empty(64, np.int64), codes):
             table.check_cells(values)
         for column, places in zip(self.categories, self.places):
             codes[:, column] = places[slots(values[:, column], len(places))]
@@ -157,26 +157,31 @@ def _cut(columns: Array, n_bins: int, edges: Array) -> None:
                 fills_next = values[min(at + share, n_values) - 1] == high
                 if bins_left > 1 and (n_gaps < bins_left or at - start >= share or fills_next):
                     middle = low / 2 + high / 2
-                    edges[column, n_edges] = middle if middle < high else low
+                    edges[column, n_edges] = (middle if middle < high else low) + 0.0  # never -0.0
                     n_edges += 1
                     start = at
                 n_gaps -= 1
 
 
 @compiled()
-def _find_bins(values: Array, edges: Array, codes: Array) -> bool:
-    """A binary search without branches, a step at a time for the whole row. Returns whether all values are finite."""
+def _find_bins(values: Array, edges: Array, below: Array, codes: Array) -> bool:
+    """Binary searches without branches, for a block of rows side by side. Returns whether all values are finite."""
     finite = True
-    for row in range(len(values)):
-        cells, bins = values[row], codes[row]
-        for column in range(len(cells)):
-            bins[column] = 0
-        step = edges.shape[1] // 2
-        while step:
-            for column in range(len(cells)):
-                bins[column] += step * (edges[column, np.uint64(bins[column] + step - 1)] < cells[column])
-            step //= 2
-        for column in range(len(cells)):
-            bins[column] += cells[column] == cells[column]
-            finite &= abs(cells[column]) < np.inf
+    for first in range(0, len(values), len(below)):
+        block = values[first : first + len(below)]
+        for column in range(len(edges)):
+            own = edges[column]
+            for row in range(len(block)):
+                below[row] = 0
+            step = len(own) // 2
+            while step:
+                if own[step - 1] < np.inf:
+                    for row in range(len(block)):
+                        gap = own[np.uint64(below[row] + step - 1)] - block[row, column]
+                        below[row] += step & np.float64(gap).view(np.int64) >> 63  # a `<` would compile to a branch
+                step //= 2
+            for row in range(len(block)):
+                value = block[row, column]
+                codes[first + row, column] = below[row] + 1 if value == value else 0
+                finite &= abs(value) < np.inf
     return finite

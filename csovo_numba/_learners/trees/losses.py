@@ -10,7 +10,7 @@ import numpy as np
 
 from ..._runtime.arrays import Array
 from ..._runtime.compiler import compiled
-from ..._runtime.simd.lanes import LANES, exp, filled, lane_numbers, larger, largest, load, store, total, where_less
+from ..._runtime.simd.lanes import LANES, exp, larger, load, smaller, store, total, where_less
 
 _FAR = -30.0  # a score this far below another leaves a slope too small to matter, but not denormal when squared
 
@@ -38,30 +38,25 @@ def logistic(signed: Array, scores: Array, slopes: Array, curvatures: Array, wan
     return loss
 
 
-@compiled()
+@compiled(reorder=True)
 def multinomial(mass: Array, scores: Array, slopes: Array, curvatures: Array, wants_loss: bool, width: int) -> float:
     """An entry has each of `width` labels with the weight `mass`, and their chances are the softmax of its scores."""
+    for at in range(0, len(mass) - LANES, LANES):
+        store(slopes, at, exp(smaller(larger(load(scores, at), _FAR), -_FAR)))
     loss = 0.0
-    lanes = lane_numbers()
     for start in range(0, len(mass) - LANES, width):
-        stop = start + width
-        highest, weights = filled(-np.inf), filled(0)
-        for at in range(start, stop, LANES):
-            highest = larger(highest, where_less(lanes, stop - at, load(scores, at), -np.inf))
-            weights = weights + where_less(lanes, stop - at, load(mass, at), 0)
-        top, weight = largest(highest), total(weights)
-        summed = shortfall = filled(0)
-        for at in range(start, stop, LANES):
-            gap = where_less(lanes, stop - at, load(scores, at) - top, 0)
-            odds = where_less(lanes, stop - at, exp(larger(gap, _FAR)), 0)
-            store(slopes, at, odds)
-            summed = summed + odds
-            shortfall = shortfall - gap * load(mass, at)
-        scale = np.float32(1) / total(summed)
-        for at in range(start, stop, LANES):
-            chance = load(slopes, at) * scale
-            store(slopes, at, load(mass, at) - weight * chance)
-            store(curvatures, at, weight * chance * (1 - chance))
+        places = range(np.uint64(start), np.uint64(start + width))
+        weight = odds = np.float32(0)
+        for at in places:
+            weight += mass[at]
+            odds += slopes[at]
+        scale = np.float32(1) / odds
+        for at in places:
+            chance = slopes[at] * scale + np.float32(1e-13)
+            slopes[at] = mass[at] - weight * chance
+            curvatures[at] = weight * chance * (np.float32(1) - chance)
         if wants_loss:
-            loss += total(shortfall) - weight * math.log(scale)
+            loss += weight * math.log(odds)
+            for at in places:
+                loss -= mass[at] * min(max(scores[at], _FAR), -_FAR)
     return loss

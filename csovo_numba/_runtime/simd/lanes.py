@@ -255,7 +255,7 @@ def total(a: Lanes) -> float:
 
 @compiled(inline=True)
 def exp(x: Lanes) -> Lanes:
-    """e^x for x <= 0, to float32 precision. It stops at e^-50, since denormal numbers are slow."""
+    """e^x for x <= 80, to float32 precision. It stops at e^-50, since denormal numbers are slow."""
     x = larger(x, -50.0)
     whole = floor(x * 1.4426950408889634 + 0.5)
     r = x - whole * 0.693359375 + whole * 2.1219444005469057e-4  # ln 2 in two parts, the first exact
