@@ -38,7 +38,7 @@ class Estimator(SklearnClassifier, ABC):
     Parameters
     ----------
     learner : the weighted binary learner: one of ours, or any classifier with `fit` and `predict`.
-        None picks an exact kernel, an approximate one or a linear model by the size of the data.
+        None picks a kernel machine or trees, by a look at the data and a trial on held-out rows.
     cost_matrix : `M[true, predicted]`, as an array, a nested dict or a labelled frame. None means 0/1
         costs, unless `fit` is given per-example costs.
     classes : the labels in the order of a bare matrix or of per-example costs; by default, sorted.
@@ -47,7 +47,7 @@ class Estimator(SklearnClassifier, ABC):
         largest size of 1.
     n_jobs : threads; None and -1 use all usable cores. It never changes the result.
     random_state : the seed of every random choice. None is the seed 0, so fits repeat.
-    verbose : print progress to standard error.
+    verbose : print progress, the time left and any compiling to standard error.
     executor : a `concurrent.futures.Executor` that fits blocks of binary problems, or folds.
 
     Attributes
@@ -102,16 +102,17 @@ class Estimator(SklearnClassifier, ABC):
         Give labels `y`, or per-example `costs` (n_rows, n_classes), which may also come as `y`.
         `sample_weight` acts like repeating the rows.
         """
-        job = self._job(X, y, costs, sample_weight, self.classes)
-        return self._finish(job, self._fit(job))
+        workers = self._workers()
+        with workers.announcing():
+            job = self._job(X, y, costs, sample_weight, self.classes, workers)
+            return self._finish(job, self._fit(job))
 
     def _workers(self) -> Workers:
         if self.executor is not None and not callable(getattr(self.executor, "submit", None)):
             raise ValueError(f"executor must be a concurrent.futures.Executor, got {self.executor!r}.")
         return Workers(settings.jobs(self.n_jobs), settings.flag("verbose", self.verbose), self.executor)
 
-    def _job(self, X: Any, y: Any, costs: Any, sample_weight: Any, classes: Any) -> Job:
-        workers = self._workers()
+    def _job(self, X: Any, y: Any, costs: Any, sample_weight: Any, classes: Any, workers: Workers) -> Job:
         standardize = settings.flag("standardize", self.standardize)
         rows = as_rows(X)
         targets = self._targets(rows.shape[0], y, costs, sample_weight, classes)

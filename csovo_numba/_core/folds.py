@@ -46,11 +46,25 @@ def run_trials(
 ) -> tuple[list[list[Any]], list[str]]:
     """The results `[trial][split]`, and a line for each solver that stopped at its cap.
 
-    Trials of one learner family share a Gram matrix, which is dropped before the next family's is made.
+    A learner that scores its training rows out of bag is fitted once, on all entries, and stands in for the folds.
     """
+    entries = np.arange(sum(len(held) for _, held in splits))
+    is_bagged = [len(entries) > 0 and trial.learner._abilities.out_of_bag for trial in trials]
+    bagged = [trial for trial, flag in zip(trials, is_bagged) if flag]
+    others = [trial for trial, flag in zip(trials, is_bagged) if not flag]
+    once, _ = _run_on_splits(bagged, [(entries, entries)], workers, seed)
+    folded, capped = _run_on_splits(others, splits, workers, seed)
+    shared_out = [[outcome[held] for _, held in splits] for (outcome,) in once]
+    return [(shared_out if flag else folded).pop(0) for flag in is_bagged], capped
+
+
+def _run_on_splits(
+    trials: Sequence[Trial], splits: Sequence[Split], workers: Workers, seed: int
+) -> tuple[list[list[Any]], list[str]]:
+    """Trials of one learner family share a Gram matrix, which is dropped before the next family's is made."""
     results: list[list[Any]] = [[] for _ in trials]
     capped: list[str] = []
-    if workers.executor is not None and len(splits) > 1:
+    if workers.executor is not None and len(splits) > 1 and trials:
         calls = [(trials, split, seed) for split in splits]
         for outcomes, lines in workers.submit(_run_elsewhere, calls, "folds"):
             for result, outcome in zip(results, outcomes):
@@ -105,7 +119,7 @@ def _run_family(base: Trainer, family: list[Trial], splits: Sequence[Split], sta
 
 
 def _run_elsewhere(trials: Sequence[Trial], split: Split, seed: int) -> tuple[list[list[Any]], list[str]]:
-    return run_trials(trials, [split], Workers(1), seed)
+    return _run_on_splits(trials, [split], Workers(1), seed)
 
 
 def gathered(pieces: Sequence[Array], splits: Sequence[Split]) -> Array:

@@ -17,6 +17,7 @@ from .._runtime.arrays import Array
 from .._runtime.memory import BLOCK_BYTES, spans
 from .._runtime.workers import Demand, Workers
 from .configurable import Configurable
+from .decoder import Decoder
 from .round import Round
 from .scorer import Encoded, Scorer
 
@@ -135,6 +136,10 @@ class Trainer(ABC):
         for span in spans(len(rows), BLOCK_BYTES // (4 * demand.width + 4)):
             self.workers.check()
             yield span, self.batch(rows[span])
+
+    def answers(self, decoder: Decoder, rows: Array) -> Array:
+        """A decoder's answers for some training rows."""
+        return np.concatenate([decoder.decide(batch, None) for _, batch in self.batches(rows, decoder)])
 
     def scores(self, scorer: Scorer, rows: Array) -> Array:
         """All of a scorer's scores on some training rows."""

@@ -71,9 +71,26 @@ class Regrets:
         table = (1 - blend) * self.table + blend * self.zero_one()
         return replace(self, table=table - table.min(axis=1, keepdims=True))
 
+    def stakes(self) -> Array:
+        """What a random answer would cost each entry, before its weight, and with lone freaks cut down."""
+        stakes = self.table.mean(axis=1)[self.index]
+        return stakes * without_lone_freaks(np.ones(len(stakes)), stakes)
+
     def totals(self) -> Array:
         """What each constant answer would cost."""
         return (np.bincount(self.index, self.weight, len(self.table))[:, None] * self.table).sum(axis=0)
+
+
+def without_lone_freaks(weight: Array, size: Array) -> Array:
+    """Lower the weights of the very few entries whose `weight * size` is a freak, to make it ten times the next."""
+    load = weight * size
+    present = load[load > 0]
+    if len(present) < 4 or present.max() <= FREAK * present.min():
+        return weight
+    present.sort()
+    limit = 10 * present[-3 - len(present) // 2000]
+    freak = load > max(limit, FREAK * present[len(present) // 2])
+    return weight * np.divide(limit, load, out=np.ones(len(load)), where=freak)
 
 
 def _positive(table: Array, mass: Array) -> tuple[Array, Array | None]:

@@ -1,7 +1,7 @@
 """The seam between tables and learners. A learner names a `View`, and gets the training rows as `Features`."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, ClassVar, NamedTuple
 
@@ -56,6 +56,10 @@ class Features(ABC):
     def batch(self, rows: Array) -> Batch:
         """Some rows to score, exactly as a prediction would see them."""
         return Batch(self.table.take(rows)).through(self.encoding)
+
+    def subset(self, rows: Array) -> "Features":
+        """Some of the rows, with the same encoding and scale."""
+        return replace(self, table=self.table.take(rows), weight=self.weight[rows])
 
     @property
     def n_rows(self) -> int:

@@ -9,13 +9,17 @@ import numpy as np
 from .._core.estimator import Estimator
 from .._core.folds import Split, gathered, run_trials, stratified
 from .._core.job import Fitted, Job
+from .._core.learner import Learner
 from .._core.model import Model
+from .._core.regrets import Regrets
 from .._features.batch import Batch
 from .._inputs import settings
 from .._inputs.allowed import as_allowed
 from .._inputs.matrix import CostMatrix, as_new_costs
-from .._learners.default import learner_or_default
+from .._learners.outside.learner import as_learner
+from .._reductions.default import Defaults
 from .._reductions.pairs import n_pairs
+from .._reductions.tournament import fit_pairs
 from .._runtime.arrays import Array
 from .._runtime.memory import BLOCK_BYTES, require_memory, spans
 from .calibration import calibrate
@@ -34,20 +38,35 @@ def labelled(job: Job) -> Labelled:
     return Labelled(rows, job.regrets.index, job.regrets.weight, targets.matrix.truths)
 
 
+def cost_blind_defaults(job: Job) -> Defaults:
+    """For a model of the true classes' chances, which must not depend on the costs."""
+    data = labelled(job)
+    n_truths = max(2, len(data.truths))
+    return Defaults(job, Regrets(1 - np.eye(n_truths), data.labels, data.rows, data.weight, None), n_pairs(n_truths))
+
+
+def learner_for_chances(given: Any, job: Job) -> Learner:
+    if given is not None:
+        return as_learner(given)
+    return cost_blind_defaults(job).best(lambda trainer, part: fit_pairs(trainer, part, part.table, "hard"))
+
+
 class RiskPlan:
     """The steps of a fit, apart, so that a search can run the trials along with others."""
 
     def __init__(self, given: list[Any], job: Job) -> None:
         self.job = job
         self.data = labelled(job)
-        self.learners = [learner_or_default(learner, job, n_pairs(job.regrets.n_classes)) for learner in given]
+        self.learners = [learner_for_chances(learner, job) for learner in given]
         n_rows, n_truths = len(self.data.rows), len(self.data.truths)
         what = f"Calibrating {n_rows:,} rows of {n_truths:,} classes"
         require_memory(48 * (len(given) + 1) * n_rows * n_truths, what, "Use a reduction such as CostTree.")
 
         learners = self.learners if n_truths > 1 else []  # one true class leaves nothing to learn
         self.trials = [EvidenceTrial(learner, job.features(learner), self.data) for learner in learners]
-        self.calibrated = len(learners) > 1 or not all(learner._abilities.probabilities for learner in learners)
+        # A forest's shares are too timid, and out of bag their calibration takes only one more fit.
+        trusted = [learner._abilities.probabilities and not learner._abilities.out_of_bag for learner in learners]
+        self.calibrated = len(learners) > 1 or not all(trusted)
         self.prices = fit_prices(job, self.data, learners)
         self.weights = np.ones(len(learners))
         self.offset = np.zeros(n_truths)
@@ -95,9 +114,10 @@ class MinimumRisk(Estimator):
 
     Parameters
     ----------
-    learner : `Logistic`, and outside classifiers with `predict_proba`, give their own probabilities. Any other is
-        trained one-versus-one, and calibrated on out-of-fold margins. A list of learners, ours or
-        others', is combined in that calibration, and an empty list gives the best constant answer.
+    learner : `Logistic`, `GradientBoosting` and outside classifiers with `predict_proba` give their own
+        probabilities, and those of `RandomForest` are calibrated out of bag. Any other learner is trained
+        one-versus-one, and calibrated on out-of-fold margins. A list of learners, ours or others', is combined in
+        that calibration, and an empty list gives the best constant answer.
     n_folds : the folds for calibration.
 
     Attributes

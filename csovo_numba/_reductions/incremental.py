@@ -30,7 +30,8 @@ def partial_fit(
     """
     model: Model | None = vars(self).get("_model")
     if model is None:
-        job = self._job(X, y, costs, sample_weight, self.classes if self.classes is not None else classes)
+        listed = self.classes if self.classes is not None else classes
+        job = self._job(X, y, costs, sample_weight, listed, self._workers())
         features = job.features(self.learner)
         earlier = None
     else:

@@ -1,7 +1,7 @@
 """`LabelTree`: the cost-blind tree."""
 
 from dataclasses import KW_ONLY, dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 from .._core.learner import Trainer
 from .._core.regrets import Regrets
@@ -23,6 +23,8 @@ class LabelTree(Reduction):
 
     _: KW_ONLY
     hierarchy: Any = None
+
+    _cost_blind: ClassVar[bool] = True
 
     def _n_problems(self, n_classes: int) -> int:
         return n_classes - 1

@@ -1,6 +1,7 @@
 """`OneVsAll`: one problem for each class."""
 
 from dataclasses import KW_ONLY, dataclass
+from typing import ClassVar
 
 import numpy as np
 
@@ -69,6 +70,8 @@ class OneVsAll(Reduction):
 
     _: KW_ONLY
     voting: str = "soft"
+
+    _cost_blind: ClassVar[bool] = True
 
     partial_fit = PartialFit()
 

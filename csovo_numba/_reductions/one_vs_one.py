@@ -1,6 +1,7 @@
 """`OneVsOne`: the cost-blind all-pairs reduction."""
 
 from dataclasses import KW_ONLY, dataclass
+from typing import ClassVar
 
 from .._core.learner import Trainer
 from .._core.regrets import Regrets
@@ -19,6 +20,8 @@ class OneVsOne(Reduction):
 
     _: KW_ONLY
     voting: str = "hard"
+
+    _cost_blind: ClassVar[bool] = True
 
     partial_fit = PartialFit()
 

@@ -1,18 +1,28 @@
 """The base class of reductions."""
 
 from abc import abstractmethod
+from dataclasses import replace
+from typing import ClassVar
 
 from .._core.decoder import Decoder
 from .._core.estimator import Estimator
 from .._core.job import Fitted, Job
 from .._core.learner import Learner, Trainer
 from .._core.regrets import Regrets
-from .._learners.default import learner_or_default
+from .._learners.outside.learner import as_learner
 from .._runtime.arrays import Array
+from .default import Defaults
 from .pairs import n_pairs
 
 
 class Reduction(Estimator):
+    _cost_blind: ClassVar[bool] = False
+
+    @property
+    def _blend(self) -> float:
+        """The share of 0/1 cost in what it trains with."""
+        return 1.0 if self._cost_blind else getattr(self, "blend", 0.0)
+
     @abstractmethod
     def _train(self, trainer: Trainer, regrets: Regrets, classes: Array) -> Decoder:
         """Fit this method's rounds. The trainer may be shared with other methods and folds."""
@@ -23,7 +33,14 @@ class Reduction(Estimator):
 
     def _learner_for(self, job: Job) -> Learner:
         (given,) = self._given_learners()
-        return learner_or_default(given, job, self._n_problems(job.regrets.n_classes))
+        if given is not None:
+            return as_learner(given)
+        classes = job.targets.classes
+
+        def train(trainer: Trainer, part: Regrets) -> Decoder:
+            return self._train(trainer, replace(part, table=job.regrets.table), classes)  # it does its own blending
+
+        return Defaults(job, job.regrets.blended(self._blend), self._n_problems(len(classes))).best(train)
 
     def _fit(self, job: Job) -> Fitted:
         learner = self._learner_for(job)

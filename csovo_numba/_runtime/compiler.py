@@ -8,14 +8,17 @@ hash of every source file of the package, and any trouble with it is a cache mis
 import contextlib
 import functools
 import hashlib
+import math
 import os
 import pickle
+import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
 import numpy as np
+from numba.core import event
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -42,6 +45,27 @@ def compiled(*, reorder: bool = False, allocates: bool = False, inline: bool = F
         return dispatcher
 
     return decorate
+
+
+class _Notice(event.Listener):
+    def __init__(self, say: Callable[[str], None]) -> None:
+        self.say = say
+        self.last_end = -math.inf
+        self.depth = 0
+
+    def on_start(self, _: Any) -> None:
+        if not self.depth and time.perf_counter() - self.last_end > 1:
+            self.say("compiling; this happens once, and later runs load the result")
+        self.depth += 1
+
+    def on_end(self, _: Any) -> None:
+        self.depth -= 1
+        self.last_end = time.perf_counter()
+
+
+def announcing_compilation(say: Callable[[str], None]) -> contextlib.AbstractContextManager[Any]:
+    """Within it, each spell of compiling is announced once. Loading from the cache is not."""
+    return event.install_listener("numba:compile", _Notice(say))
 
 
 def _attach_cache(dispatcher: Any, function: Callable[..., Any]) -> None:

@@ -9,7 +9,10 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+
+from .compiler import announcing_compilation
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -58,21 +61,39 @@ class Workers:
         self._inside = _ThreadState()
         self._started = self._reported = time.perf_counter()
         self._stage = ""
+        self._done = 0
+        self._stage_start = self._started, 0  # when, and with how much done
 
     def check(self) -> None:
         """Leave this thread if the call has been abandoned."""
         if self._stop.is_set():
             raise _Cancelled
 
-    def report(self, stage: str, done: int, total: int) -> None:
-        """Show progress if asked to: at the start and end of a stage, and once a second between."""
+    def say(self, text: str) -> None:
+        if self.verbose:
+            print(f"[{time.perf_counter() - self._started:6.1f} s] {text}", file=sys.stderr, flush=True)
+
+    def announcing(self) -> AbstractContextManager[Any]:
+        """Within it, `verbose` also says when a wait is due to compiling."""
+        return announcing_compilation(self.say) if self.verbose else nullcontext()
+
+    def report(self, stage: str, done: int, total: int, may_end_sooner: bool = False) -> None:
+        """Show progress if asked to: at the start and end of a stage, and once a second between, with the time left."""
         if not self.verbose or self._inside.quiet:
             return
         now = time.perf_counter()
-        if stage != self._stage or done == total or now - self._reported >= 1:
-            self._stage = stage
-            self._reported = now
-            print(f"[{now - self._started:6.1f} s] {stage}: {done}/{total}", file=sys.stderr, flush=True)
+        if stage != self._stage or done <= self._done:
+            self._stage, self._stage_start = stage, (now, done)
+        self._done = done
+        since, first = self._stage_start
+        if done in (first, total):
+            self.say(f"{stage}: {done}/{total}")
+        elif now - self._reported >= 1:
+            left = (now - since) * (total - done) / (done - first)
+            self.say(f"{stage}: {done}/{total}, {'at most' if may_end_sooner else 'about'} {left:,.0f} s left")
+        else:
+            return
+        self._reported = now
 
     def threads_for(self, work: float) -> int:
         """How many threads `map` would use for that many multiply-adds. Nested maps use one."""

@@ -4,17 +4,25 @@ from typing import Any
 
 from .._core.estimator import Estimator
 from .._core.job import Job
-from .._learners.default import learner_or_default
+from .._core.learner import Learner
 from .._learners.linear.smooth import Logistic
-from .._probability.minimum_risk import MinimumRisk
+from .._probability.minimum_risk import MinimumRisk, cost_blind_defaults, learner_for_chances
 from .._reductions.csovo import CSOVO
 from .._reductions.filter_tree import FilterTree
-from .._reductions.pairs import n_pairs
+
+
+def _searched_learner(given: Any, job: Job) -> Learner:
+    """The exact kernel while it can afford all rows, since its relatives share their work."""
+    if given is None:
+        defaults = cost_blind_defaults(job)
+        if not defaults.features.sparse and defaults.kernel.max_rows is None:
+            return defaults.kernel
+    return learner_for_chances(given, job)
 
 
 def default_candidates(given: Any, job: Job) -> list[Estimator]:
     """First the combined probabilities, which win most often; then reductions, and the best constant answer."""
-    learner = learner_or_default(given, job, n_pairs(job.regrets.n_classes))
+    learner = _searched_learner(given, job)
     path = learner._path()
     middle = path[len(path) // 2]
     sources = path

@@ -15,10 +15,8 @@ from .._core.learner import Trainer
 from .._core.model import Model
 from .._core.regrets import Regrets
 from .._inputs import settings
-from .._learners.default import default_learner
-from .._probability.minimum_risk import MinimumRisk, RiskPlan, labelled
+from .._probability.minimum_risk import MinimumRisk, RiskPlan, labelled, learner_for_chances
 from .._records.record import expect
-from .._reductions.pairs import n_pairs
 from .._reductions.reduction import Reduction
 from .._runtime.arrays import Array
 from .candidates import default_candidates
@@ -39,8 +37,7 @@ class ReductionTrial(Trial):
 
     def run(self, trainer: Trainer, kept: Array, held: Array) -> Array:
         decoder = self.method._train(trainer, self.regrets.take(kept), self.classes)
-        batches = trainer.batches(self.regrets.rows[held], decoder)
-        return np.concatenate([decoder.decide(batch, None) for _, batch in batches])
+        return trainer.answers(decoder, self.regrets.rows[held])
 
 
 class ReductionPlan:
@@ -84,9 +81,8 @@ def _with_a_learner(candidate: Estimator, job: Job) -> Estimator:
         return candidate._with(learner=_with_a_learner(candidate.learner, job))
     if candidate.learner is not None:
         return candidate
-    n_classes = job.regrets.n_classes
-    n_problems = candidate._n_problems(n_classes) if isinstance(candidate, Reduction) else n_pairs(n_classes)
-    return candidate._with(learner=default_learner(job, n_problems))
+    learner = candidate._learner_for(job) if isinstance(candidate, Reduction) else learner_for_chances(None, job)
+    return candidate._with(learner=learner)
 
 
 def _plan(candidate: Estimator, job: Job) -> ReductionPlan | RiskPlan:

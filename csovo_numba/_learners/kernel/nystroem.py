@@ -62,7 +62,7 @@ class Nystroem(Learner):
         inner = self._inner()._abilities
         if not inner.view.reads_cells:
             raise ValueError("The learner in Nystroem gets kernel features, so it cannot be Untouched.")
-        return inner._replace(view=KERNEL_VIEW, online=False)
+        return inner._replace(view=KERNEL_VIEW, online=False, out_of_bag=False)
 
     def _path(self) -> list["Nystroem"]:
         return [self._with(learner=inner) for inner in self._inner()._path()]

@@ -17,6 +17,7 @@ from ..._runtime.workers import SLICE_WORK, Workers
 from . import smo
 from .function import KERNEL_VIEW, KernelFunction
 from .gram import GramRows
+from .sampled import SampledTrainer
 from .scorer import KernelScorer
 
 
@@ -48,6 +49,7 @@ class KernelSVM(LearnerWithC):
     max_iter : a cap on the SMO steps of one problem; a fit that reaches it warns.
     memory_mb : the budget for kernel values. All problems share one float32 Gram matrix if it fits,
         which by default it does up to 16,384 rows; else each thread caches recent rows within its share.
+    max_rows : from more rows than this, it trains on a weighted sample that favours those near the boundary.
     """
 
     def __init__(
@@ -61,6 +63,7 @@ class KernelSVM(LearnerWithC):
         tol: float = 1e-3,
         max_iter: int = 10_000_000,
         memory_mb: float = 1024,
+        max_rows: int | None = None,
     ) -> None:
         self.kernel = kernel
         self.C = C
@@ -70,6 +73,7 @@ class KernelSVM(LearnerWithC):
         self.tol = tol
         self.max_iter = max_iter
         self.memory_mb = memory_mb
+        self.max_rows = max_rows
 
     @property
     def _abilities(self) -> Abilities:
@@ -77,6 +81,8 @@ class KernelSVM(LearnerWithC):
 
     def _relatives(self, views: Views) -> list["KernelSVM"]:
         """Kernels of several shapes and widths, each once smooth and once close-fitting."""
+        if self.max_rows is not None:  # samples share no Gram matrix, so many would be slow
+            return [self]
         gamma = KernelFunction.of(KernelSVM("rbf"), views.features(KERNEL_VIEW)).gamma
         return [
             *(KernelSVM("perceptron", C=C) for C in (2, 16)),
@@ -86,7 +92,9 @@ class KernelSVM(LearnerWithC):
             KernelSVM("rbf", C=4, gamma=float(f"{gamma * 4:.3g}")),
         ]
 
-    def _bind(self, features: Features, workers: Workers, seed: int) -> "KernelTrainer":
+    def _bind(self, features: Features, workers: Workers, seed: int) -> Trainer:
+        if self.max_rows is not None and features.n_rows > (most := settings.whole("max_rows", self.max_rows)):
+            return SampledTrainer(self, features, workers, seed, KernelTrainer, most)
         return KernelTrainer(self, features, workers, seed)
 
 

@@ -30,7 +30,7 @@ _TINY = 1e-30
 
 
 def grow_bagged(binned: Binned, objective: Objective, min_rows: int, seeds: Array, workers: Workers) -> list[Grown]:
-    """A tree for each seed. The objective must be `standardised`."""
+    """A tree for each seed. The objective must be ready `for_regression`."""
     own = threading.local()
 
     def grow(seed: int) -> Grown:
@@ -53,7 +53,7 @@ class _Grower:
         self.layout = new_layout(binned)
         self.search = new_search(min_rows, l2=_TINY)
         self.growth = new_growth(n_entries, 1, max(1, n_entries // min_rows))
-        self.histogram = aligned_empty((histogram_size(self.layout, like),))
+        self.histogram = aligned_empty((histogram_size(binned, like),))
         self.projection = aligned_empty((objective.n_outputs, LANES))
         self.table_cells = aligned_empty((len(objective.table) * len(like),))
         self.ones = np.ones(objective.table.size, np.float32)
@@ -83,7 +83,7 @@ class _Grower:
 @compiled()
 def _draw(seed: int, rows: Array, draws: Array) -> None:
     for at in range(len(rows)):
-        chance = uniform(seed, rows[at])
+        chance = uniform(seed + np.int64(rows[at]))
         draws[at] = 0
         for limit in _POISSON:
             draws[at] += chance >= limit
@@ -139,7 +139,9 @@ class Forest(Scorer, tag="forest"):
         for t, seed in enumerate(self.seeds.tolist()):
             _draw(seed, rows, draws)
             left_out = np.flatnonzero(draws == 0)
-            find_leaves(trees.splits[trees.starts[t] : trees.starts[t + 1]], codes, left_out.astype("u4"), moving, found)
+            find_leaves(
+                trees.splits[trees.starts[t] : trees.starts[t + 1]], codes, left_out.astype("u4"), moving, found
+            )
             summed[left_out] += trees.values[trees.starts[t] + t + found[: len(left_out)]]
             counts[left_out] += 1
         return trees.base + summed * (trees.n_trees / np.maximum(counts, 1)).astype(np.float32)[:, None]

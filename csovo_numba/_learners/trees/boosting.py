@@ -1,75 +1,186 @@
-from dataclasses import replace
+"""`GradientBoosting`: one sequence of trees for a whole round, stopped early by cross-validation."""
+
 import math
+from dataclasses import replace
+from functools import partial
+
 import numpy as np
 
-from ..._core.folds import stratified
-from ..._core.learner import Abilities, Learner, Trainer
-from ..._features.bins import BinnedView
-from .booster import Booster, Recipe, X
-from .histograms import new_layout
+from ..._core.folds import Split, stratified
+from ..._core.learner import Abilities
+from ..._core.round import Round
+from ..._core.scorer import Encoded, Scorer
+from ..._features.views import Features
+from ..._inputs import settings
+from ..._runtime.arrays import Array
+from ..._runtime.memory import require_memory
+from ..._runtime.workers import Workers
+from .booster import SHARD_ROWS, Booster, Recipe
+from .histograms import Binned, histogram_size
 from .objective import Objective
 from .scorer import TreeScorer
+from .sketch import cell_for
+from .trainer import TreeLearner, TreeTrainer
+
+_TREES_PER_CHECK = 4
+_PATIENCE = 1.5  # in learning rates: the trees that may pass without a lower held-out loss
+_ABSENT = -1e4  # the score of a label without weight, whose chance is then 0
 
 
-class GradientBoosting(Learner):
-    def __init__(self, n_trees=1000, *, learning_rate=0.1, n_leaves=16, n_bins=None, min_rows=10, l2=1.0, row_share=0.8, column_share=None, n_folds=4):
-        for k, v in list(locals().items()):
-            if k != 'self': setattr(self, k, v)
+class GradientBoosting(TreeLearner):
+    """Boosted histogram trees (Friedman, 2001), with a value in each leaf for each problem of the round.
+
+    The loss is the weighted logistic one, or under `MinimumRisk` and `CostTransform` the multinomial. One model is
+    trained for each fold. All stop where their summed held-out loss is least, and their scores are averaged.
+
+    Parameters
+    ----------
+    n_trees : the most trees in a model.
+    learning_rate : the share of a Newton step that each tree takes.
+    n_leaves : the most in a tree; by default from 8 to 64, rising with the rows and the problems.
+    n_bins : the most for a column of numbers, up to 255; by default the root of the number of rows, and at least 31.
+    min_rows : the fewest rows in a leaf.
+    l2 : the penalty on a leaf's values. It is in units of the weight that a typical mistake has, so it follows the
+        costs: a few dear rows count as a few rows, not as the many that their weight would stand for.
+    row_share, column_share : what is drawn to choose a tree's splits. By default 70% of the columns, or fewer of
+        very many.
+    n_folds : None trains one model of exactly `n_trees` on all rows.
+    """
+
+    def __init__(
+        self,
+        n_trees: int = 1000,
+        *,
+        learning_rate: float = 0.1,
+        n_leaves: int | None = None,
+        n_bins: int | None = None,
+        min_rows: int = 10,
+        l2: float = 1.0,
+        row_share: float = 0.8,
+        column_share: float | None = None,
+        n_folds: int | None = 4,
+    ) -> None:
+        self.n_trees = n_trees
+        self.learning_rate = learning_rate
+        self.n_leaves = n_leaves
+        self.n_bins = n_bins
+        self.min_rows = min_rows
+        self.l2 = l2
+        self.row_share = row_share
+        self.column_share = column_share
+        self.n_folds = n_folds
 
     @property
-    def _abilities(self):
-        return Abilities(BinnedView(self.n_bins), multiclass=True, probabilities=True)
+    def _abilities(self) -> Abilities:
+        return Abilities(self._view, multiclass=True, probabilities=True)
 
-    def _bind(self, features, workers, seed):
+    @staticmethod
+    def _usual_columns(n_columns: int) -> float:
+        return min(0.7 * n_columns, 4 * n_columns**0.5)
+
+    def _bind(self, features: Features, workers: Workers, seed: int) -> "BoostingTrainer":
         return BoostingTrainer(self, features, workers, seed)
 
 
-class BoostingTrainer(Trainer):
-    def _fit(self, problems):
-        o = Objective.of_round(problems).tamed()
-        return self.boost(o, np.nan_to_num(problems.table, nan=np.inf).argmin(axis=1)[problems.index])
+class BoostingTrainer(TreeTrainer):
+    def __init__(self, learner: GradientBoosting, features: Features, workers: Workers, seed: int) -> None:
+        super().__init__(learner, features, workers, seed)
+        self.recipe = Recipe(
+            n_trees=self.n_trees,
+            learning_rate=settings.share("learning_rate", learner.learning_rate),
+            n_leaves=0 if learner.n_leaves is None else settings.whole("n_leaves", learner.n_leaves, 2),
+            min_rows=min(settings.whole("min_rows", learner.min_rows), features.n_rows),
+            l2=settings.positive("l2", learner.l2),
+            row_share=settings.share("row_share", learner.row_share),
+            n_folds=None if learner.n_folds is None else settings.whole("n_folds", learner.n_folds, 2),
+        )
+        self.output_bytes = 16 * (self.recipe.n_folds or 1)  # for each entry
 
-    def fit_probabilities(self, rows, labels, weight, names):
-        if len(names) == 2:
-            s = self.boost(Objective(np.array([[1.], [-1]]), labels, rows, weight), labels)
-            return self.encoded(replace(s, values=s.values * np.float32([1, 0]), base=s.base * np.float32([1, 0])))
-        return self.encoded(self.boost(Objective(np.eye(len(names)), labels, rows, weight, True), labels))
+    def _fit(self, problems: Round) -> Scorer:
+        cheapest = np.where(np.isnan(problems.table), np.inf, problems.table).argmin(axis=1)
+        splits = self._folds(problems.rows, cheapest[problems.index])
+        blocks = self.blocks(problems, self.output_bytes * len(problems.rows) + 48 * len(problems.table))
+        recipe = self._recipe_for(len(problems.rows), blocks[0].n_problems)
+        calls = [(self.binned(), block, recipe, splits, self.seed) for block in blocks]
+        return Scorer.join(self.run(_boost_round, calls, "blocks of problems"))
 
-    def boost(self, o, labels):
-        L = self.learner
-        squares = np.bincount(o.index, o.weight**2, len(o.table))
-        if o.multinomial:
-            share = o.mass @ o.table; tot = share.sum(); share = share / tot
-            base = np.log(share + 1e-9)
-            phi = (squares @ (o.table - o.table.sum(1, keepdims=True) * share) ** 2 + 1e-9) / (tot * share * (1 - share) + 1e-9)
-            table = o.table
+    def fit_multiclass(self, rows: Array, mass: Array) -> Encoded:
+        return self._fit_labels(Objective(mass, np.arange(len(rows)), rows, np.ones(len(rows))))
+
+    def fit_probabilities(self, rows: Array, labels: Array, weight: Array, names: Array) -> Encoded:
+        return self._fit_labels(Objective(np.eye(len(names)), labels, rows, weight))
+
+    def _fit_labels(self, labelled: Objective) -> Encoded:
+        """Only the labels that occur get an output. Of two, one is enough: the first one's log-odds."""
+        present = np.flatnonzero(labelled.totals(labelled.table))
+        table = labelled.table[:, present]
+        splits = self._folds(labelled.rows, table.argmax(axis=1)[labelled.index])
+        if len(present) == 2:
+            objective = replace(labelled, table=table[:, :1] - table[:, 1:])
         else:
-            pos, neg = np.maximum(o.table, 0), np.maximum(-o.table, 0)
-            a, b = o.mass @ pos, o.mass @ neg
-            ok = (a > 0) & (b > 0)
-            base = np.where(ok, np.log(a + 1e-300) - np.log(b + 1e-300), np.sign(a - b))
-            a, b = np.where(ok, a, 1), np.where(ok, b, 1)
-            phi = np.where(ok, ((squares @ pos**2) * b / a + (squares @ neg**2) * a / b) / (a + b), 1)
-            table = o.table * ok / phi ** X['norm']
-            phi = phi ** (1 - X['norm'])
-        o = replace(o, table=table)
-        codes = self.features.whole(self.workers)
-        d = codes.shape[1]
-        m = math.ceil(min(0.7 * d, X.get('m', 4) * d**0.5) if L.column_share is None else L.column_share * d)
-        recipe = Recipe(L.learning_rate, L.n_leaves, L.min_rows, L.l2, L.row_share, m)
-        bins = self.features.encoding
-        e = np.arange(len(labels))
-        splits = stratified(labels, L.n_folds, self.seed) if L.n_folds else [(e, e[:0])]
-        bs = [Booster(codes, new_layout((0,bins.counts, bins.is_category, m)), o, base, L.l2 * phi, recipe, k, h, self.seed * 100 + i) for i, (k, h) in enumerate(splits)]
-        best, bestn, n = (sum(b.held_out_loss() for b in bs) if L.n_folds else 0), 0, 0
-        first = best
-        while n < L.n_trees:
-            def run(b):
-                for _ in range(4): b.add_tree(self.workers)
-                return b.held_out_loss() if L.n_folds else 0
-            loss = sum(self.workers.map(run, bs)); n += 4
-            if not L.n_folds or loss < best: 
-                if not L.n_folds or loss < best * (1 - X.get('tol', 0) * (n - bestn)): best, bestn = loss, n
-            if n - bestn >= X.get('pat', 1.5) / L.learning_rate: break
-        X['n'] = bestn
-        return TreeScorer.of([g for b in bs for g in b.grown[:bestn]], base, 1 / len(bs))
+            objective = replace(labelled, table=table, multinomial=True)
+        recipe = self._recipe_for(len(objective.rows), objective.n_outputs)
+        (trees,) = self.run(_boost, [(self.binned(), objective, recipe, splits, self.seed)], "boosted models")
+
+        base = np.full(labelled.n_outputs, _ABSENT, np.float32)
+        values = np.zeros((len(trees.values), len(base)), np.float32)
+        base[present] = 0
+        base[present[: objective.n_outputs]] = trees.base
+        values[:, present[: objective.n_outputs]] = trees.values
+        return self.encoded(replace(trees, values=values, base=base))
+
+    def _folds(self, rows: Array, labels: Array) -> list[Split]:
+        """Stratified, and with all entries of a row on one side."""
+        if self.recipe.n_folds is None:
+            return [(np.arange(len(rows)), np.arange(0))]
+        _, firsts, places = np.unique(rows, return_index=True, return_inverse=True)
+        splits = stratified(labels[firsts], self.recipe.n_folds, self.seed)
+        if len(firsts) == len(rows):
+            return [(firsts[kept], firsts[held]) for kept, held in splits]
+        return [(np.flatnonzero(np.isin(places, kept)), np.flatnonzero(np.isin(places, held))) for kept, held in splits]
+
+    def _recipe_for(self, n_entries: int, n_outputs: int) -> Recipe:
+        """With the number of leaves settled, and refused if the work would not fit in memory."""
+        usual = min(64, max(8, math.isqrt(n_entries) // 5 + min(n_outputs, 16) // 2))
+        n_leaves = max(2, min(self.recipe.n_leaves or usual, n_entries // self.recipe.min_rows))
+        histograms = 4 * n_leaves * histogram_size(self.binned(), cell_for(n_outputs))
+        size = (self.recipe.n_folds or 1) * (histograms + 64 * n_entries) + self.output_bytes * n_entries * n_outputs
+        what = f"Boosting {n_entries:,} rows, with {n_leaves:,} leaves of {n_outputs:,} values,"
+        require_memory(size, what, "Lower n_folds or n_leaves, or use RandomForest.")
+        return self.recipe._replace(n_leaves=n_leaves)
+
+
+def _boost_round(
+    binned: Binned, problems: Round, recipe: Recipe, splits: list[Split], seed: int, workers: Workers
+) -> TreeScorer:
+    return _boost(binned, Objective.of_round(problems), recipe, splits, seed, workers)
+
+
+def _boost(
+    binned: Binned, objective: Objective, recipe: Recipe, splits: list[Split], seed: int, workers: Workers
+) -> TreeScorer:
+    """The folds' models grow in step. One fold alone may hold no row of a rare class, and would never stop."""
+    objective = objective.for_boosting()
+    boosters = [Booster(binned, objective, recipe, kept, held) for kept, held in splits]
+    rng = np.random.default_rng([seed, 5])
+
+    def advance(seeds: Array, fold: int) -> float:
+        for tree_seeds in seeds[:, fold].tolist():
+            workers.check()
+            boosters[fold].add_tree(tree_seeds, workers)
+        return boosters[fold].held_out_loss()
+
+    work = 50 * _TREES_PER_CHECK * len(boosters) * len(objective.rows) * (binned.n_drawn + objective.n_outputs)
+    by_fold = len(objective.rows) < len(boosters) * SHARD_ROWS  # else the threads share out the shards
+    least = sum(booster.held_out_loss() for booster in boosters)
+    n_grown = n_best = 0
+    while n_grown < min(recipe.n_trees, n_best + _PATIENCE / recipe.learning_rate):
+        n_more = min(_TREES_PER_CHECK, recipe.n_trees - n_grown)
+        seeds = rng.integers(2**32, size=(n_more, len(boosters), 3))
+        loss = sum(workers.map(partial(advance, seeds), range(len(boosters)), work, threaded=by_fold))
+        n_grown += n_more
+        if loss < least or recipe.n_folds is None:
+            least, n_best = loss, n_grown
+        workers.report("trees", n_grown, recipe.n_trees, may_end_sooner=recipe.n_folds is not None)
+    grown = [tree for booster in boosters for tree in booster.grown[:n_best]]
+    return TreeScorer.of(grown, objective.base, 1 / len(boosters))

@@ -1,7 +1,5 @@
 """`RandomForest`: deep trees, bagged, that regress on the signed weights."""
 
-from typing import Any
-
 import numpy as np
 
 from ..._core.learner import Abilities
@@ -19,7 +17,7 @@ from .scorer import TreeScorer
 from .trainer import TreeLearner, TreeTrainer
 from .tree import SPLIT_SIZE
 
-_MOST_LEAVES = 4096  # unless `min_rows` is set
+_MOST_VALUES = 32 * 4096  # in the leaves of a tree, unless `min_rows` is set
 
 
 class RandomForest(TreeLearner):
@@ -32,7 +30,7 @@ class RandomForest(TreeLearner):
     Parameters
     ----------
     n_trees : each is grown on a bootstrap sample of the rows.
-    min_rows : the fewest rows in a leaf; by default 1, and one more for each 4,096 training rows.
+    min_rows : the fewest rows in a leaf; by default 1, and one more for each 4,096 rows, or sooner beyond 32 classes.
     column_share : the share of the columns that is drawn for each split; by default, the root of their number.
     n_bins : as for `GradientBoosting`.
     """
@@ -65,9 +63,7 @@ class RandomForest(TreeLearner):
 class ForestTrainer(TreeTrainer):
     def __init__(self, learner: RandomForest, features: Features, workers: Workers, seed: int) -> None:
         super().__init__(learner, features, workers, seed)
-        self.min_rows = 1 + int(np.count_nonzero(features.weight)) // _MOST_LEAVES
-        if learner.min_rows is not None:
-            self.min_rows = settings.whole("min_rows", learner.min_rows)
+        self.min_rows = None if learner.min_rows is None else settings.whole("min_rows", learner.min_rows)
 
     def batch(self, rows: Array) -> Batch:
         """Training rows bring their numbers along, so that a forest scores them out of bag."""
@@ -92,13 +88,16 @@ class ForestTrainer(TreeTrainer):
         return self.encoded(LogChances(self._forest(Objective(np.eye(len(names)), labels, rows, weight))))
 
     def _forest(self, objective: Objective) -> Forest:
-        n_leaves = len(objective.rows) // (2 * self.min_rows)
+        n_entries = len(objective.rows)
+        usual = 1 + n_entries * max(32, objective.n_outputs) // _MOST_VALUES
+        min_rows = min(self.min_rows or usual, n_entries)
+        n_leaves = n_entries // (2 * min_rows)
         what = f"A forest of {self.n_trees:,} trees with {objective.n_outputs:,} values in a leaf"
         size = 8 * self.n_trees * n_leaves * (SPLIT_SIZE + objective.n_outputs)
         require_memory(size, what, "Lower n_trees, or raise min_rows.")
-        objective, mean, unit = objective.tamed().standardised()
+        objective, unit = objective.for_regression()
         seeds = np.random.default_rng([self.seed, 4]).integers(2**32, size=self.n_trees)
         n_parts = 1 if self.workers.executor is None else min(self.n_trees, self.workers.n_tasks(8))
-        calls: list[Any] = [(self.binned(), objective, self.min_rows, part) for part in np.array_split(seeds, n_parts)]
+        calls = [(self.binned(), objective, min_rows, part) for part in np.array_split(seeds, n_parts)]
         grown = [tree for part in self.run(grow_bagged, calls, "parts of a forest") for tree in part]
-        return Forest(TreeScorer.of(grown, mean, unit / self.n_trees), seeds)
+        return Forest(TreeScorer.of(grown, objective.base, unit / self.n_trees), seeds)

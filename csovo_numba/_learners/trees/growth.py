@@ -90,7 +90,9 @@ def gather(sample: Sample, layout: Layout, growth: Growth, histograms: Array, le
 
 
 @compiled()
-def choose(sample: Sample, layout: Layout, search: Search, growth: Growth, histograms: Array, leaf: int, new: int) -> int:
+def choose(
+    sample: Sample, layout: Layout, search: Search, growth: Growth, histograms: Array, leaf: int, new: int
+) -> int:
     """Once all shards have gathered, record the split that gains most. Returns its leaf, or -1 if the tree is done.
 
     Only the smaller side's rows were read. The larger side's histogram is what remains of their parent's.

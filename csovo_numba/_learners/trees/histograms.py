@@ -52,15 +52,15 @@ def new_layout(binned: Binned) -> Layout:
     return Layout(pool, n_bins, is_category, np.zeros(n_drawn, np.uint32), starts)
 
 
-def histogram_size(layout: Layout, like: Cell) -> int:
+def histogram_size(binned: Binned, like: Cell) -> int:
     """The floats that any draw of columns fits in."""
-    return int(layout.n_bins[layout.pool[: len(layout.columns) : LANES]].sum()) * LANES * len(like)
+    return int(np.sort(binned.n_bins)[::-1][: binned.n_drawn : LANES].sum()) * LANES * len(like)
 
 
 @compiled(inline=True)
-def uniform(seed: int, number: int) -> float:
-    """A random number in [0, 1) that depends on these two alone, so on no order of work."""
-    bits = (np.int64(seed) + np.int64(number)) & 0xFFFFFFFF
+def uniform(key: int) -> float:
+    """A random number in [0, 1), by hashing a seed plus a counter. So it depends on no order of work."""
+    bits = key & 0xFFFFFFFF
     for _ in range(2):
         bits = ((bits >> 16 ^ bits) * 0x45D9F3B) & 0xFFFFFFFF
     return (bits >> 16 ^ bits) / 2.0**32
@@ -73,7 +73,7 @@ def draw_columns(layout: Layout, width: int, seed: int) -> None:
     n_drawn = place = 0
     while n_drawn < len(columns):
         columns[n_drawn] = pool[place]
-        n_drawn += uniform(seed, place) * (len(pool) - place) < len(columns) - n_drawn
+        n_drawn += uniform(seed + place) * (len(pool) - place) < len(columns) - n_drawn
         place += 1
     for group in range(len(layout.starts) - 1):
         layout.starts[group + 1] = layout.starts[group] + layout.n_bins[columns[group * LANES]] * LANES * width

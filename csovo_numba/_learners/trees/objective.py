@@ -2,19 +2,22 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
-from ..._core.regrets import FREAK
+from ..._core.regrets import without_lone_freaks
 from ..._core.round import Round
 from ..._runtime.arrays import Array
+
+_LIGHTEST = 1e-15  # of the heaviest; its square still fits float32
 
 
 @dataclass(frozen=True, eq=False)
 class Objective:
     """Entry e is the row `rows[e]` of X, and has the targets `weight[e] * table[index[e]]`.
 
-    A target is a problem's signed weight or, if they are `multinomial`, the weight of a label.
+    A target is a problem's signed weight, or the weight of a label.
     """
 
     table: Array
@@ -22,6 +25,7 @@ class Objective:
     rows: Array
     weight: Array
     multinomial: bool = False
+    base: Any = 0.0  # the best scores without any tree
 
     @classmethod
     def of_round(cls, problems: Round) -> "Objective":
@@ -36,20 +40,43 @@ class Objective:
         """Of each row of the table."""
         return np.bincount(self.index, self.weight, len(self.table))
 
-    def tamed(self) -> "Objective":
-        """With no lone freak: among a few entries far heavier than all others, each counts as ten of the next."""
-        size = self.weight * abs(self.table).max(axis=1)[self.index]
-        present = np.sort(size[size > 0])
-        if len(present) < 4 or present[-1] <= FREAK * present[len(present) // 2]:
-            return self
-        limit = 10 * present[-3 - len(present) // 2000]
-        freak = size > max(limit, FREAK * present[len(present) // 2])
-        return replace(self, weight=self.weight * np.divide(limit, size, out=np.ones(len(size)), where=freak))
+    def totals(self, table: Array) -> Array:
+        """The weighted sum over the entries of some table like ours."""
+        return np.einsum("t,tp->p", self.mass, table)
 
-    def standardised(self) -> tuple["Objective", Array, float]:
-        """Fit for float32 regression: weights and targets of at most 1, about the mean. Also that mean and the unit."""
-        weight = np.maximum(self.weight / self.weight.max(), 1e-15)
-        mean = np.einsum("t,tp->p", self.mass / self.mass.sum(), self.table)
+    def _tamed(self) -> "Objective":
+        weight = without_lone_freaks(self.weight / self.weight.max(), abs(self.table).max(axis=1)[self.index])
+        return replace(self, weight=np.maximum(weight / weight.max(), _LIGHTEST))
+
+    def for_regression(self) -> tuple["Objective", float]:
+        """With float32 targets about their mean, of at most 1 in size; and their unit."""
+        tamed = self._tamed()
+        mean = tamed.totals(self.table) / tamed.mass.sum()
         table = self.table - mean
         unit = float(abs(table).max()) or 1.0
-        return replace(self, table=(table / unit).astype(np.float32, order="C"), weight=weight), mean, unit
+        return replace(tamed, table=(table / unit).astype(np.float32, order="C"), base=mean), unit
+
+    def for_boosting(self) -> "Objective":
+        """With targets in units of their dispersion, the slopes' variance over their curvature at the base.
+
+        That is 1 for unweighted labels. In these units a leaf's sums say as much as those of so many unweighted
+        rows would, so one penalty suits any costs (McCullagh and Nelder, 1989).
+        """
+        tamed = self._tamed()
+        squared = replace(tamed, weight=tamed.weight**2)
+        if self.multinomial:
+            size = self.table.sum(axis=1, keepdims=True)
+            totals = tamed.totals(self.table)
+            base = np.log(np.maximum(totals / totals.max(), 1e-9))
+            return replace(tamed, table=self.table * (totals.sum() / squared.totals(size**2)), base=base)
+        peak = abs(self.table).max(axis=0)
+        table = np.divide(self.table, peak, out=np.zeros(self.table.shape), where=peak > 0)
+        positive, negative = np.maximum(table, 0), np.maximum(-table, 0)
+        ups, downs = tamed.totals(positive), tamed.totals(negative)
+        answer = np.sign(ups - downs)
+        learnable = np.minimum(ups, downs) > 1e-100  # else it scores its one label, or 0, as with other learners
+        ups, downs = np.where(learnable, ups, 1), np.where(learnable, downs, 1)
+        variance = squared.totals(positive**2) * downs / ups + squared.totals(negative**2) * ups / downs
+        table *= np.divide(ups + downs, variance, out=np.zeros(len(ups)), where=learnable)
+        base = np.where(learnable, np.log(ups / downs).clip(-30, 30), answer)
+        return replace(tamed, table=table.clip(-1e15, 1e15), base=base)

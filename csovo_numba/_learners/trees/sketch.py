@@ -4,6 +4,8 @@ Each tree projects the slopes onto new random signs. The squared length of a sum
 it the gain of a split. Where the outputs fit into the cell, it is exact.
 """
 
+import math
+
 import numpy as np
 
 from ..._runtime.arrays import Array
@@ -27,13 +29,15 @@ def draw_projection(scales: Array, width: int, seed: int, projection: Array) -> 
         if len(scales) <= n_slopes:
             projection[p, SLOPES + p] = scales[p]
         else:
-            signs = int(uniform(seed, p) * 2**n_slopes)
+            signs = int(uniform(seed + p) * (1 << n_slopes))
             for k in range(n_slopes):
-                projection[p, SLOPES + k] = (2 * (signs >> k & 1) - 1) * scales[p] / np.sqrt(n_slopes)
+                projection[p, SLOPES + k] = (2 * (signs >> k & 1) - 1) * scales[p] / math.sqrt(n_slopes)
 
 
 @compiled()
-def sketch(slopes: Array, curvatures: Array, projection: Array, entries: Array, first: int, cells: Array, like: Cell) -> None:
+def sketch(
+    slopes: Array, curvatures: Array, projection: Array, entries: Array, first: int, cells: Array, like: Cell
+) -> None:
     """Write the cells of some entries. `slopes` and `curvatures` are flat, and begin at the entry `first`."""
     lanes = lane_numbers()
     for entry in entries:

@@ -63,9 +63,10 @@ class TreeTrainer(Trainer):
 
     def run(self, task: Callable[..., R], calls: Sequence[tuple[Any, ...]], stage: str) -> list[R]:
         """`task(*call, workers)` for each call: on the executor if there is one, else here and in turn."""
-        if self.workers.executor is None:
-            return [task(*call, self.workers) for call in calls]
-        return self.workers.submit(_run_alone, [(task, *call) for call in calls], stage)
+        if self.workers.executor is not None:
+            return self.workers.submit(_run_alone, [(task, *call) for call in calls], stage)
+        stage = stage if len(calls) > 1 else ""  # a lone task shows its own progress
+        return self.workers.map(lambda call: task(*call, self.workers), calls, stage=stage, threaded=False)
 
 
 def _run_alone(task: Callable[..., R], *arguments: Any) -> R:

@@ -1,0 +1,53 @@
+"""A quick look at the data: how well a row's nearest neighbour tells its label, in all columns or in one."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from .._core.priority import priority_sample
+from .._features.views import Features
+from .._runtime.arrays import Array
+from .._runtime.memory import aligned_empty
+from .._runtime.simd.lanes import LANES
+from .._runtime.simd.panels import new_tile, pack
+from .._runtime.workers import Workers
+from .kernel.function import KernelFunction, kernel_rows
+
+_ASKED_ROWS, _NEIGHBOUR_ROWS = 512, 4096
+_MOST_CELLS = 1 << 20  # that are sorted
+
+
+class Noise(NamedTuple):
+    """How often a row's nearest other point has another label, over how often a random row has."""
+
+    overall: float
+    best_column: float
+
+
+def neighbour_noise(features: Features, rows: Array, labels: Array, size: Array, workers: Workers) -> Noise:
+    """Rows count by their `size`. The samples are fixed, so that the result depends on no seed."""
+    sample, factors = priority_sample(size, _NEIGHBOUR_ROWS, 0)
+    if len(np.unique(labels[sample])) < 2:
+        return Noise(0.0, 0.0)
+    order = np.random.default_rng(0).permutation(len(sample))  # equal cells must lie in no order of labels
+    sample, size = sample[order], (size[sample] / size.max() * factors)[order]
+    X, labels = features.take(rows[sample], workers), labels[sample]
+    asked, factors = priority_sample(size, _ASKED_ROWS, 1)
+    weight, own = size[asked] * factors, labels[asked]
+    by_chance = (weight * (1 - np.bincount(labels)[own] / len(labels))).sum()
+    overall = (weight * (labels[_nearest(X, asked)] != own)).sum() / by_chance
+
+    columns = X[asked].T[:: 1 + len(asked) * X.shape[1] // _MOST_CELLS]
+    in_turn = np.argsort(columns, axis=1, kind="stable")
+    differing = (weight[in_turn] * (own[in_turn] != np.roll(own[in_turn], 1, axis=1))).sum(axis=1)
+    by_chance = (weight * (1 - np.bincount(own)[own] / len(own))).sum()
+    return Noise(float(overall), float(differing.min() / max(by_chance, 1e-300)))
+
+
+def _nearest(X: Array, asked: Array) -> Array:
+    panels = pack(X)
+    closeness = aligned_empty((len(asked), len(panels) * LANES))
+    code = KernelFunction("perceptron", gamma=1.0, degree=1, coef0=0.0).code
+    kernel_rows(code, pack(X, asked), panels, np.arange(len(asked)), new_tile(), closeness)
+    closeness[closeness == 0] = -np.inf  # itself, and its repeats
+    return closeness[:, : len(X)].argmax(axis=1)
