@@ -28,6 +28,7 @@ _KERNEL_WORK = 2.5e10  # the sum over the problems of their rows, squared
 _BOOSTED_PROBLEMS = 100  # a forest's work does not grow with the pairs
 _FEWEST_FOR_TRIAL = 1000  # rows; a quarter of fewer could not tell two learners apart
 _TRIAL_ROWS = 4096  # to train on, and as many to hold out
+_CAUTION = 1.5  # standard errors by which the favourite must lose
 
 
 class Defaults:
@@ -43,7 +44,7 @@ class Defaults:
 
     @cached_property
     def noise(self) -> Noise:
-        size = self.stakes * self.regrets.weight
+        size = np.sqrt(self.stakes) * self.regrets.weight  # so that a few dear rows count, but not alone
         return neighbour_noise(self.features, self.regrets.rows, self.labels, size, self.job.workers)
 
     @cached_property
@@ -60,7 +61,7 @@ class Defaults:
         favours_trees = self.noise.overall > max(0.2, self.noise.best_column / 1.5)
         if len(self.labels) >= _FEWEST_FOR_TRIAL and self.stakes.any():
             saving, doubt = self._trial(train, quick_trees)
-            if abs(saving) > doubt:
+            if abs(saving) > _CAUTION * doubt:
                 favours_trees = saving > 0
         return trees if favours_trees else self.kernel
 

@@ -19,7 +19,7 @@ from .objective import Objective
 from .scorer import Grown
 from .sketch import cell_for, draw_projection, sketch
 from .splits import new_search
-from .tree import find_leaves
+from .tree import BLOCK, find_leaves
 
 SHARD_ROWS = 1 << 16  # float32 sums of more would lose digits
 _LONGEST_STEP = 4.0  # in log-odds; where the loss is nearly straight, Newton's step is far too long
@@ -46,6 +46,7 @@ class _Shard:
         self.multinomial = objective.multinomial
         self.rows = objective.rows[entries].astype(np.uint32)
         self.found = np.empty(len(entries), np.uint32)  # each one's leaf in the latest tree
+        self.moving = np.empty(BLOCK, np.uint32)
         shape = len(entries), self.n_outputs
         arrays = np.zeros((4, shape[0] * shape[1] + LANES), np.float32)
         self.targets, self.scores, self.slopes, self.curvatures = arrays
@@ -57,6 +58,9 @@ class _Shard:
         if self.multinomial:
             return multinomial(self.targets, self.scores, self.slopes, self.curvatures, wants_loss, self.n_outputs)
         return logistic(self.targets, self.scores, self.slopes, self.curvatures, wants_loss)
+
+    def place(self, tree: Array, codes: Array) -> None:
+        find_leaves(tree, codes, self.rows, self.moving, self.found)
 
     def add(self, values: Array) -> None:
         _add_values(self.found, values, self.n_outputs, self.slopes, self.scores)
@@ -101,7 +105,7 @@ class Booster:
         self._each_shard(partial(self._sum, tree), workers)
         _newton_steps(self.sums, self.recipe.l2, self.recipe.learning_rate, self.values, self.scales)
         self._each_shard(lambda number: self.shards[number].add(self.values), workers)
-        find_leaves(tree, self.sample.codes, self.held.rows, self.held.found)
+        self.held.place(tree, self.sample.codes)
         self.held.add(self.values)
         self.grown.append(Grown(tree, self.values[:n_leaves, : len(self.scales)].copy()))
 
@@ -135,7 +139,7 @@ class Booster:
 
     def _sum(self, tree: Array, number: int) -> None:
         shard = self.shards[number]
-        find_leaves(tree, self.sample.codes, shard.rows, shard.found)
+        shard.place(tree, self.sample.codes)
         self.sums[number] = 0
         _sum_by_leaf(shard.found, shard.slopes, shard.curvatures, shard.n_outputs, self.sums[number])
 
