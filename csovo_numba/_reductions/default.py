@@ -26,6 +26,7 @@ Train = Callable[[Trainer, Regrets], Decoder]
 _KERNEL_ROWS = 16_384  # the Gram matrix fills the default memory budget
 _KERNEL_WORK = 2.5e10  # the sum over the problems of their rows, squared
 _BOOSTED_PROBLEMS = 100  # a forest's work does not grow with the pairs
+_FRAGILE = 0.07  # one dear row's share of what the best constant answer pays
 _FEWEST_FOR_TRIAL = 1000  # rows; a quarter of fewer could not tell two learners apart
 _TRIAL_ROWS = 4096  # to train on, and as many to hold out
 _CAUTION = 1.5  # standard errors by which the favourite must lose
@@ -39,8 +40,14 @@ class Defaults:
         self.regrets = regrets
         self.n_problems = n_problems
         self.features = job.views.features(KERNEL_VIEW)
-        self.stakes = regrets.stakes()
         self.labels = regrets.table.argmin(axis=1)[regrets.index]
+        self.stakes = regrets.stakes()
+        # The stake of the row that a random unit of cost falls on, and the plain mean's share of that (Kish, 1965).
+        self.dear_stake, self.evenness = 0.0, 1.0
+        weight = np.where(self.stakes > 0, regrets.weight / regrets.weight.max(), 0)
+        if (weight * self.stakes).any():
+            self.dear_stake = float(np.average(self.stakes, weights=weight * self.stakes))
+            self.evenness = float(np.average(self.stakes, weights=weight)) / self.dear_stake
 
     @cached_property
     def noise(self) -> Noise:
@@ -49,49 +56,53 @@ class Defaults:
 
     @cached_property
     def kernel(self) -> KernelSVM:
-        C = _suited_c(self.noise, self.stakes, self.regrets.weight)
+        """Clean classes repay a close fit; overlapping ones punish it, and so do costs that rest on a few rows."""
+        closeness = np.clip(2 * (1 - self.noise.overall) / max(self.noise.overall, 0.01), 0.5, 20)
+        C = float(f"{max(closeness * self.evenness, 1e-30):.2g}")
         return KernelSVM(C=C, max_rows=_most_rows(self.regrets, self.n_problems))
 
     def best(self, train: Train) -> Learner:
-        """Nearest neighbours name a favourite, and a trial of the method `train` may overturn it."""
+        """A look at the data names a favourite, and a trial of the method `train` may overturn it."""
         if self.features.sparse:  # too wide to fill in
             return SGDSVM()
         trees, quick_trees = _trees(len(self.labels), self.n_problems)
-        # Distances serve well if they part the classes cleanly, or far better than any one column does.
-        favours_trees = self.noise.overall > max(0.2, self.noise.best_column / 1.5)
-        if len(self.labels) >= _FEWEST_FOR_TRIAL and self.stakes.any():
+        use_trees = self._favours_trees()
+        if len(self.labels) >= _FEWEST_FOR_TRIAL:
             saving, doubt = self._trial(train, quick_trees)
             if abs(saving) > _CAUTION * doubt:
-                favours_trees = saving > 0
-        return trees if favours_trees else self.kernel
+                use_trees = saving > 0
+        return trees if use_trees else self.kernel
+
+    def _favours_trees(self) -> bool:
+        """Not if distances part the classes cleanly, or far better than any one column does.
+
+        Nor if a single dear row could undo the savings. Trees draw tight boxes round the few that they have seen.
+        """
+        distances_serve = self.noise.overall <= max(0.2, self.noise.best_column / 1.5)
+        is_fragile = self.dear_stake * self.regrets.weight.mean() > _FRAGILE * self.regrets.totals().min()
+        return not (distances_serve or is_fragile)
 
     def _trial(self, train: Train, trees: Learner) -> tuple[float, float]:
-        """What trees save against the kernel on a held-out quarter of the rows, and the standard error of that."""
-        kept, held = map(self._dearer_rows, stratified(self.labels, 4, self.job.seed)[0])
-        kernel = self.kernel._with(max_rows=min(len(kept.rows), self.kernel.max_rows or _KERNEL_ROWS), tol=0.01)
+        """What trees save against the kernel on a held-out quarter of the rows, and the standard error of that.
+
+        The error allows for one more dear row, on which they differ.
+        """
+        kept, held = stratified(self.labels, 4, self.job.seed)[0]
+        training, test = self._dearer_rows(kept), self._dearer_rows(held)
+        kernel = self.kernel._with(max_rows=min(len(training.rows), self.kernel.max_rows or _KERNEL_ROWS), tol=0.01)
 
         def paid(learner: Learner) -> Array:
             trainer = self.job.trainer(learner)
-            return held.table[held.index, trainer.answers(train(trainer, kept), held.rows)]
+            return test.table[test.index, trainer.answers(train(trainer, training), test.rows)]
 
         costs = self.job.workers.map(paid, [kernel, trees], stage="trials of a kernel and of trees", threaded=False)
-        saving, doubt = mean_and_error(costs[0] - costs[1], held.weight)
-        return float(saving), float(doubt)
+        saving, doubt = mean_and_error(costs[0] - costs[1], test.weight)
+        return float(saving), math.hypot(doubt, 2 * self.dear_stake / len(held))
 
     def _dearer_rows(self, entries: Array) -> Regrets:
         part = self.regrets.take(entries)
         drawn, factors = priority_sample((self.stakes[entries] + 1e-9) * part.weight, _TRIAL_ROWS, self.job.seed)
         return replace(part.take(drawn), weight=part.weight[drawn] * factors / factors.mean())
-
-
-def _suited_c(noise: Noise, stakes: Array, weight: Array) -> float:
-    """Clean classes repay a close fit; overlapping ones punish it. So do costs that rest on a few rows."""
-    closeness = np.clip(2 * (1 - noise.overall) / max(noise.overall, 0.01), 0.5, 20)
-    if not stakes.any():
-        return float(closeness)
-    weight = np.where(stakes > 0, weight / weight.max(), 0)
-    evenness = np.average(stakes, weights=weight) ** 2 / np.average(stakes**2, weights=weight)  # Kish's, from 0 to 1
-    return float(f"{closeness * evenness:.2g}")
 
 
 def _most_rows(regrets: Regrets, n_problems: int) -> int | None:
@@ -109,4 +120,4 @@ def _trees(n_rows: int, n_problems: int) -> tuple[Learner, Learner]:
         return RandomForest(), RandomForest(50, min_rows=2)
     haste = round(min(3, max(1, (n_rows / 50_000) ** 0.5)), 1)
     trees = GradientBoosting(round(1000 / haste**2), learning_rate=round(0.1 * haste, 2))
-    return trees, GradientBoosting(200, learning_rate=0.2, n_folds=3)
+    return trees, GradientBoosting(100, learning_rate=0.25, n_folds=3)
