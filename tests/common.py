@@ -23,7 +23,8 @@ COST_AWARE = [*PAIRWISE, *TREES, cs.SECOC, cs.CostTransform, cs.MinimumRisk, cs.
 MULTICLASS = [*COST_AWARE, *REGULAR]
 ESTIMATORS = [*MULTICLASS, cs.WeightedBinary]
 LINEAR = [cs.SGDSVM(), cs.Perceptron(), cs.LinearSVM(), cs.Logistic()]
-LEARNERS = [*LINEAR, cs.KernelSVM(), cs.Nystroem(n_components=40)]
+TREE_LEARNERS = [cs.GradientBoosting(60, min_rows=3), cs.RandomForest(30)]
+LEARNERS = [*LINEAR, cs.KernelSVM(), cs.Nystroem(n_components=40), *TREE_LEARNERS]
 
 
 def each(name, values):

@@ -23,6 +23,9 @@ LEARNERS = [
     cs.LinearSVM(),
     cs.KernelSVM("poly", max_iter=5000),
     cs.Nystroem(n_components=5),
+    cs.KernelSVM(max_rows=9),
+    cs.GradientBoosting(6, min_rows=1),
+    cs.RandomForest(3),
 ]
 ODD = [0.0, -1.0, 1e-300, 1e-30, 1e12, 1e30, 1e300, -1e308, np.inf, -np.inf, np.nan]
 ARGUMENTS = ("X", "y", "cost", "sample_weight", "class", "allowed", "learner")

@@ -9,7 +9,7 @@ import pytest
 import csovo_numba as cs
 
 import pins
-from common import ESTIMATORS, LEARNERS, each
+from common import ESTIMATORS, LINEAR, each
 
 RELEASES = sorted((Path(__file__).parent / "releases").iterdir())
 MODELS = [path for release in RELEASES for path in sorted(release.glob("*.csovo"))]
@@ -91,7 +91,7 @@ def test_format_1_files_of_the_default_models():
         model = cs.load(folder / name)
         assert model.decision_function(expected["X"]) == pytest.approx(np.array(scores), rel=1e-4, abs=1e-4)
         kinds |= {type(model), type(model.learner_)}
-    assert kinds >= {*ESTIMATORS, *map(type, LEARNERS)}
+    assert kinds >= {*ESTIMATORS, *map(type, LINEAR), cs.KernelSVM, cs.Nystroem}
     assert cs.load(folder / "CSOVO-SGDSVM.csovo").partial_fit(expected["X"], ["a", "b", "c"]).converged_
 
 

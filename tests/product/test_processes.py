@@ -65,7 +65,9 @@ import os, signal, threading, time
 signal.signal(signal.SIGINT, signal.default_int_handler)
 big_X, big_y = rng.normal(size=(8000, 60)), rng.integers(30, size=8000)
 endless = {"epochs": 10**6}, {"C": 1e6}, {"tol": 1e-30, "max_iter": 10**6}
-for learner, slow in zip((cs.SGDSVM(), cs.KernelSVM("linear"), cs.Logistic()), endless):
+endless += {"n_trees": 10**6, "n_folds": None}, {"n_trees": 10**4, "min_rows": 50}
+learners = cs.SGDSVM(), cs.KernelSVM("linear"), cs.Logistic(), cs.GradientBoosting(), cs.RandomForest()
+for learner, slow in zip(learners, endless):
     for n_jobs in (1, 2):
         model = cs.CSOVO(learner._with(), cost_matrix=cs.costs.absolute(7), n_jobs=n_jobs).fit(X[:99], y[:99])
         before = model.decision_function(X)
@@ -77,12 +79,13 @@ for learner, slow in zip((cs.SGDSVM(), cs.KernelSVM("linear"), cs.Logistic()), e
             time.sleep(0.05)
             print(np.array_equal(model.decision_function(X), before) and threading.active_count() == 1)
 """
-    assert run(SETUP + code, timeout=120).split() == ["True"] * 6
+    assert run(SETUP + code, timeout=240).split() == ["True"] * 10
 
 
 def test_other_vector_widths_and_plain_python_agree(tmp_path):
     code = SETUP + "X, y = X[:40], y[:40]\n"
-    code += "print([float(scores(learner)[0].std()) for learner in (cs.SGDSVM(1), cs.KernelSVM('rbf'))])"
+    code += "learners = cs.SGDSVM(1), cs.KernelSVM('rbf'), cs.GradientBoosting(1, n_folds=None)\n"
+    code += "print([float(scores(learner)[0].std()) for learner in learners])"
     expected = eval(run(code))
     generic = run(code, NUMBA_CPU_NAME="generic", NUMBA_CPU_FEATURES="", NUMBA_CACHE_DIR=tmp_path)
     assert eval(generic) == pytest.approx(expected, rel=1e-3) == eval(run(code, NUMBA_DISABLE_JIT=1))

@@ -48,7 +48,7 @@ def table_of_every_encoding():
 
 
 @each("method", [cs.CSOVO, cs.FilterTree, cs.MinimumRisk, cs.CostSensitiveCV])
-@each("learner", [None, cs.SGDSVM(), cs.Nystroem(n_components=9)])
+@each("learner", [None, cs.SGDSVM(), cs.Nystroem(n_components=9), cs.RandomForest(5)])
 def test_the_encoding_of_a_raw_table_is_in_the_file(method, learner, tmp_path):
     table, labels = table_of_every_encoding()
     model = method(learner, cost_matrix=MATRIX, categorical={"count"}).fit(table, labels)
@@ -168,7 +168,7 @@ def test_an_inconsistent_file_of_format_1_is_refused_or_works(name, tmp_path):
     assert all(model.predict(X[:3, :3]).shape == (3,) for model in models if model is not None)
 
 
-@each("learner", [None, cs.SGDSVM()])
+@each("learner", [cs.KernelSVM(), cs.SGDSVM(), cs.RandomForest(2)])
 @pytest.mark.filterwarnings("ignore::csovo_numba.InputWarning")
 def test_an_inconsistent_encoding_is_refused_or_works(learner, tmp_path):
     table, labels = table_of_every_encoding()
@@ -181,6 +181,22 @@ def test_an_inconsistent_encoding_is_refused_or_works(learner, tmp_path):
             assert re.match("X |The feature names", str(error))
         refused += model is None
     assert refused > 50
+
+
+@each("value", [0, 1, 2, 5, 2**32 - 1])
+def test_a_tree_with_a_loop_or_a_loose_end_is_refused_or_works(value, tmp_path):
+    model = cs.CSOVO(cs.GradientBoosting(2, n_leaves=4, n_folds=None)).fit(*blobs())
+    splits = model._model.decoder.scorer.inner.splits
+    n_refused = 0
+    for place in np.ndindex(len(splits), 3):
+        original, splits[place] = splits[place], value
+        model.save(tmp_path / "model")
+        splits[place] = original
+        try:
+            assert np.isfinite(cs.load(tmp_path / "model").decision_function(blobs()[0])).all()
+        except ValueError as error:
+            n_refused += "a tree is inconsistent" in str(error)
+    assert n_refused >= {0: 12, 1: 0, 2: 8, 5: 6}.get(value, 18)
 
 
 def test_what_a_later_release_added_asks_for_an_upgrade(tmp_path):

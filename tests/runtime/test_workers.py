@@ -4,12 +4,15 @@ import os
 import pickle
 import signal
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
+import numba
 import numpy as np
 import pytest
 from sklearn.base import clone
 
 import csovo_numba as cs
+from csovo_numba._runtime.workers import Workers
 
 from common import LEARNERS, blobs, each
 
@@ -20,6 +23,25 @@ def test_progress_only_on_request(learner, capsys):
     assert capsys.readouterr() == ("", "")
     cs.CSOVO(learner, verbose=True).fit(*blobs())
     assert capsys.readouterr().err.endswith(("2/2\n", "3/3\n"))
+
+
+def test_progress_tells_the_time_left(capsys, monkeypatch):
+    clock = iter(range(0, 1000, 2))
+    monkeypatch.setattr("csovo_numba._runtime.workers.time", SimpleNamespace(perf_counter=lambda: next(clock)))
+    monkeypatch.setattr(Workers, "say", lambda _, text: print(text))
+    cs.CSOVO(cs.RandomForest(5), verbose=True, n_jobs=1).fit(*blobs())
+    cs.CSOVO(cs.GradientBoosting(12), verbose=True, n_jobs=1).fit(*blobs())
+    lines = capsys.readouterr().out.splitlines()
+    assert "trees: 2/5, about 6 s left" in lines and "trees: 8/12, at most 2 s left" in lines
+
+
+def test_compiling_is_announced_once(capsys):
+    with Workers(verbose=True).announcing():
+        first, second = numba.njit(lambda: 1), numba.njit(lambda: 2)
+        assert first() + second() == 3
+    with Workers(verbose=True).announcing():
+        first()
+    assert capsys.readouterr().err.count("compiling") == 1
 
 
 class Counting(ThreadPoolExecutor):
@@ -34,14 +56,21 @@ class Counting(ThreadPoolExecutor):
 
 @each(
     "model",
-    [*map(cs.CSOVO, LEARNERS), cs.OneVsOne(cs.SGDSVM()), cs.FilterTree(), cs.MinimumRisk(), cs.CostSensitiveCV()],
+    [
+        *map(cs.CSOVO, LEARNERS),
+        cs.CSOVO(cs.KernelSVM(max_rows=99)),
+        cs.OneVsOne(cs.SGDSVM()),
+        cs.FilterTree(),
+        cs.MinimumRisk(),
+        cs.CostSensitiveCV(),
+    ],
 )
 def test_an_executor_gives_the_local_model(model):
     X, y = blobs(200, 9, gap=2)
     model = clone(model).set_params(cost_matrix=cs.costs.absolute(9))
     with Counting(2) as executor:
         spread = clone(clone(model).set_params(executor=executor)).fit(X, y)
-    assert 1 < executor.calls < 36
+    assert (0 if isinstance(model.learner, cs.GradientBoosting) else 1) < executor.calls < 36  # one block, one call
     assert np.array_equal(pickle.loads(pickle.dumps(spread)).decision_function(X), model.fit(X, y).decision_function(X))
 
 
