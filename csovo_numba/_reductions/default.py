@@ -41,6 +41,7 @@ class Defaults:
         self.n_problems = n_problems
         self.features = job.views.features(KERNEL_VIEW)
         self.labels = regrets.table.argmin(axis=1)[regrets.index]
+        self.most_rows = _most_rows(regrets, n_problems)
         self.stakes = regrets.stakes()
         # The stake of the row that a random unit of cost falls on, and the plain mean's share of that (Kish, 1965).
         self.dear_stake, self.evenness = 0.0, 1.0
@@ -59,7 +60,7 @@ class Defaults:
         """Clean classes repay a close fit; overlapping ones punish it, and so do costs that rest on a few rows."""
         closeness = np.clip(2 * (1 - self.noise.overall) / max(self.noise.overall, 0.01), 0.5, 20)
         C = float(f"{max(closeness * self.evenness, 1e-30):.2g}")
-        return KernelSVM(C=C, max_rows=_most_rows(self.regrets, self.n_problems))
+        return KernelSVM(C=C, tol=0.01, max_rows=self.most_rows if len(self.labels) > self.most_rows else None)
 
     def best(self, train: Train) -> Learner:
         """A look at the data names a favourite, and a trial of the method `train` may overturn it."""
@@ -88,8 +89,9 @@ class Defaults:
         The error allows for one more dear row, on which they differ.
         """
         kept, held = stratified(self.labels, 4, self.job.seed)[0]
-        training, test = self._dearer_rows(kept), self._dearer_rows(held)
-        kernel = self.kernel._with(max_rows=min(len(training.rows), self.kernel.max_rows or _KERNEL_ROWS), tol=0.01)
+        training = self._dearer_rows(kept, min(_TRIAL_ROWS, self.most_rows // 3 + 1))
+        test = self._dearer_rows(held, _TRIAL_ROWS)
+        kernel = self.kernel._with(max_rows=len(training.rows))
 
         def paid(learner: Learner) -> Array:
             trainer = self.job.trainer(learner)
@@ -99,19 +101,18 @@ class Defaults:
         saving, doubt = mean_and_error(costs[0] - costs[1], test.weight)
         return float(saving), math.hypot(doubt, 2 * self.dear_stake / len(held))
 
-    def _dearer_rows(self, entries: Array) -> Regrets:
+    def _dearer_rows(self, entries: Array, most: int) -> Regrets:
         part = self.regrets.take(entries)
-        drawn, factors = priority_sample((self.stakes[entries] + 1e-9) * part.weight, _TRIAL_ROWS, self.job.seed)
+        drawn, factors = priority_sample((self.stakes[entries] + 1e-9) * part.weight, most, self.job.seed)
         return replace(part.take(drawn), weight=part.weight[drawn] * factors / factors.mean())
 
 
-def _most_rows(regrets: Regrets, n_problems: int) -> int | None:
-    """As many as the kernel can afford, or None if that is all. A row takes no part in a pair whose costs tie."""
+def _most_rows(regrets: Regrets, n_problems: int) -> int:
+    """As many as the kernel can afford. A row takes no part in a pair whose costs tie."""
     table = regrets.table[regrets.index[:: 1 + len(regrets.index) // 256]]
     tied = np.diff(np.sort(table, axis=1), axis=1) == 0
     presence = min(1, 2 * (1 - tied.mean()))  # about the share of the pairs that a row is in
-    most = min(_KERNEL_ROWS, math.isqrt(int(_KERNEL_WORK / max(n_problems * presence**2, 1))))
-    return most if len(regrets.rows) > most else None
+    return min(_KERNEL_ROWS, math.isqrt(int(_KERNEL_WORK / max(n_problems * presence**2, 1))))
 
 
 def _trees(n_rows: int, n_problems: int) -> tuple[Learner, Learner]:

@@ -47,7 +47,7 @@ class SampledTrainer(Trainer):
         for span in spans(len(size), BLOCK_BYTES // (8 * problems.n_problems)):
             size[span] = abs(problems.signed(span)).sum(axis=1)
         size = self._by_row(problems, size[problems.index])
-        n_spare = np.count_nonzero(size) - self.most
+        n_spare = int(np.count_nonzero(size)) - self.most
         if n_spare > 0:
             pilot = self._on_sample(problems, size, min(self.most // 4 + 1, _FEWEST_PILOT_ROWS + n_spare))
             size = self._by_row(problems, self._hardness(problems, pilot))

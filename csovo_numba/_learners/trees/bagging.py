@@ -51,7 +51,9 @@ class _Grower:
         cells = aligned_empty((n_entries * len(like),))
         self.sample = Sample(binned.codes, objective.rows.astype(np.uint32), cells, like)
         self.layout = new_layout(binned)
-        self.search = new_search(min_rows, l2=_TINY)
+        squares = (objective.table**2).mean(axis=1)[objective.index]
+        dispersion = 2 * np.average(objective.weight * squares, weights=objective.weight)  # bagging doubles it
+        self.search = new_search(min_rows, _TINY, objective.n_outputs, float(dispersion))
         self.growth = new_growth(n_entries, 1, max(1, n_entries // min_rows))
         self.histogram = aligned_empty((histogram_size(binned, like),))
         self.projection = aligned_empty((objective.n_outputs, LANES))

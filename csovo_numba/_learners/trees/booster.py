@@ -81,7 +81,7 @@ class Booster:
         cells = aligned_empty((len(kept) * len(like),))
         self.sample = Sample(binned.codes, objective.rows[kept].astype(np.uint32), cells, like)
         self.layout = new_layout(binned)
-        self.search = new_search(recipe.min_rows, recipe.l2)
+        self.search = new_search(recipe.min_rows, recipe.l2, objective.n_outputs, dispersion=1.0)
         self.growth = new_growth(len(kept), len(self.shards), recipe.n_leaves)
         self.histograms = aligned_empty((recipe.n_leaves + len(self.shards) - 1, histogram_size(binned, like)))
         self.projection = aligned_empty((objective.n_outputs, LANES))

@@ -17,6 +17,7 @@ from .histograms import COUNT, CURVATURE, SLOPES, Layout
 from .tree import BINS, COLUMN, SPLIT_SIZE
 
 _ROUNDING = 1e-5  # a gain below this share of the worth may be float32 noise
+_FREE_LEVELS = 10  # by chance, they gain about as much as the thresholds of a column of numbers do
 _WORTH, _LAST_BIN = LANES - 2, LANES - 1  # the rows of `Search.panel` that hold a scan's results
 
 
@@ -25,7 +26,7 @@ class Search(NamedTuple):
 
     min_rows: float  # in a leaf
     l2: float  # positive
-    level_price: float  # what a set of levels must gain for each level that it was free to place
+    level_price: float  # what a set of many levels must gain for each of them, beyond the free ones
     total: Array  # the leaf's cell
     side: Array  # a cell
     panel: Array
@@ -33,7 +34,13 @@ class Search(NamedTuple):
     keys: Array
 
 
-def new_search(min_rows: int, l2: float, level_price: float = 0.0) -> Search:
+def new_search(min_rows: int, l2: float, n_outputs: int, dispersion: float) -> Search:
+    """`dispersion` is an output's squared slopes over its curvatures.
+
+    Sorting levels of pure noise gains 2 / pi of that for each level, and more where other outputs follow along.
+    Without a price, a column of many levels would win every split.
+    """
+    level_price = 0.8 * dispersion * max(n_outputs**0.5, n_outputs / 6)
     total, side = aligned_empty((2, LANES))
     panel = aligned_empty((LANES, LANES))
     return Search(float(min_rows), l2, level_price, total, side, panel, np.zeros(256, np.int64), np.zeros(256))
@@ -155,7 +162,7 @@ def _best_levels(bins: Array, n_bins: int, search: Search, like: Cell) -> tuple[
         worth = _worth(side, total, search.l2, like)
         if worth > best and min(side[COUNT], total[COUNT] - side[COUNT]) >= search.min_rows:
             best, cut = worth, place + 1
-    return best - search.level_price * (n_levels - 2), cut
+    return best - search.level_price * max(0, n_levels - _FREE_LEVELS), cut
 
 
 @compiled(inline=True)

@@ -67,7 +67,7 @@ def grown_leaves(binned, slopes, curvature, n_leaves, min_rows, deep=False):
     layout, growth = new_layout(binned), new_growth(n_rows, 1, n_leaves)
     growth.order[:], growth.bounds[0, 0] = rows, (0, n_rows)
     draw_columns(layout, len(like), 0)
-    state = Sample(binned.codes, rows, cells.ravel(), like), layout, new_search(min_rows, L2), growth
+    state = Sample(binned.codes, rows, cells.ravel(), like), layout, new_search(min_rows, L2, 1, 1.0), growth
     histograms = np.empty((n_leaves, histogram_size(binned, like)), np.float32)
     count = grow_deep(*state, histograms[0], 0, 0, 1)[1] if deep else grow_best_first(*state, histograms)
 
