@@ -7,6 +7,11 @@ import numpy as np
 Array: TypeAlias = np.ndarray[Any, Any]
 Seed: TypeAlias = "int | np.random.Generator | np.random.RandomState | None"
 
+# Casts for kernels. An unsigned index needs no test for wrapping round. Unsigned sums would turn into floats beside
+# signed ones, and a bare constant would make its callee compile once more.
+int64: Any = np.int64
+uint64: Any = np.uint64
+
 _NATIVE = (np.dtype(np.float64), np.dtype(np.float32), np.dtype(np.uint8))
 
 

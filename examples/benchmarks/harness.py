@@ -21,6 +21,7 @@ from typing import Any
 
 import numpy as np
 
+import csovo_numba as cs
 from csovo_numba.costs import randomized_proportional
 
 PAPER_SETS = ["zoo", "glass", "vehicle", "vowel", "yeast", "segment", "dna", "pageblock", "satimage", "usps"]
@@ -101,8 +102,21 @@ def timed(call: Callable[..., Any], *arguments: Any, repeats: int = 1, **named: 
     return min(times), result
 
 
+def warm_up() -> None:
+    """Compile, or load, whatever the default learners may need."""
+    for n_classes in (2, 4):
+        X, y = blobs(1200, 4, n_classes)
+        for method in (cs.CSOVO, cs.MinimumRisk):
+            for learner in (cs.KernelSVM(max_rows=600), cs.GradientBoosting(4), cs.RandomForest(2), None):
+                method(learner).fit(X, y).predict(X)
+
+
 def geometric_mean(values: Iterable[float]) -> float:
     return float(np.exp(np.mean(np.log(list(values)))))
+
+
+def with_means(rows: list[list]) -> list[list]:
+    return [*rows, ["geometric mean", *map(geometric_mean, np.transpose([row[1:] for row in rows]))]]
 
 
 def mean_and_error(values: Sequence[float]) -> tuple[float, float]:

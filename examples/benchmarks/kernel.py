@@ -1,4 +1,4 @@
-"""`KernelSVM` and the default `CSOVO()` against `costsensitive` over `SVC`: whole calls, warm, one thread each."""
+"""`KernelSVM` against `costsensitive` over `SVC`: whole calls, warm, one thread each."""
 
 from pathlib import Path
 
@@ -15,20 +15,14 @@ TIMED = ["segment", "satimage", "usps"]
 
 def one_split(folder: Path, name: str, seed: int) -> list[float]:
     """The peer is a default `SVC` on standardised features; we use its C and gamma."""
-    raw = harness.split(folder, name, seed)
-    data = raw.standardised()
+    data = harness.split(folder, name, seed).standardised()
     costs, learner = data.matrix[data.y], cs.KernelSVM("rbf", C=1, gamma=1 / (data.X.shape[1] * data.X.var()))
     peer, row = WeightedAllPairs(SVC(), njobs=1), []
     for model, repeats in ((peer, 1), (cs.CSOVO(learner, standardize=False, n_jobs=1), 3)):
         fit_time = timed(model.fit, data.X, costs, repeats=repeats)[0]
         predict_time, predicted = timed(model.predict, data.X_test, repeats=repeats)
         row += [fit_time, predict_time, data.cost(predicted)]
-    default = cs.CSOVO(cost_matrix=raw.matrix, classes=range(len(raw.matrix))).fit(raw.X, raw.y)
-    return [*row, raw.cost(default.predict(raw.X_test))]
-
-
-def with_means(rows: list[list]) -> list[list]:
-    return [*rows, ["geometric mean", *map(harness.geometric_mean, np.transpose([row[1:] for row in rows]))]]
+    return row
 
 
 def own_ground(folder: Path, name: str, two_classes: bool) -> list:
@@ -41,18 +35,16 @@ def own_ground(folder: Path, name: str, two_classes: bool) -> list:
 
 
 def main() -> None:
-    parser = harness.parser(__doc__, splits=10, sets=harness.PAPER_SETS)
+    parser = harness.parser(__doc__, splits=10, sets=TIMED)
     parser.add_argument("--usps-splits", type=int, default=2, help="the peer takes minutes for each")
     args = parser.parse_args()
     means = {}
     for name in args.sets:
         seeds = range(args.usps_splits if name == "usps" else args.splits)
         means[name] = np.mean([one_split(args.data, name, seed) for seed in seeds], axis=0)
-    rows = [[n, m[0], m[0] / m[3], m[1] / m[4], m[5] / m[2]] for n, m in means.items() if n in TIMED]
+    rows = [[n, m[0], m[0] / m[3], m[1] / m[4], m[5] / m[2]] for n, m in means.items()]
     header = ["set", "peer's fit, s", "fit speed-up", "predict speed-up", "cost ratio"]
-    harness.table(header, with_means(rows) if rows else [])
-    rows = [[name, m[2], m[6], m[6] / m[2]] for name, m in means.items()]
-    harness.table(["set", "peer's cost", "default CSOVO's cost", "ratio"], with_means(rows))
+    harness.table(header, harness.with_means(rows))
     cases = [(name, False) for name in ["glass", *TIMED, "letter"]] + [
         (name, True) for name in ("german", "mammography", "usps")
     ]

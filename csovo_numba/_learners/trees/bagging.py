@@ -12,7 +12,7 @@ import numpy as np
 from ..._core.scorer import Scorer
 from ..._features.batch import Batch
 from ..._records.record import expect, expect_array, expect_positions
-from ..._runtime.arrays import Array
+from ..._runtime.arrays import Array, int64
 from ..._runtime.compiler import compiled
 from ..._runtime.memory import aligned_empty
 from ..._runtime.simd.lanes import LANES
@@ -85,7 +85,7 @@ class _Grower:
 @compiled()
 def _draw(seed: int, rows: Array, draws: Array) -> None:
     for at in range(len(rows)):
-        chance = uniform(seed + np.int64(rows[at]))
+        chance = uniform(seed + int64(rows[at]))
         draws[at] = 0
         for limit in _POISSON:
             draws[at] += chance >= limit

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..._runtime.arrays import Array
+from ..._runtime.arrays import Array, int64, uint64
 from ..._runtime.compiler import compiled
 from ..._runtime.memory import aligned_empty, spans
 from ..._runtime.simd.lanes import LANES, load, store
@@ -147,11 +147,11 @@ class Booster:
 @compiled()
 def _draw_rows(share: float, seed: int, first: int, drawn: Array) -> int:
     """List a random share of the entries from `first` on, and return their number."""
-    n_drawn = np.uint64(0)
+    n_drawn = uint64(0)
     for entry in range(first, first + len(drawn)):
         drawn[n_drawn] = entry
-        n_drawn += np.uint64(share == 1 or uniform(seed + entry) < share)
-    return np.int64(n_drawn)
+        n_drawn += uint64(share == 1 or uniform(seed + entry) < share)
+    return int64(n_drawn)
 
 
 @compiled()

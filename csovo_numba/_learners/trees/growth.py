@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..._runtime.arrays import Array
+from ..._runtime.arrays import Array, int64, uint64
 from ..._runtime.compiler import compiled
 from ..._runtime.simd.lanes import LANES, load, prefetch, store
 from .histograms import Layout, Sample, draw_columns, fill
@@ -55,16 +55,16 @@ def _record(growth: Growth, leaf: int, new: int) -> None:
 def _partition(codes: Array, rows: Array, split: Array, entries: Array, spare: Array) -> int:
     """Move the entries that leave to the end, in their order, and return how many stay."""
     column = split[COLUMN]
-    n_stay = np.uint64(0)
+    n_stay = uint64(0)
     for at in range(len(entries)):
-        prefetch(codes[rows[entries[np.uint64(min(at + _AHEAD, len(entries) - 1))]]], column)
+        prefetch(codes[rows[entries[uint64(min(at + _AHEAD, len(entries) - 1))]]], column)
         entry = entries[at]
-        entries[n_stay] = spare[np.uint64(at) - n_stay] = entry
-        n_stay += np.uint64(1 - leaves(split, codes[rows[entry], column]))
+        entries[n_stay] = spare[uint64(at) - n_stay] = entry
+        n_stay += uint64(1 - leaves(split, codes[rows[entry], column]))
     moved = entries[n_stay:]
     for at in range(len(moved)):
         moved[at] = spare[at]
-    return np.int64(n_stay)
+    return int64(n_stay)
 
 
 @compiled(inline=True)
@@ -122,7 +122,7 @@ def choose(
 @compiled()
 def grow_best_first(sample: Sample, layout: Layout, search: Search, growth: Growth, histograms: Array) -> int:
     """Grow a tree of one shard, and return the number of its leaves."""
-    leaf = new = shard = np.int64(0)
+    leaf = new = shard = int64(0)
     while leaf >= 0:
         gather(sample, layout, growth, histograms, leaf, new, shard)
         leaf = choose(sample, layout, search, growth, histograms, leaf, new)
@@ -138,7 +138,7 @@ def grow_deep(
 
     It starts from `leaf` of `new` leaves, and returns the same pair after a slice of work. They are equal at the end.
     """
-    bounds, shard = growth.bounds[0], np.int64(0)
+    bounds, shard = growth.bounds[0], int64(0)
     work = 0
     while leaf < new and work < 1 << 24:
         entries = growth.order[bounds[leaf, 0] : bounds[leaf, 1]]

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..._runtime.arrays import Array
+from ..._runtime.arrays import Array, int64, uint64
 from ..._runtime.compiler import compiled
 from ..._runtime.simd.cells import Cell, add_cell, cell_at
 from ..._runtime.simd.lanes import LANES, prefetch, store
@@ -90,12 +90,12 @@ def fill(sample: Sample, layout: Layout, entries: Array, histogram: Array) -> No
             store(part, at, 0)
         columns = layout.columns[group * LANES : (group + 1) * LANES]
         for at in range(len(entries)):
-            later = entries[np.uint64(min(at + _AHEAD, len(entries) - 1))]
+            later = entries[uint64(min(at + _AHEAD, len(entries) - 1))]
             prefetch(codes[rows[later]], columns[0])
-            prefetch(cells, np.int64(later) * width)
+            prefetch(cells, int64(later) * width)
             row = codes[rows[entries[at]]]
-            cell = cell_at(cells, np.int64(entries[at]) * width, like)
+            cell = cell_at(cells, int64(entries[at]) * width, like)
             for lane in range(LANES):  # a fixed count, so that the loop is unrolled
                 if lane == len(columns):
                     break
-                add_cell(part, (np.int64(row[columns[lane]]) * LANES + lane) * width, cell)
+                add_cell(part, (int64(row[columns[lane]]) * LANES + lane) * width, cell)

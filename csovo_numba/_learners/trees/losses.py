@@ -56,7 +56,7 @@ def multinomial(mass: Array, scores: Array, slopes: Array, curvatures: Array, wa
             slopes[at] = mass[at] - weight * chance
             curvatures[at] = weight * chance * (np.float32(1) - chance)
         if wants_loss:
-            loss += weight * math.log(odds)
+            loss += float(weight) * math.log(odds)
             for at in places:
                 loss -= mass[at] * min(max(scores[at], _FAR), -_FAR)
     return loss

@@ -51,7 +51,8 @@ class TreeScorer(Scorer, tag="trees"):
     def scores(self, batch: Batch) -> Array:
         out = np.tile(self.base, (len(batch), 1))
         rows = np.arange(len(batch), dtype=np.uint32)
-        _add_trees(self.splits, self.starts, self.values, batch.X, rows, *np.empty((2, BLOCK), np.uint32), out)
+        moving, found = np.empty((2, BLOCK), np.uint32)
+        _add_trees(self.splits, self.starts, self.values, batch.X, rows, moving, found, out)
         return out
 
     def check(self, n_features: int) -> None:

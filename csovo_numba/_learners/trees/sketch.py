@@ -6,9 +6,7 @@ it the gain of a split. Where the outputs fit into the cell, it is exact.
 
 import math
 
-import numpy as np
-
-from ..._runtime.arrays import Array
+from ..._runtime.arrays import Array, int64, uint64
 from ..._runtime.compiler import compiled
 from ..._runtime.simd.cells import Cell, empty_cell, store_cell
 from ..._runtime.simd.lanes import filled, lane_numbers, load, store, where_less
@@ -41,10 +39,10 @@ def sketch(
     """Write the cells of some entries. `slopes` and `curvatures` are flat, and begin at the entry `first`."""
     lanes = lane_numbers()
     for entry in entries:
-        start = np.uint64((np.int64(entry) - first) * len(projection))
+        start = uint64((int64(entry) - first) * len(projection))
         slope = curvature = filled(0)
         for p in range(len(projection)):
-            slope = slope + slopes[start + np.uint64(p)] * load(projection, p)
-            curvature = curvature + curvatures[start + np.uint64(p)] * load(projection, p)
+            slope = slope + slopes[start + uint64(p)] * load(projection, p)
+            curvature = curvature + curvatures[start + uint64(p)] * load(projection, p)
         cell = where_less(lanes, CURVATURE, 1, where_less(lanes, SLOPES, curvature, slope))
-        store_cell(cells, np.int64(entry) * len(like), cell, like)
+        store_cell(cells, int64(entry) * len(like), cell, like)

@@ -7,7 +7,7 @@ levels are all such sets. A child is `2 * split`, or `2 * leaf + 1`.
 
 import numpy as np
 
-from ..._runtime.arrays import Array
+from ..._runtime.arrays import Array, int64, uint64
 from ..._runtime.compiler import compiled
 
 COLUMN, STAY, LEAVE, BINS = range(4)  # the fields of a split; the last is a bit for each of 256 bins
@@ -18,7 +18,7 @@ BLOCK = 512  # rows that go through a tree together
 @compiled(inline=True)
 def leaves(split: Array, code: int) -> int:
     """1 if rows of that bin leave, and 0 if they stay."""
-    return np.int64(split[BINS + (code >> 5)]) >> (np.int64(code) & 31) & 1
+    return int64(split[BINS + (code >> 5)]) >> (int64(code) & 31) & 1
 
 
 @compiled()
@@ -32,17 +32,17 @@ def find_leaves(tree: Array, codes: Array, rows: Array, moving: Array, out: Arra
         for at in range(len(block)):
             moving[at] = at
             nodes[at] = 0
-        n_moving = len(block) if len(tree) else 0
+        n_moving = len(block) if len(tree) else 0  # a tree without splits is its leaf 0
         while n_moving:
-            kept = np.uint64(0)
+            kept = uint64(0)
             for place in range(n_moving):
                 at = moving[place]
                 split = tree[nodes[at]]
                 child = split[STAY + leaves(split, codes[block[at], split[COLUMN]])]
                 nodes[at] = child >> 1
                 moving[kept] = at
-                kept += np.uint64(1 - (child & 1))
-            n_moving = np.int64(kept)
+                kept += uint64(1 - (child & 1))
+            n_moving = int64(kept)
 
 
 def is_sound(trees: Array, starts: Array, n_columns: int) -> bool:
