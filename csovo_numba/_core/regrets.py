@@ -71,26 +71,36 @@ class Regrets:
         table = (1 - blend) * self.table + blend * self.zero_one()
         return replace(self, table=table - table.min(axis=1, keepdims=True))
 
+    def cheapest(self) -> Array:
+        """Each entry's first cheapest answer."""
+        return self.table.argmin(axis=1)[self.index]
+
     def stakes(self) -> Array:
-        """What a random answer would cost each entry, before its weight, and with lone freaks cut down."""
+        """What a random answer would cost each entry, before its weight, and with lone giants cut down."""
         stakes = self.table.mean(axis=1)[self.index]
-        return stakes * without_lone_freaks(np.ones(len(stakes)), stakes)
+        return stakes * without_lone_giants(np.ones(len(stakes)), stakes, self.cheapest())
 
     def totals(self) -> Array:
         """What each constant answer would cost."""
         return (np.bincount(self.index, self.weight, len(self.table))[:, None] * self.table).sum(axis=0)
 
 
-def without_lone_freaks(weight: Array, size: Array) -> Array:
-    """Lower the weights of the very few entries whose `weight * size` is a freak, to make it ten times the next."""
+def without_lone_giants(weight: Array, size: Array, labels: Array | None = None) -> Array:
+    """Lower the weights of the very few entries whose `weight * size` is over ten times the next, to just that.
+
+    Without `labels`, only freaks are cut. With them, so is any giant whose label has many ordinary entries: it says
+    nothing of how closely those should be fitted. A small class that is dear as a whole does.
+    """
     load = weight * size
     present = load[load > 0]
-    if len(present) < 4 or present.max() <= FREAK * present.min():
+    if len(present) < 4 or present.max() <= 10 * present.min():
         return weight
     present.sort()
     limit = 10 * present[-3 - len(present) // 2000]
-    freak = load > max(limit, FREAK * present[len(present) // 2])
-    return weight * np.divide(limit, load, out=np.ones(len(load)), where=freak)
+    is_cut = load > FREAK * present[len(present) // 2]
+    if labels is not None:
+        is_cut |= np.bincount(labels)[labels] >= 10
+    return weight * np.divide(limit, load, out=np.ones(len(load)), where=is_cut & (load > limit))
 
 
 def _positive(table: Array, mass: Array) -> tuple[Array, Array | None]:

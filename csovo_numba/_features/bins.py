@@ -98,7 +98,7 @@ class BinnedFeatures(Features):
 
 @dataclass(frozen=True)
 class BinnedView(View):
-    """Bins of about equal counts. With `n_bins` None, their number is the root of the rows'."""
+    """With `n_bins` None, the number of bins is the root of the rows'."""
 
     n_bins: int | None = None
 
@@ -141,25 +141,29 @@ def _edges(table: Table, weight: Array, n_bins: int, workers: Workers) -> Array:
 
 @compiled()
 def _cut(columns: Array, n_bins: int, edges: Array) -> None:
-    """Put edges halfway between sorted values. A value that is very common takes one bin, and spoils no others."""
+    """Put edges halfway between sorted values. A value that is very common takes one bin, and spoils no others.
+
+    Bins are even in the arcsine of the rank, so they are fine in the tails, where a rare class tends to lie.
+    """
     for column in range(len(columns)):
         values = columns[column]
         n_values = n_gaps = 0
         for at in range(len(values)):
             n_values += values[at] == values[at]
             n_gaps += values[at] > values[max(at - 1, 0)]
-        n_edges = start = 0
+        n_edges, start = 0, 0.0
         for at in range(1, n_values):
             low, high = values[at - 1], values[at]
             if high > low:
                 bins_left = n_bins - n_edges
-                share = (n_values - start) // bins_left  # of the rows, for each bin that is left
-                fills_next = values[min(at + share, n_values) - 1] == high
-                if bins_left > 1 and (n_gaps < bins_left or at - start >= share or fills_next):
+                angle = math.acos(1 - 2 * at / n_values)
+                is_full = angle - start >= (math.pi - start) / bins_left
+                fills_next = values[min(at + 2 * n_values // n_bins + 1, n_values - 1)] == high
+                if bins_left > 1 and (n_gaps < bins_left or is_full or fills_next):
                     middle = low / 2 + high / 2
                     edges[column, n_edges] = (middle if middle < high else low) + 0.0  # never -0.0
                     n_edges += 1
-                    start = at
+                    start = angle
                 n_gaps -= 1
 
 

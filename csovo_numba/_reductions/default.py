@@ -40,7 +40,7 @@ class Defaults:
         self.regrets = regrets
         self.n_problems = n_problems
         self.features = job.views.features(KERNEL_VIEW)
-        self.labels = regrets.table.argmin(axis=1)[regrets.index]
+        self.labels = regrets.cheapest()
         self.most_rows = _most_rows(regrets, n_problems)
         self.stakes = regrets.stakes()
         # The stake of the row that a random unit of cost falls on, and the plain mean's share of that (Kish, 1965).

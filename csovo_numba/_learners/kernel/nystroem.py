@@ -10,6 +10,7 @@ from ..._core.learner import Abilities, Learner, Trainer
 from ..._core.round import Round
 from ..._core.scorer import Encoded, Scorer
 from ..._features.batch import Batch, Encoding
+from ..._features.bins import BinnedView
 from ..._features.views import Features, FeatureScale
 from ..._inputs import settings
 from ..._runtime.arrays import Array, read_only
@@ -62,7 +63,9 @@ class Nystroem(Learner):
         inner = self._inner()._abilities
         if not inner.view.reads_cells:
             raise ValueError("The learner in Nystroem gets kernel features, so it cannot be Untouched.")
-        return inner._replace(view=KERNEL_VIEW, online=False, out_of_bag=False)
+        if isinstance(inner.view, BinnedView):
+            raise ValueError("The learner in Nystroem gets kernel features, which do not suit trees; use them alone.")
+        return inner._replace(view=KERNEL_VIEW, online=False)
 
     def _path(self) -> list["Nystroem"]:
         return [self._with(learner=inner) for inner in self._inner()._path()]
@@ -107,6 +110,13 @@ class _MappedFeatures(Features):
     @property
     def n_columns(self) -> int:
         return self.width
+
+    def batch(self, rows: Array) -> Batch:
+        return self.source.batch(rows).through(self.encoding)
+
+    def subset(self, rows: Array) -> Features:
+        source = self.source.subset(rows)
+        return replace(self, table=source.table, weight=source.weight, source=source)
 
     def take(self, rows: Array | slice, workers: Workers) -> Array:
         numbers = np.arange(rows.start, rows.stop) if isinstance(rows, slice) else rows

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..._core.folds import Split
 from ..._runtime.arrays import Array, int64, uint64
 from ..._runtime.compiler import compiled
 from ..._runtime.memory import aligned_empty, spans
@@ -36,6 +37,7 @@ class Recipe(NamedTuple):
     l2: float
     row_share: float
     n_folds: int | None
+    seed: int
 
 
 class _Shard:
@@ -67,15 +69,16 @@ class _Shard:
 
 
 class Booster:
-    """Trains on the entries `kept`, and scores those `held` out as it goes."""
+    """Trains on the kept entries of `objective`, and scores the held-out ones of `check` as it goes."""
 
-    def __init__(self, binned: Binned, objective: Objective, recipe: Recipe, kept: Array, held: Array) -> None:
+    def __init__(self, binned: Binned, objective: Objective, check: Objective, recipe: Recipe, split: Split) -> None:
+        kept, held = split
         self.recipe = recipe
         self.grown: list[Grown] = []
         n_shards = 1 << ((len(kept) - 1) // SHARD_ROWS).bit_length()  # a power of two divides well among threads
         self.spans = spans(len(kept), -(-len(kept) // n_shards))
         self.shards = [_Shard(objective, kept[span]) for span in self.spans]
-        self.held = _Shard(objective, held)
+        self.held = _Shard(check, held)
 
         like = cell_for(objective.n_outputs)
         cells = aligned_empty((len(kept) * len(like),))

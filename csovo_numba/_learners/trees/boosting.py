@@ -39,7 +39,7 @@ class GradientBoosting(TreeLearner):
     learning_rate : the share of a Newton step that each tree takes.
     n_leaves : the most in a tree; by default from 8 to 64, rising with the rows and the problems.
     n_bins : the most for a column of numbers, up to 255; by default the root of the number of rows, and at least 31.
-    min_rows : the fewest rows in a leaf.
+    min_rows : the fewest rows in a leaf; by default 10, or fewer under 200 training rows.
     l2 : the penalty on a leaf's values. It is in units of the weight that a typical mistake has, so it follows the
         costs: a few dear rows count as a few rows, not as the many that their weight would stand for.
     row_share, column_share : what is drawn to choose a tree's splits. By default 70% of the columns, or fewer of
@@ -54,7 +54,7 @@ class GradientBoosting(TreeLearner):
         learning_rate: float = 0.1,
         n_leaves: int | None = None,
         n_bins: int | None = None,
-        min_rows: int = 10,
+        min_rows: int | None = None,
         l2: float = 1.0,
         row_share: float = 0.8,
         column_share: float | None = None,
@@ -85,23 +85,27 @@ class GradientBoosting(TreeLearner):
 class BoostingTrainer(TreeTrainer):
     def __init__(self, learner: GradientBoosting, features: Features, workers: Workers, seed: int) -> None:
         super().__init__(learner, features, workers, seed)
+        n_rows = int(np.count_nonzero(features.weight))
+        usual_rows = min(10, 1 + n_rows // 20)
         self.recipe = Recipe(
             n_trees=self.n_trees,
             learning_rate=settings.share("learning_rate", learner.learning_rate),
             n_leaves=0 if learner.n_leaves is None else settings.whole("n_leaves", learner.n_leaves, 2),
-            min_rows=min(settings.whole("min_rows", learner.min_rows), features.n_rows),
+            min_rows=usual_rows
+            if learner.min_rows is None
+            else min(settings.whole("min_rows", learner.min_rows), n_rows),
             l2=settings.positive("l2", learner.l2),
             row_share=settings.share("row_share", learner.row_share),
-            n_folds=None if learner.n_folds is None else settings.whole("n_folds", learner.n_folds, 2),
+            n_folds=None if learner.n_folds is None else min(settings.whole("n_folds", learner.n_folds, 2), n_rows),
+            seed=seed,
         )
         self.output_bytes = 16 * (self.recipe.n_folds or 1)  # for each entry
 
     def _fit(self, problems: Round) -> Scorer:
-        cheapest = np.where(np.isnan(problems.table), np.inf, problems.table).argmin(axis=1)
-        splits = self._folds(problems.rows, cheapest[problems.index])
+        cheapest = np.where(np.isnan(problems.table), np.inf, problems.table).argmin(axis=1)[problems.index]
         blocks = self.blocks(problems, self.output_bytes * len(problems.rows) + 48 * len(problems.table))
         recipe = self._recipe_for(len(problems.rows), blocks[0].n_problems)
-        calls = [(self.binned(), block, recipe, splits, self.seed) for block in blocks]
+        calls = [(self.binned(), block, cheapest, recipe) for block in blocks]
         return Scorer.join(self.run(_boost_round, calls, "blocks of problems"))
 
     def fit_multiclass(self, rows: Array, mass: Array) -> Encoded:
@@ -112,15 +116,15 @@ class BoostingTrainer(TreeTrainer):
 
     def _fit_labels(self, labelled: Objective) -> Encoded:
         """Only the labels that occur get an output. Of two, one is enough: the first one's log-odds."""
-        present = np.flatnonzero(labelled.totals(labelled.table))
+        present = np.flatnonzero(labelled.totals(labelled.table, labelled.weight))
         table = labelled.table[:, present]
-        splits = self._folds(labelled.rows, table.argmax(axis=1)[labelled.index])
+        labels = table.argmax(axis=1)[labelled.index]
         if len(present) == 2:
             objective = replace(labelled, table=table[:, :1] - table[:, 1:])
         else:
             objective = replace(labelled, table=table, multinomial=True)
         recipe = self._recipe_for(len(objective.rows), objective.n_outputs)
-        (trees,) = self.run(_boost, [(self.binned(), objective, recipe, splits, self.seed)], "boosted models")
+        (trees,) = self.run(_boost, [(self.binned(), objective, labels, recipe)], "boosted models")
 
         base = np.full(labelled.n_outputs, _ABSENT, np.float32)
         values = np.zeros((len(trees.values), len(base)), np.float32)
@@ -128,16 +132,6 @@ class BoostingTrainer(TreeTrainer):
         base[present[: objective.n_outputs]] = trees.base
         values[:, present[: objective.n_outputs]] = trees.values
         return self.encoded(replace(trees, values=values, base=base))
-
-    def _folds(self, rows: Array, labels: Array) -> list[Split]:
-        """Stratified, and with all entries of a row on one side."""
-        if self.recipe.n_folds is None:
-            return [(np.arange(len(rows)), np.arange(0))]
-        _, firsts, places = np.unique(rows, return_index=True, return_inverse=True)
-        splits = stratified(labels[firsts], self.recipe.n_folds, self.seed)
-        if len(firsts) == len(rows):
-            return [(firsts[kept], firsts[held]) for kept, held in splits]
-        return [(np.flatnonzero(np.isin(places, kept)), np.flatnonzero(np.isin(places, held))) for kept, held in splits]
 
     def _recipe_for(self, n_entries: int, n_outputs: int) -> Recipe:
         """With the number of leaves settled, and refused if the work would not fit in memory."""
@@ -150,19 +144,25 @@ class BoostingTrainer(TreeTrainer):
         return self.recipe._replace(n_leaves=n_leaves)
 
 
-def _boost_round(
-    binned: Binned, problems: Round, recipe: Recipe, splits: list[Split], seed: int, workers: Workers
-) -> TreeScorer:
-    return _boost(binned, Objective.of_round(problems), recipe, splits, seed, workers)
+def _folds(rows: Array, labels: Array, n_folds: int | None, seed: int) -> list[Split]:
+    """Stratified, and with all entries of a row on one side."""
+    if n_folds is None:
+        return [(np.arange(len(rows)), np.arange(0))]
+    _, firsts, places = np.unique(rows, return_index=True, return_inverse=True)
+    splits = stratified(labels[firsts], n_folds, seed)
+    return [(np.flatnonzero(np.isin(places, kept)), np.flatnonzero(np.isin(places, held))) for kept, held in splits]
 
 
-def _boost(
-    binned: Binned, objective: Objective, recipe: Recipe, splits: list[Split], seed: int, workers: Workers
-) -> TreeScorer:
+def _boost_round(binned: Binned, problems: Round, labels: Array, recipe: Recipe, workers: Workers) -> TreeScorer:
+    return _boost(binned, Objective.of_round(problems), labels, recipe, workers)
+
+
+def _boost(binned: Binned, objective: Objective, labels: Array, recipe: Recipe, workers: Workers) -> TreeScorer:
     """The folds' models grow in step. One fold alone may hold no row of a rare class, and would never stop."""
-    objective = objective.for_boosting()
-    boosters = [Booster(binned, objective, recipe, kept, held) for kept, held in splits]
-    rng = np.random.default_rng([seed, 5])
+    objective, check = objective.for_boosting(labels)
+    splits = _folds(objective.rows, labels, recipe.n_folds, recipe.seed)
+    boosters = [Booster(binned, objective, check, recipe, split) for split in splits]
+    rng = np.random.default_rng([recipe.seed, 5])
 
     def advance(seeds: Array, fold: int) -> float:
         for tree_seeds in seeds[:, fold].tolist():

@@ -139,15 +139,18 @@ def grow_deep(
     It starts from `leaf` of `new` leaves, and returns the same pair after a slice of work. They are equal at the end.
     """
     bounds, shard = growth.bounds[0], int64(0)
+    n_draws = 1 + 2 * (len(layout.pool) - 1) // len(layout.columns)  # if the columns drawn are constant in a leaf
     work = 0
     while leaf < new and work < 1 << 24:
         entries = growth.order[bounds[leaf, 0] : bounds[leaf, 1]]
-        work += (len(entries) + 64) * len(layout.columns)
-        gain = 0.0
-        if len(entries) >= 2 * search.min_rows and new < len(bounds):
-            draw_columns(layout, len(sample.like), seed + (leaf + new) * len(layout.pool))
+        gain = -1.0
+        for draw in range(n_draws if len(entries) >= 2 * search.min_rows and new < len(bounds) else 0):
+            draw_columns(layout, len(sample.like), seed + ((leaf + new) * n_draws + draw) * len(layout.pool))
             fill(sample, layout, entries, histogram)
             gain = find_split(histogram, layout, search, sample.like, growth.offers[leaf])
+            work += (len(entries) + 64) * len(layout.columns)
+            if gain >= 0:
+                break
         if gain > 0:
             _record(growth, leaf, new)
             _divide(sample, growth, shard, leaf, new)

@@ -18,11 +18,12 @@ _AHEAD = 12  # rows between asking for one and using it
 
 
 class Binned(NamedTuple):
-    """The training rows, and how many of their columns a histogram covers."""
+    """The training rows, and which of their columns a histogram may cover."""
 
     codes: Array  # uint8 (n_rows, n_columns)
     n_bins: Array
     is_category: Array
+    pool: Array  # the columns that vary, those of many bins first, so that a group wastes little
     n_drawn: int
 
 
@@ -38,23 +39,22 @@ class Sample(NamedTuple):
 class Layout(NamedTuple):
     """The columns that a histogram covers."""
 
-    pool: Array  # the columns to draw from, those of many bins first, so that a group wastes little
-    n_bins: Array  # of each column of the table
+    pool: Array  # these three are as in `Binned`
+    n_bins: Array
     is_category: Array
     columns: Array  # uint32: those drawn
     starts: Array  # of each group in the histogram, and then its end
 
 
 def new_layout(binned: Binned) -> Layout:
-    _, n_bins, is_category, n_drawn = binned
-    pool = np.argsort(-n_bins, kind="stable")
+    _, n_bins, is_category, pool, n_drawn = binned
     starts = np.zeros(-(-n_drawn // LANES) + 1, np.int64)
     return Layout(pool, n_bins, is_category, np.zeros(n_drawn, np.uint32), starts)
 
 
 def histogram_size(binned: Binned, like: Cell) -> int:
     """The floats that any draw of columns fits in."""
-    return int(np.sort(binned.n_bins)[::-1][: binned.n_drawn : LANES].sum()) * LANES * len(like)
+    return int(binned.n_bins[binned.pool[: binned.n_drawn : LANES]].sum()) * LANES * len(like)
 
 
 @compiled(inline=True)

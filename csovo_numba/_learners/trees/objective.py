@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..._core.regrets import without_lone_freaks
+from ..._core.regrets import without_lone_giants
 from ..._core.round import Round
 from ..._runtime.arrays import Array
 
@@ -36,47 +36,53 @@ class Objective:
         return self.table.shape[1]
 
     @cached_property
-    def mass(self) -> Array:
-        """Of each row of the table."""
-        return np.bincount(self.index, self.weight, len(self.table))
+    def _sizes(self) -> Array:
+        return abs(self.table).max(axis=1)[self.index]
 
-    def totals(self, table: Array) -> Array:
+    def totals(self, table: Array, weight: Array) -> Array:
         """The weighted sum over the entries of some table like ours."""
-        return np.einsum("t,tp->p", self.mass, table)
+        return np.einsum("t,tp->p", np.bincount(self.index, weight, len(table)), table)
 
-    def _tamed(self) -> "Objective":
-        weight = without_lone_freaks(self.weight / self.weight.max(), abs(self.table).max(axis=1)[self.index])
-        return replace(self, weight=np.maximum(weight / weight.max(), _LIGHTEST))
+    def _tamed(self) -> Array:
+        """The weights, of at most 1, and without freaks that would drown all others in float32."""
+        weight = without_lone_giants(self.weight / self.weight.max(), self._sizes)
+        return np.maximum(weight / weight.max(), _LIGHTEST)
 
     def for_regression(self) -> tuple["Objective", float]:
         """With float32 targets about their mean, of at most 1 in size; and their unit."""
-        tamed = self._tamed()
-        mean = tamed.totals(self.table) / tamed.mass.sum()
+        weight = self._tamed()
+        mean = self.totals(self.table, weight / weight.sum())
         table = self.table - mean
         unit = float(abs(table).max()) or 1.0
-        return replace(tamed, table=(table / unit).astype(np.float32, order="C"), base=mean), unit
+        return replace(self, table=(table / unit).astype(np.float32, order="C"), weight=weight, base=mean), unit
 
-    def for_boosting(self) -> "Objective":
-        """With targets in units of their dispersion, the slopes' variance over their curvature at the base.
+    def for_boosting(self, labels: Array) -> tuple["Objective", "Objective"]:
+        """What to train on; and what to stop on, where a lone giant must not have the only say.
 
-        That is 1 for unweighted labels. In these units a leaf's sums say as much as those of so many unweighted
-        rows would, so one penalty suits any costs (McCullagh and Nelder, 1989).
+        Their targets are in units of the dispersion: the slopes' variance over their curvature at the base. That is
+        1 for unweighted labels. In these units a leaf's sums say as much as those of so many unweighted rows would,
+        so one penalty suits any costs.
         """
-        tamed = self._tamed()
-        squared = replace(tamed, weight=tamed.weight**2)
-        if self.multinomial:
-            size = self.table.sum(axis=1, keepdims=True)
-            totals = tamed.totals(self.table)
-            base = np.log(np.maximum(totals / totals.max(), 1e-9))
-            return replace(tamed, table=self.table * (totals.sum() / squared.totals(size**2)), base=base)
+        weight = self._tamed()
+        typical = without_lone_giants(weight, self._sizes, labels)
+        table, base = self._labels_in_units(typical) if self.multinomial else self._problems_in_units(typical)
+        training = replace(self, table=table, weight=weight, base=base)
+        return training, replace(training, weight=typical)
+
+    def _labels_in_units(self, weight: Array) -> tuple[Array, Array]:
+        totals = self.totals(self.table, weight)
+        squares = self.totals(self.table.sum(axis=1, keepdims=True) ** 2, weight**2)
+        return self.table * (totals.sum() / squares), np.log(np.maximum(totals / totals.max(), 1e-9))
+
+    def _problems_in_units(self, weight: Array) -> tuple[Array, Array]:
         peak = abs(self.table).max(axis=0)
         table = np.divide(self.table, peak, out=np.zeros(self.table.shape), where=peak > 0)
         positive, negative = np.maximum(table, 0), np.maximum(-table, 0)
-        ups, downs = tamed.totals(positive), tamed.totals(negative)
+        ups, downs = self.totals(positive, weight), self.totals(negative, weight)
         answer = np.sign(ups - downs)
         learnable = np.minimum(ups, downs) > 1e-100  # else it scores its one label, or 0, as with other learners
         ups, downs = np.where(learnable, ups, 1), np.where(learnable, downs, 1)
-        variance = squared.totals(positive**2) * downs / ups + squared.totals(negative**2) * ups / downs
+        variance = self.totals(positive**2, weight**2) * downs / ups + self.totals(negative**2, weight**2) * ups / downs
         table *= np.divide(ups + downs, variance, out=np.zeros(len(ups)), where=learnable)
         base = np.where(learnable, np.log(ups / downs).clip(-30, 30), answer)
-        return replace(tamed, table=table.clip(-1e15, 1e15), base=base)
+        return table.clip(-1e15, 1e15), base

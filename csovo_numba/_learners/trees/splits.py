@@ -48,7 +48,10 @@ def new_search(min_rows: int, l2: float, n_outputs: int, dispersion: float) -> S
 
 @compiled()
 def find_split(histogram: Array, layout: Layout, search: Search, like: Cell, split: Array) -> float:
-    """Write the best split's column and bins to `split`, and return its gain. It is 0 if no split gains."""
+    """Write the best split's column and bins to `split`, and return its gain.
+
+    That is 0 if no split gains, and -1 if these columns allow no split at all.
+    """
     width = len(like)
     total, panel, order = search.total, search.panel, search.order
     store(total, 0, 0)
@@ -58,7 +61,7 @@ def find_split(histogram: Array, layout: Layout, search: Search, like: Cell, spl
         return 0.0
     unsplit = _worth(total, total, search.l2, like)
     best = unsplit * (1 + _ROUNDING)
-    gain = 0.0
+    gain = -1.0
     for group in range(len(layout.starts) - 1):
         part = histogram[layout.starts[group] : layout.starts[group + 1]]
         columns = layout.columns[group * LANES : (group + 1) * LANES]
@@ -68,7 +71,10 @@ def find_split(histogram: Array, layout: Layout, search: Search, like: Cell, spl
         # Bins in their own order: first with the blanks below all numbers, and then above.
         for first_bin in range(2 if n_blanks else 1):
             _scan(part, first_bin, search, like)
-            if largest(load(panel, _WORTH)) > best:
+            worth = largest(load(panel, _WORTH))
+            if worth > 0:
+                gain = max(gain, 0.0)
+            if worth > best:
                 lane = 0
                 for other in range(len(columns)):
                     lane = other if panel[_WORTH, other] > panel[_WORTH, lane] else lane

@@ -5,6 +5,8 @@ from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
+import numpy as np
+
 from ..._core.learner import Learner, Trainer
 from ..._core.round import Round
 from ..._core.scorer import Encoded
@@ -43,15 +45,20 @@ class TreeTrainer(Trainer):
         self.n_trees = settings.whole("n_trees", learner.n_trees)
         assert isinstance(features.encoding, Bins)
         self.bins = features.encoding
-        self.n_drawn = math.ceil(learner._usual_columns(features.width))
+        varies = self.bins.counts > 2
+        varies[features.table.schema.blanks] = True
+        by_bins = np.argsort(-self.bins.counts, kind="stable")
+        self.pool = by_bins[varies[by_bins]] if varies.any() else by_bins[:1]
+        self.n_drawn = math.ceil(learner._usual_columns(len(self.pool)))
         if learner.column_share is not None:
-            self.n_drawn = math.ceil(settings.share("column_share", learner.column_share) * features.width)
+            self.n_drawn = math.ceil(settings.share("column_share", learner.column_share) * len(self.pool))
 
     def prepare(self) -> None:
         self.features.whole(self.workers)
 
     def binned(self) -> Binned:
-        return Binned(self.features.whole(self.workers), self.bins.counts, self.bins.is_category, self.n_drawn)
+        codes = self.features.whole(self.workers)
+        return Binned(codes, self.bins.counts, self.bins.is_category, self.pool, self.n_drawn)
 
     def fit(self, problems: Round) -> Encoded:
         return self.encoded(self._fit(problems))  # trees serve the whole round, so it is not cut up for an executor

@@ -33,3 +33,10 @@ def test_no_more_than_max_rows_are_kept():
     assert 40 < len(model._model.decoder.scorer.inner.vectors) <= 50
     with pytest.raises(ValueError, match="max_rows must be a whole number"):
         cs.CSOVO(cs.KernelSVM(max_rows=0)).fit(*blobs())
+
+
+@each("n_absent", [0, 350])
+def test_it_samples_kernel_features_too(n_absent):
+    X, y = blobs(600, gap=4)
+    model = cs.CSOVO(cs.Nystroem(cs.KernelSVM(max_rows=300), n_components=30))
+    assert agreement(model.fit(X, y, sample_weight=np.arange(600) >= n_absent).predict(X), y) > 0.95

@@ -11,7 +11,7 @@ from common import MATRIX, TREE_LEARNERS, agreement, blobs, each
 
 
 @each("n_bins", [2, 7, 64, 255])
-def test_bins_are_numpys_and_about_equally_full(n_bins):
+def test_bins_are_numpys_and_finest_in_the_tails(n_bins):
     rng = np.random.default_rng(0)
     X = np.column_stack([1.7e9 + rng.random(5000), rng.lognormal(0, 9, 5000), np.arange(5000) % 5, rng.random(5000)])
     X[:4000, 3], X[::7, 1] = 0.5, np.nan
@@ -21,7 +21,8 @@ def test_bins_are_numpys_and_about_equally_full(n_bins):
     for column, edges, found in zip(X.T, bins.edges, codes.T):
         assert np.array_equal(found, np.where(np.isnan(column), 0, 1 + np.searchsorted(edges, column)))
     assert codes.max(axis=0)[:3].tolist() == [n_bins, n_bins, min(5, n_bins)]
-    assert np.bincount(codes[:, 0]).max() < 1.1 * 5000 / n_bins + 1
+    counts = np.bincount(codes[:, 0])[1:]
+    assert counts.max() < 1.6 * 5000 / n_bins + 1 and max(counts[0], counts[-1]) < 2.5 * 5000 / n_bins**2 + 2
     assert n_bins < 64 or np.count_nonzero(codes[:, 3] == codes[0, 3]) == 4000  # the common value has its own bin
 
 
@@ -60,6 +61,35 @@ def test_columns_of_random_levels_do_little_harm():
     clean = -cs.CSOVO(cs.GradientBoosting()).fit(X, y).score(new, truth)
     model = cs.CSOVO(cs.GradientBoosting(), categorical=[4, 5, 6, 7]).fit(np.hstack([X, ids[:1500]]), y)
     assert -model.score(np.hstack([new, ids[1500:]]), truth) < 1.06 * clean
+
+
+@each("learner", [cs.GradientBoosting(), cs.RandomForest(50)])
+@each("share", [0, 0.002])
+def test_columns_that_never_or_hardly_vary_do_no_harm(learner, share):
+    rng = np.random.default_rng(0)
+    X = np.column_stack([rng.normal(size=1200), rng.random((1200, 200)) < share])
+    assert -cs.CSOVO(learner).fit(X[:600], X[:600, 0] > 0.6).score(X[600:], X[600:, 0] > 0.6) < 0.04
+
+
+@each("learner", [None, cs.GradientBoosting(), cs.RandomForest(50)])
+@each("factor", [1e3, 1e4])
+def test_one_dear_row_spares_the_others(learner, factor):
+    (X, y), (new, truth) = blobs(600, gap=4), blobs(600, gap=4, seed=1)
+    for row in range(3):
+        costs = 1 - np.eye(3)[y]
+        costs[row] *= factor
+        model = cs.CSOVO(learner).fit(X, costs=costs)
+        assert agreement(model.predict(new), truth) > 0.95 and model.predict(X)[row] == y[row]
+
+
+def test_a_dozen_rows_are_enough():
+    X = np.arange(12.0)[:, None]
+    assert cs.CSOVO(cs.GradientBoosting()).fit(X, X[:, 0] > 5).predict([[1], [10]]).tolist() == [False, True]
+
+
+def test_nystroem_refuses_trees():
+    with pytest.raises(ValueError, match="do not suit trees"):
+        cs.CSOVO(cs.Nystroem(cs.RandomForest())).fit(*blobs())
 
 
 def test_rounds_folds_and_candidates_share_the_bins(monkeypatch):

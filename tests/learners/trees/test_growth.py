@@ -25,7 +25,8 @@ def problem(seed, n_slopes, n_categories, n_rows=150, n_columns=19):
     effects = rng.normal(size=(n_columns, 8, n_slopes)) * rng.exponential(size=(n_columns, 1, 1))
     curvature = rng.uniform(0.2, 2, n_rows)
     slopes = curvature[:, None] * effects[np.arange(n_columns), codes].sum(axis=1)
-    return Binned(read_only(codes), n_bins, np.arange(n_columns) < n_categories, n_columns), slopes, curvature
+    is_category = np.arange(n_columns) < n_categories
+    return Binned(read_only(codes), n_bins, is_category, np.argsort(-n_bins), n_columns), slopes, curvature
 
 
 def worth(slopes, curvature, rows):
