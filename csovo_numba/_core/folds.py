@@ -26,6 +26,12 @@ def stratified(labels: Array, n_folds: int, seed: int) -> list[Split]:
     return [(np.flatnonzero(fold != k), np.flatnonzero(fold == k)) for k in range(min(n_folds, len(labels)))]
 
 
+def by_first_row(labels: Array) -> Array:
+    """Each label as the place where it first occurs, so that folds do not depend on what the classes are called."""
+    _, firsts, places = np.unique(labels, return_index=True, return_inverse=True)
+    return firsts[places]
+
+
 @dataclass(frozen=True)
 class Trial(ABC):
     learner: Learner

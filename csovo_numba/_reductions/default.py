@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from .._core.decoder import Decoder
-from .._core.folds import mean_and_error, stratified
+from .._core.folds import by_first_row, mean_and_error, stratified
 from .._core.job import Job
 from .._core.learner import Learner, Trainer
 from .._core.priority import priority_sample
@@ -27,6 +27,7 @@ _KERNEL_ROWS = 16_384  # the Gram matrix fills the default memory budget
 _KERNEL_WORK = 2.5e10  # the sum over the problems of their rows, squared
 _BOOSTED_PROBLEMS = 100  # a forest's work does not grow with the pairs
 _FRAGILE = 0.07  # one dear row's share of what the best constant answer pays
+_FEWEST_FOR_TREES = 100  # rows; with fewer, early stopping is a guess
 _FEWEST_FOR_TRIAL = 1000  # rows; a quarter of fewer could not tell two learners apart
 _TRIAL_ROWS = 4096  # to train on, and as many to hold out
 _CAUTION = 1.5  # standard errors by which the favourite must lose
@@ -81,14 +82,14 @@ class Defaults:
         """
         distances_serve = self.noise.overall <= max(0.2, self.noise.best_column / 1.5)
         is_fragile = self.dear_stake * self.regrets.weight.mean() > _FRAGILE * self.regrets.totals().min()
-        return not (distances_serve or is_fragile)
+        return len(self.labels) >= _FEWEST_FOR_TREES and not (distances_serve or is_fragile)
 
     def _trial(self, train: Train, trees: Learner) -> tuple[float, float]:
         """What trees save against the kernel on a held-out quarter of the rows, and the standard error of that.
 
         The error allows for one more dear row, on which they differ.
         """
-        kept, held = stratified(self.labels, 4, self.job.seed)[0]
+        kept, held = stratified(by_first_row(self.labels), 4, self.job.seed)[0]
         training = self._dearer_rows(kept, min(_TRIAL_ROWS, self.most_rows // 3 + 1))
         test = self._dearer_rows(held, _TRIAL_ROWS)
         kernel = self.kernel._with(max_rows=len(training.rows))

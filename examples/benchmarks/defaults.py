@@ -31,7 +31,7 @@ def sweep() -> None:
 
 def limits() -> None:
     rows = []
-    for n_classes, sizes in ((5, (999, 1000, 16_384, 16_385)), (50, (4517, 4518, 12_700, 12_800))):
+    for n_classes, sizes in ((5, (999, 1000, 16_384, 16_385)), (50, (12_700, 12_800))):
         X, y = harness.blobs(30_000, 32, n_classes)
         model = cs.CSOVO(cost_matrix=cs.costs.randomized_proportional(y), n_jobs=1)
         for n_rows in sizes:

@@ -5,6 +5,7 @@ import json
 import pickle
 import re
 import struct
+from itertools import product
 
 import joblib
 import numpy as np
@@ -183,20 +184,17 @@ def test_an_inconsistent_encoding_is_refused_or_works(learner, tmp_path):
     assert refused > 50
 
 
-@each("value", [0, 1, 2, 5, 2**32 - 1])
-def test_a_tree_with_a_loop_or_a_loose_end_is_refused_or_works(value, tmp_path):
+def test_a_tree_with_a_loop_or_a_loose_end_is_refused(tmp_path):
     model = cs.CSOVO(cs.GradientBoosting(2, n_leaves=4, n_folds=None)).fit(*blobs())
     splits = model._model.decoder.scorer.inner.splits
-    n_refused = 0
-    for place in np.ndindex(len(splits), 3):
-        original, splits[place] = splits[place], value
+    no_column, back_to_the_root, no_split, no_leaf = (0, 4), (1, 0), (2, 6), (1, 9)
+    for split, (field, value) in product(splits, [no_column, back_to_the_root, no_split, no_leaf]):
+        original, split[field] = split[field], value
         model.save(tmp_path / "model")
-        splits[place] = original
-        try:
-            assert np.isfinite(cs.load(tmp_path / "model").decision_function(blobs()[0])).all()
-        except ValueError as error:
-            n_refused += "a tree is inconsistent" in str(error)
-    assert n_refused >= {0: 12, 1: 0, 2: 8, 5: 6}.get(value, 18)
+        split[field] = original
+        with pytest.raises(ValueError, match="a tree is inconsistent"):
+            cs.load(tmp_path / "model")
+    assert len(splits) > 2
 
 
 def test_what_a_later_release_added_asks_for_an_upgrade(tmp_path):
@@ -206,12 +204,12 @@ def test_what_a_later_release_added_asks_for_an_upgrade(tmp_path):
     *records, last = header["records"]
     estimator = header["estimator"]
     for change in (
-        {"records": [*records, {**last, "tag": "forest"}]},
-        {"records": [*records, {**last, "fields": {**last["fields"], "forest": 1}}]},
-        {"estimator": {**estimator, "class": "forest"}},
-        {"estimator": {**estimator, "params": {"forest": 1}}},
+        {"records": [*records, {**last, "tag": "oracle"}]},
+        {"records": [*records, {**last, "fields": {**last["fields"], "oracle": 1}}]},
+        {"estimator": {**estimator, "class": "oracle"}},
+        {"estimator": {**estimator, "params": {"oracle": 1}}},
     ):
-        with pytest.raises(ValueError, match="'forest', which this version does not know; upgrade csovo_numba"):
+        with pytest.raises(ValueError, match="'oracle', which this version does not know; upgrade csovo_numba"):
             cs.load(put_together(path, {**header, **change}, arrays, version=2))
 
 

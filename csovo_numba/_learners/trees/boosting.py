@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from ..._core.folds import Split, stratified
+from ..._core.folds import Split, by_first_row, stratified
 from ..._core.learner import Abilities
 from ..._core.round import Round
 from ..._core.scorer import Encoded, Scorer
@@ -149,7 +149,7 @@ def _folds(rows: Array, labels: Array, n_folds: int | None, seed: int) -> list[S
     if n_folds is None:
         return [(np.arange(len(rows)), np.arange(0))]
     _, firsts, places = np.unique(rows, return_index=True, return_inverse=True)
-    splits = stratified(labels[firsts], n_folds, seed)
+    splits = stratified(by_first_row(labels[firsts]), n_folds, seed)
     return [(np.flatnonzero(np.isin(places, kept)), np.flatnonzero(np.isin(places, held))) for kept, held in splits]
 
 
