@@ -13,13 +13,13 @@ import csovo_numba as cs
 from common import LEARNERS, MATRIX, agreement, blobs, each
 
 
-@each("learner", [*LEARNERS, SVC(), [cs.KernelSVM(), cs.Logistic()]])
+@each("learner", [*LEARNERS[:-1], cs.RandomForest(min_rows=5), SVC(), [cs.KernelSVM(), cs.Logistic()]])
 def test_probabilities_are_near_the_true_ones(learner):
     (X, y), (new, _) = blobs(1500, gap=2), blobs(1000, gap=2, seed=1)
     chances = cs.MinimumRisk(learner).fit(X, y).predict_proba(new)
     true = softmax(2 * new[:, :3], axis=1)
     assert chances.sum(axis=1) == pytest.approx(1)
-    assert abs(chances - true).mean() < (0.08 if isinstance(learner, cs.RandomForest) else 0.06)  # only 30 trees
+    assert abs(chances - true).mean() < 0.06
     assert 0.3 < true[chances < 0.01].mean() / chances[chances < 0.01].mean() < 3  # the tail
 
 
