@@ -1,4 +1,4 @@
-"""Time and peak memory as the job grows, a stream larger than its memory cap, and the default on a large set."""
+"""Time and peak memory as the job grows, a stream larger than its memory cap, and a linear model on a large set."""
 
 import os
 import resource
@@ -26,7 +26,6 @@ def growth() -> None:
     ]
     cases += [(cs.CSOVO(cs.Nystroem(linear, n_components=500)), (n, 64, 20)) for n in (20_000, 200_000)]
     cases += [(tree(linear), (50_000, 64, k)) for tree in (cs.CostTree, cs.FilterTree) for k in (100, 1000)]
-    cases += [(cs.CSOVO(), (n, 16, 5)) for n in (100, 10_000, 1_000_000)]
     for model, shape in cases:
         X, y = harness.blobs(*shape)
         name = repr(model)
@@ -68,7 +67,7 @@ def ctrl_c() -> None:
     print(f"\nCtrl-C was answered within {max(waits):.2f} s (median {sorted(waits)[len(waits) // 2]:.3f} s)")
 
 
-def large_default(folder: Path) -> None:
+def large_linear(folder: Path) -> None:
     from costsensitive import WeightedAllPairs
     from sklearn.linear_model import SGDClassifier
 
@@ -79,7 +78,6 @@ def large_default(folder: Path) -> None:
     models = {
         "peer, linear": WeightedAllPairs(SGDClassifier(max_iter=5, tol=None, random_state=0), njobs=1),
         "CSOVO(SGDSVM())": cs.CSOVO(cs.SGDSVM(), n_jobs=1),
-        "CSOVO()": cs.CSOVO(n_jobs=1),
     }
     rows = [
         [name, timed(m.fit, data.X, data.matrix[data.y])[0], data.cost(m.predict(data.X_test))]
@@ -97,7 +95,7 @@ def main() -> None:
     print(f"\nA stream of {n_bytes / 2**30:.1f} GiB under a {CAP / 2**30} GiB cap: {seconds:.0f} s, cost {cost:.3f}")
     print(f"(a fit on 200,000 of its rows: {-in_memory.score(*harness.blobs(20_000, 100, 10)):.3f})")
     ctrl_c()
-    large_default(args.data)
+    large_linear(args.data)
 
 
 if __name__ == "__main__":
