@@ -119,7 +119,7 @@ def _most_rows(regrets: Regrets, n_problems: int) -> int:
 def _trees(n_rows: int, n_problems: int) -> tuple[Learner, Learner]:
     """The trees to use, and a quicker version for the trial. Very many rows allow fewer and longer steps."""
     if n_problems > _BOOSTED_PROBLEMS:
-        return RandomForest(), RandomForest(50)
+        return RandomForest(), RandomForest(50, min_rows=2)
     haste = round(min(3, max(1, (n_rows / 50_000) ** 0.5)), 1)
     trees = GradientBoosting(round(1000 / haste**2), learning_rate=round(0.1 * haste, 2))
     return trees, GradientBoosting(100, learning_rate=0.25, n_folds=3)

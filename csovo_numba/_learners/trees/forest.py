@@ -30,14 +30,14 @@ class RandomForest(TreeLearner):
     Parameters
     ----------
     n_trees : each is grown on a bootstrap sample of the rows.
-    min_rows : the fewest rows in a leaf; by default 2, or one for each 4,096 rows, and more beyond 32 classes.
+    min_rows : the fewest rows in a leaf; by default 1, and one more for each 4,096 rows, or sooner beyond 32 classes.
     column_share : the share of the columns that is drawn for each split; by default, the root of their number.
     n_bins : as for `GradientBoosting`.
     """
 
     def __init__(
         self,
-        n_trees: int = 300,
+        n_trees: int = 200,
         *,
         min_rows: int | None = None,
         column_share: float | None = None,
@@ -89,7 +89,7 @@ class ForestTrainer(TreeTrainer):
 
     def _forest(self, objective: Objective) -> Forest:
         n_entries = len(objective.rows)
-        usual = max(2, 1 + n_entries * max(32, objective.n_outputs) // _MOST_VALUES)
+        usual = 1 + n_entries * max(32, objective.n_outputs) // _MOST_VALUES
         min_rows = min(self.min_rows or usual, n_entries)
         n_leaves = n_entries // (2 * min_rows)
         what = f"A forest of {self.n_trees:,} trees with {objective.n_outputs:,} values in a leaf"
