@@ -12,7 +12,7 @@ import importlib
 
 TYPE_CHECKING = False  # type checkers take this name as true; importing `typing` for it is slow
 if TYPE_CHECKING:
-    from . import costs, kernels, metrics, sampling, theory
+    from . import costs, decisions, kernels, metrics, sampling, theory
     from ._learners.kernel.nystroem import Nystroem
     from ._learners.kernel.svm import KernelSVM
     from ._learners.linear.online import SGDSVM, Perceptron
@@ -68,7 +68,7 @@ _HOMES = {
     "ConvergenceWarning": "_runtime.errors",
     "NotFittedError": "_runtime.errors",
 }
-_MODULES = ("costs", "kernels", "metrics", "sampling", "theory")
+_MODULES = ("costs", "decisions", "kernels", "metrics", "sampling", "theory")
 
 __all__ = [
     "CSOVO",
@@ -98,6 +98,7 @@ __all__ = [
     "WeightedBinary",
     "compare",
     "costs",
+    "decisions",
     "kernels",
     "load",
     "metrics",

@@ -17,11 +17,12 @@ LAYERS = [
     "_core",
     "_learners",
     "_reductions",
+    "_capacity",
     "_probability",
     "_selection",
     "_reporting",
 ]
-TOP = ["costs", "metrics", "sampling", "kernels", "theory", "_loading"]
+TOP = ["costs", "decisions", "metrics", "sampling", "kernels", "theory", "_loading"]
 
 
 def parts_of(path):
