@@ -5,9 +5,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ._core.sklearn import metadata_request as _metadata_request
+from ._core.sklearn import predict_knowing as _predict_knowing
 from ._inputs import labels as _labels
 from ._inputs import settings as _settings
 from ._inputs.frames import is_frame as _is_frame
+from ._inputs.known import is_known as _is_known
 from ._inputs.matrix import is_labelled as _is_labelled
 from ._inputs.numbers import as_weights as _as_weights
 from ._inputs.targets import as_targets as _as_targets
@@ -39,7 +41,7 @@ def mean_cost(
     Costs are given as to `fit`, so `y_true` may be None beside `costs=`, or be the per-example costs itself.
     """
     predicted = _labels.as_labels("y_pred", y_pred)
-    named = _is_labelled(cost_matrix) or _is_frame(costs)
+    named = _are_named(cost_matrix, costs)
     if classes is None and not named and y_true is not None and np.shape(y_true)[1:] in ((), (1,)):
         seen = _all_labels(_labels.as_labels("y_true", y_true), predicted)
         if cost_matrix is not None and 0 in seen.tolist():  # class numbers, of which a sample may lack some
@@ -67,7 +69,7 @@ class CostScorer:
         final = estimator
         while hasattr(final, "steps") or hasattr(final, "best_estimator_"):
             final = final.steps[-1][1] if hasattr(final, "steps") else final.best_estimator_
-        predicted = np.asarray(estimator.predict(X))
+        predicted = np.asarray(_predict_knowing(estimator, X, costs if _is_known(costs) else None))
         if self.cost_matrix is None and self.classes is None and hasattr(final, "_same_targets"):
             targets = final._same_targets(final._fitted(), len(predicted), y, costs, sample_weight)
             return -targets.mean(targets.paid(_labels.positions("y_pred", predicted, targets.classes)))
@@ -76,7 +78,7 @@ class CostScorer:
                 "CostScorer has no costs for this estimator: give it a cost_matrix, or route costs= to it."
             )
         classes = self.classes
-        if classes is None and not (_is_labelled(self.cost_matrix) or _is_frame(costs)):
+        if classes is None and not _are_named(self.cost_matrix, costs):
             classes = getattr(final, "decisions_", getattr(final, "classes_", None))
             if classes is not None and self.cost_matrix is not None:
                 _require_sorted(classes)
@@ -90,6 +92,10 @@ class CostScorer:
 
     def __repr__(self) -> str:
         return f"CostScorer({'' if self.cost_matrix is None else 'cost_matrix=...'})"
+
+
+def _are_named(cost_matrix: Any, costs: Any) -> bool:
+    return _is_labelled(cost_matrix) or _is_frame(costs) or _is_known(costs)
 
 
 def _require_sorted(classes: Any) -> None:

@@ -3,8 +3,8 @@
 import os
 import warnings
 from abc import ABC, abstractmethod
-from collections.abc import Callable
-from dataclasses import KW_ONLY, dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any, ClassVar, TypeVar
 
 import numpy as np
@@ -13,6 +13,7 @@ from .._features.batch import Batch
 from .._features.views import Views
 from .._inputs import settings
 from .._inputs.allowed import as_allowed
+from .._inputs.folding import Rows, as_folding
 from .._inputs.labels import show
 from .._inputs.reading import as_rows, first_table, same_table, unread_table
 from .._inputs.schema import CATEGORY, ORDERED
@@ -22,6 +23,7 @@ from .._runtime.arrays import Array, Seed
 from .._runtime.errors import ConvergenceWarning, not_fitted
 from .._runtime.workers import Workers
 from .configurable import fresh
+from .decoder import Decoder
 from .job import Fitted, Job
 from .learner import Learner
 from .model import Model
@@ -94,17 +96,19 @@ class Estimator(SklearnClassifier, ABC):
     def _targets(self, n_rows: int, y: Any, costs: Any, sample_weight: Any, classes: Any) -> Targets:
         return as_targets(n_rows, y, costs, self.cost_matrix, classes, sample_weight, free_answers=self._free_answers)
 
-    def fit(self: E, X: Any, y: Any = None, *, costs: Any = None, sample_weight: Any = None) -> E:
+    def fit(self: E, X: Any, y: Any = None, *, costs: Any = None, sample_weight: Any = None, groups: Any = None) -> E:
         """Train on X. If it fails, an earlier fit stays whole.
 
         X is an array, a sparse matrix, a pandas, polars or Arrow table, a dict of columns or a list of records.
         Unless it is sparse, it may hold text, categories, booleans, dates and blanks.
         Give labels `y`, or per-example `costs` (n_rows, n_classes), which may also come as `y`.
-        `sample_weight` acts like repeating the rows.
+        Beside labels, `costs` may be a nested dict, `{true label: {answer: a number or a column}}`.
+        `sample_weight` acts like repeating the rows. `groups` names each row's subject, such as a customer:
+        wherever the fit holds rows out, a subject's rows stay together.
         """
         workers = self._workers()
         with workers.announcing():
-            job = self._job(X, y, costs, sample_weight, self.classes, workers)
+            job = self._job(X, y, costs, sample_weight, self.classes, workers, groups)
             return self._finish(job, self._fit(job))
 
     def _workers(self) -> Workers:
@@ -112,7 +116,9 @@ class Estimator(SklearnClassifier, ABC):
             raise ValueError(f"executor must be a concurrent.futures.Executor, got {self.executor!r}.")
         return Workers(settings.jobs(self.n_jobs), settings.flag("verbose", self.verbose), self.executor)
 
-    def _job(self, X: Any, y: Any, costs: Any, sample_weight: Any, classes: Any, workers: Workers) -> Job:
+    def _job(
+        self, X: Any, y: Any, costs: Any, sample_weight: Any, classes: Any, workers: Workers, groups: Any = None
+    ) -> Job:
         standardize = settings.flag("standardize", self.standardize)
         rows = as_rows(X)
         targets = self._targets(rows.shape[0], y, costs, sample_weight, classes)
@@ -122,7 +128,9 @@ class Estimator(SklearnClassifier, ABC):
             table = first_table(rows, self.categorical, self._keeps_numbers())
         else:
             table = unread_table(rows)
-        views = Views.of(table, targets.weight, standardize, workers)
+        _, labels = targets.true_classes()
+        folding = as_folding(getattr(self, "cv", None), groups, Rows(X, labels, targets.weight))
+        views = replace(Views.of(table, targets.weight, standardize, workers), labels=labels, asked=folding)
         return Job(views, targets, Regrets.of(targets), workers, settings.seed(self.random_state))
 
     def _finish(self: E, job: Job, fitted: Fitted) -> E:
@@ -202,11 +210,17 @@ class Estimator(SklearnClassifier, ABC):
         matrix = None if per_example else model.matrix
         return as_targets(n_rows, y, costs, matrix, model.classes, sample_weight, free_answers=True)
 
+    def _decoder_for(self, model: Model, targets: Targets) -> Callable[[slice], Decoder]:
+        """What decides each span of the rows. Some estimators make use of costs that are known at that time."""
+        return lambda span: model.decoder
+
     def score(self, X: Any, y: Any = None, *, costs: Any = None, sample_weight: Any = None) -> float:
         """Minus the mean cost of the predictions, so that higher is better."""
         model = self._fitted()
-        answers = self._decode(model, X, None, model.decoder.decide)
-        targets = self._same_targets(model, len(answers), y, costs, sample_weight)
+        table = self._same_table(model, X)
+        targets = self._same_targets(model, table.shape[0], y, costs, sample_weight)
+        decoder = self._decoder_for(model, targets)
+        answers = self._over(model, table, lambda batch, span: decoder(span).decide(batch, None))
         return 0.0 - targets.mean(targets.paid(answers))
 
     def linear_weights(self) -> tuple[Array, Array]:
@@ -233,4 +247,7 @@ class Estimator(SklearnClassifier, ABC):
         save(self, self._fitted(), path)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "executor": None}  # a connection, which cannot be copied
+        state = {**vars(self), "executor": None}  # a connection, which cannot be copied
+        if isinstance(state.get("cv"), Iterator):  # nor can this, and a fit has used it up
+            state["cv"] = []
+        return state

@@ -1,18 +1,26 @@
-"""Cross-validation of many trials that share features, Gram matrices and warm starts."""
+"""Splitting entries into folds, and the standard error of what is measured on them."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from functools import cached_property
 
 import numpy as np
 
-from .._features.views import Features
+from .._inputs.folding import Folding, Split, by_first_row
 from .._runtime.arrays import Array
-from .._runtime.workers import Workers
-from .learner import Learner, Trainer
 
-Split = tuple[Array, Array]  # the entries kept for training, and those held out
+
+def splits_for(folding: Folding, rows: Array, labels: Array, n_folds: int, seed: int) -> list[Split]:
+    """The splits of some entries: the user's, as far as any reach them; else `n_folds` that keep groups whole."""
+    if given := folding.given_for(rows):
+        return given
+    if folding.groups is not None and np.ptp(folding.groups[rows]):
+        return _by_groups(folding.groups[rows], labels, n_folds, seed)
+    _, firsts, places = np.unique(rows, return_index=True, return_inverse=True)  # a row may be several entries
+    if folding.given is None or len(firsts) == 1:
+        splits = stratified(labels[firsts], n_folds, seed)
+    else:
+        splits = _in_runs(labels[firsts], n_folds)
+    return [(np.flatnonzero(np.isin(places, kept)), np.flatnonzero(np.isin(places, held))) for kept, held in splits]
 
 
 def stratified(labels: Array, n_folds: int, seed: int) -> list[Split]:
@@ -20,122 +28,91 @@ def stratified(labels: Array, n_folds: int, seed: int) -> list[Split]:
     order = np.random.default_rng([seed, 3]).permutation(len(labels))
     if len(labels) == 1:  # nothing can be held out
         return [(order, order)]
-    by_class = order[labels[order].argsort(kind="stable")]
-    fold = np.empty(len(labels), np.intp)
-    fold[by_class] = np.arange(len(labels)) % n_folds
-    return [(np.flatnonzero(fold != k), np.flatnonzero(fold == k)) for k in range(min(n_folds, len(labels)))]
+    return _from_numbers(_dealt(order[labels[order].argsort(kind="stable")], n_folds))
 
 
-def by_first_row(labels: Array) -> Array:
-    """Each label as the place where it first occurs, so that folds do not depend on what the classes are called."""
-    _, firsts, places = np.unique(labels, return_index=True, return_inverse=True)
-    return firsts[places]
+def _by_groups(groups: Array, labels: Array, n_folds: int, seed: int) -> list[Split]:
+    """Deal whole groups: by the rarest class that they hold, and within that the largest first."""
+    _, places, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+    labels = by_first_row(labels)
+    rarity = np.full(len(sizes), np.iinfo(np.int64).max)
+    np.minimum.at(rarity, places, np.bincount(labels)[labels] * len(labels) + labels)
+    chance = np.random.default_rng([seed, 3]).permutation(len(sizes))
+    return _from_numbers(_dealt(np.lexsort((chance, -sizes, rarity)), n_folds)[places])
 
 
-@dataclass(frozen=True)
-class Trial(ABC):
-    learner: Learner
-    features: Features
-
-    @property
-    @abstractmethod
-    def task(self) -> str:
-        """The same text for trials that pose the same problems."""
-
-    @abstractmethod
-    def run(self, trainer: Trainer, kept: Array, held: Array) -> Any:
-        """Train on some entries, and say something about others."""
+def _in_runs(labels: Array, n_folds: int) -> list[Split]:
+    """Cut each class into runs of rows. Whatever made the user split by hand, rows that belong together lie close."""
+    by_class = labels.argsort(kind="stable")
+    ordered = labels[by_class]
+    rank = np.arange(len(labels)) - np.searchsorted(ordered, ordered)
+    progress = np.empty(len(labels))
+    progress[by_class] = (rank + 0.5) / np.bincount(labels)[ordered]
+    return _from_numbers(progress.argsort(kind="stable").argsort() * n_folds // len(labels))
 
 
-def run_trials(
-    trials: Sequence[Trial], splits: Sequence[Split], workers: Workers, seed: int
-) -> tuple[list[list[Any]], list[str]]:
-    """The results `[trial][split]`, and a line for each solver that stopped at its cap.
-
-    A learner that scores its training rows out of bag is fitted once, on all entries, and stands in for the folds.
-    """
-    entries = np.arange(sum(len(held) for _, held in splits))
-    is_bagged = [len(entries) > 0 and trial.learner._abilities.out_of_bag for trial in trials]
-    bagged = [trial for trial, flag in zip(trials, is_bagged) if flag]
-    others = [trial for trial, flag in zip(trials, is_bagged) if not flag]
-    once, _ = _run_on_splits(bagged, [(entries, entries)], workers, seed)
-    folded, capped = _run_on_splits(others, splits, workers, seed)
-    shared_out = [[outcome[held] for _, held in splits] for (outcome,) in once]
-    return [(shared_out if flag else folded).pop(0) for flag in is_bagged], capped
+def _dealt(order: Array, n_folds: int) -> Array:
+    fold = np.empty(len(order), np.intp)
+    fold[order] = np.arange(len(order)) % n_folds
+    return fold
 
 
-def _run_on_splits(
-    trials: Sequence[Trial], splits: Sequence[Split], workers: Workers, seed: int
-) -> tuple[list[list[Any]], list[str]]:
-    """Trials of one learner family share a Gram matrix, which is dropped before the next family's is made."""
-    results: list[list[Any]] = [[] for _ in trials]
-    capped: list[str] = []
-    if workers.executor is not None and len(splits) > 1 and trials:
-        calls = [(trials, split, seed) for split in splits]
-        for outcomes, lines in workers.submit(_run_elsewhere, calls, "folds"):
-            for result, outcome in zip(results, outcomes):
-                result += outcome
-            capped += lines
-        return results, capped
-
-    families = _families(trials)
-    for number, members in enumerate(families, 1):
-        family = [trials[position] for position in members]
-        base = family[0].learner._bind(family[0].features, workers, seed)
-        for outcomes in _run_family(base, family, splits, f"folds of learner {number}/{len(families)}"):
-            for position, outcome in zip(members, outcomes):
-                results[position].append(outcome)
-        capped += base.capped
-    return results, capped
+def _from_numbers(fold: Array) -> list[Split]:
+    return [(np.flatnonzero(fold != k), np.flatnonzero(fold == k)) for k in np.flatnonzero(np.bincount(fold))]
 
 
-def _families(trials: Sequence[Trial]) -> list[list[int]]:
-    """The positions of the trials that can share work.
+@dataclass(frozen=True, eq=False)
+class Folds:
+    """Splits, and their cases. A *case* is one entry held out in one split; an entry may be several cases, or none."""
 
-    A warm start moves a solution within its tolerance. So a family runs in an order of its own, and the order
-    in which the trials were listed changes no answer.
-    """
+    splits: list[Split]
+    groups: Array  # of the entries; without groups, each is its own
 
-    def order(position: int) -> tuple[str, float, str]:
-        trial = trials[position]
-        return trial.task, trial.learner._place_on_path(), repr(trial.learner)
+    @classmethod
+    def of(cls, folding: Folding, rows: Array, labels: Array, n_folds: int, seed: int) -> "Folds":
+        groups = rows if folding.groups is None else folding.groups[rows]
+        return cls(splits_for(folding, rows, labels, n_folds, seed), groups)
 
-    families: dict[tuple[Features, str], list[int]] = {}
-    for position, trial in enumerate(trials):
-        families.setdefault((trial.features, trial.learner._family()), []).append(position)
-    return [sorted(members, key=order) for members in families.values()]
+    @cached_property
+    def cases(self) -> Array:
+        """The entry of each case, split after split."""
+        return np.concatenate([held for _, held in self.splits])
+
+    def were_taught(self, labels: Array) -> Array:
+        """For each case, whether its split trains on any entry with the same label."""
+        return np.concatenate([np.isin(labels[held], labels[kept]) for kept, held in self.splits])
+
+    def cross_fitting(self) -> list[tuple[Array, Array, Array]]:
+        """For a step on top of held-out results: the entries and cases it may learn from, and the cases it answers.
+
+        It is fitted on cases of rows that the split trains on or, if none were ever held out, on any others.
+        """
+        cases = np.arange(len(self.cases))
+        groups = self.groups[self.cases]
+        ends = np.cumsum([len(held) for _, held in self.splits])
+        parts = []
+        for (kept, _), own in zip(self.splits, np.split(cases, ends[:-1])):
+            usable = np.isin(self.cases, kept)
+            if not usable.any():
+                usable = ~np.isin(groups, groups[own])
+            if usable.any():
+                parts.append((kept, cases[usable], own))
+            else:  # a lone split, whose halves serve each other
+                halves = _by_groups(groups[own], np.zeros(len(own), np.intp), 2, 0)
+                parts += [(kept, own[one], own[other]) for one, other in halves]
+        return parts
+
+    def mean_and_error(self, values: Array, weight: Array) -> tuple[Array, Array]:
+        """Of values for the cases, given the entries' weights."""
+        return mean_and_error(values, weight[self.cases], self.groups[self.cases])
 
 
-def _run_family(base: Trainer, family: list[Trial], splits: Sequence[Split], stage: str) -> list[list[Any]]:
-    def run(split: Split) -> list[Any]:
-        kept, held = split
-        trainer = base
-        outcomes = []
-        for trial in family:
-            if not len(held):  # a final fit starts cold
-                trainer = base
-            trainer = trainer.with_learner(trial.learner)
-            outcomes.append(trial.run(trainer, kept, held))
-        return outcomes
-
-    if len(splits) * len(family) > 1:
-        base.prepare()
-    safe = bool(base.workers.n_jobs) or all(trial.learner._abilities.thread_safe for trial in family)
-    return base.workers.map(run, splits, stage=stage, threaded=safe and base.features.n_rows > 1000)
-
-
-def _run_elsewhere(trials: Sequence[Trial], split: Split, seed: int) -> tuple[list[list[Any]], list[str]]:
-    return _run_on_splits(trials, [split], Workers(1), seed)
-
-
-def gathered(pieces: Sequence[Array], splits: Sequence[Split]) -> Array:
-    """What the folds said of their held-out entries, in the order of the entries."""
-    entries = np.concatenate([held for _, held in splits])
-    return np.concatenate(pieces)[entries.argsort()]
-
-
-def mean_and_error(values: Array, weight: Array) -> tuple[Array, Array]:
-    """The weighted mean along the last axis, and its standard error."""
+def mean_and_error(values: Array, weight: Array, groups: Array) -> tuple[Array, Array]:
+    """The weighted mean along the last axis, and its standard error if only the groups are independent."""
     share = weight / weight.sum()
-    mean = (values * share).sum(axis=-1)
-    return mean, np.hypot.reduce((values - mean[..., None]) * share, axis=-1, initial=0)
+    with np.errstate(invalid="ignore"):  # a forbidden answer makes the mean inf, and its error NaN
+        mean = (values * share).sum(axis=-1)
+        order = groups.argsort(kind="stable")
+        starts = np.unique(groups[order], return_index=True)[1]
+        deviations = np.add.reduceat(((values - mean[..., None]) * share)[..., order], starts, axis=-1)
+        return mean, np.hypot.reduce(deviations, axis=-1, initial=0)

@@ -1,10 +1,13 @@
 """What goes into one fit, and what comes out."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from .._features.views import Features, Views
 from .._inputs.targets import Targets
+from .._runtime.arrays import Array
 from .._runtime.workers import Workers
 from .decoder import Decoder
 from .learner import Learner, Trainer
@@ -26,6 +29,13 @@ class Job:
 
     def trainer(self, learner: Learner) -> Trainer:
         return learner._bind(self.features(learner), self.workers, self.seed)
+
+    def part(self, entries: Array, weight: Array) -> "Job":
+        """The same job on a sample of the entries, with new weights."""
+        rows, whole = self.regrets.rows[entries], self.views
+        views = Views(whole.table.take(rows), weight, whole.standardize, self.workers, asked=whole.folding.take(rows))
+        regrets = replace(self.regrets.take(entries), rows=np.arange(len(rows)), weight=weight)
+        return replace(self, views=views, targets=replace(self.targets.take(rows), weight=weight), regrets=regrets)
 
 
 class Fitted(NamedTuple):

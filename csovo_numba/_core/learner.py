@@ -5,13 +5,13 @@ which keeps what rounds can share, such as a kernel matrix. Fitting a round give
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from .._features.batch import Batch
-from .._features.views import Features, View, Views
+from .._features.views import Features, View
 from .._inputs import settings
 from .._runtime.arrays import Array
 from .._runtime.memory import BLOCK_BYTES, spans
@@ -30,6 +30,7 @@ class Abilities(NamedTuple):
     online: bool = False  # its trainer has `one_more_pass`
     multiclass: bool = False  # its trainer has `fit_multiclass`
     probabilities: bool = False  # its trainer has `fit_probabilities`
+    regression: bool = False  # its trainer has `fit_regression`
     out_of_bag: bool = False  # its trainer's `batch` is scored as if each row had been held out
     thread_safe: bool = True  # else it gets threads only if the user sets `n_jobs`
 
@@ -48,10 +49,6 @@ class Learner(Configurable, ABC):
     def _path(self) -> list[Any]:
         """The learner with stronger, its own and weaker regularisation, for a search to try."""
         return [self]
-
-    def _relatives(self, views: Views) -> list[Any]:
-        """Learners whose probabilities are worth combining, where this one is the default."""
-        return self._path()[-2:]
 
     def _family(self) -> str:
         """The same text for learners whose trainers can share work."""
@@ -113,6 +110,10 @@ class Trainer(ABC):
     def fit_probabilities(self, rows: Array, labels: Array, weight: Array, names: Array) -> Encoded:
         """Log-probabilities, up to a constant in each row. `labels` are places among the class `names`."""
         raise TypeError(f"{self.learner!r} has no probabilities of its own.")
+
+    def fit_regression(self, rows: Array, targets: Array, weight: Array, guides: Sequence[Array] = ()) -> Encoded:
+        """The means of the `targets`' columns. `guides`, of the same shape, tell which rows are alike."""
+        raise TypeError(f"{self.learner!r} fits no regression.")
 
     def one_more_pass(self, earlier: Scorer | None) -> "Trainer":
         """A trainer that makes a single pass, from where an earlier scorer of the same round stopped."""

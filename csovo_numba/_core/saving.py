@@ -1,5 +1,6 @@
 """An estimator and its fitted model, as the header of a model file."""
 
+import numbers
 import os
 from collections.abc import Set
 from typing import Any
@@ -26,7 +27,7 @@ def save(estimator: Configurable, model: Model, path: "str | os.PathLike[str]") 
 
 
 def _with_plain_settings(estimator: Configurable, model: Model) -> Configurable:
-    """The estimator with a frame turned into a dict, and a random generator into the seed that it gave."""
+    """The estimator with a frame turned into a dict, a generator into the seed that it gave, and `cv` into a name."""
     given = estimator.get_params(deep=False)
     changes: dict[str, Any] = {}
     if is_frame(given["cost_matrix"]) and model.matrix is not None:
@@ -37,4 +38,6 @@ def _with_plain_settings(estimator: Configurable, model: Model) -> Configurable:
         changes["random_state"] = model.seed
     if isinstance(given["categorical"], Set):
         changes["categorical"] = list(given["categorical"])
+    if not isinstance(given.get("cv"), numbers.Integral | str | None):
+        changes["cv"] = type(given["cv"]).__name__  # a splitter is code, and splits are of rows that the file lacks
     return estimator._with(**changes)

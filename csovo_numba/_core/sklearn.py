@@ -5,7 +5,10 @@ from typing import Any, ClassVar, TypeVar
 from .configurable import Configurable
 
 S = TypeVar("S", bound="SklearnClassifier")
-_METADATA = ("costs", "sample_weight")
+
+
+def _metadata(method: str) -> list[str]:
+    return ["costs", "sample_weight", "groups"] if method == "fit" else ["costs", "sample_weight"]
 
 
 def metadata_request(owner: Any, methods: list[str], aliases: dict[tuple[str, str], Any]) -> Any:
@@ -14,9 +17,22 @@ def metadata_request(owner: Any, methods: list[str], aliases: dict[tuple[str, st
 
     request = MetadataRequest(owner=type(owner).__name__)
     for method in methods:
-        for name in _METADATA:
+        for name in _metadata(method):
             getattr(request, method).add_request(param=name, alias=aliases.get((method, name), True))
     return request
+
+
+def predict_knowing(model: Any, X: Any, known: Any) -> Any:
+    """A model's answers. If it can use costs that are `known` at decision time, it gets them, in a pipeline too."""
+    if known is None:
+        return model.predict(X)
+    if hasattr(model, "expected_costs"):
+        return model.predict(X, costs=known)
+    if hasattr(model, "steps"):
+        return predict_knowing(model[-1], model[:-1].transform(X) if len(model) > 1 else X, known)
+    if hasattr(model, "best_estimator_"):
+        return predict_knowing(model.best_estimator_, X, known)
+    return model.predict(X)
 
 
 class SklearnClassifier(Configurable):
@@ -43,7 +59,7 @@ class SklearnClassifier(Configurable):
         return clone
 
     def get_metadata_routing(self) -> Any:
-        """Requests `costs` and `sample_weight` for fitting and scoring."""
+        """Requests `costs` and `sample_weight` for fitting and scoring, and `groups` for fitting."""
         methods = ["fit", "score"]
         if hasattr(self, "partial_fit"):
             methods.append("partial_fit")
@@ -53,7 +69,7 @@ class SklearnClassifier(Configurable):
         return self.get_metadata_routing()
 
     def set_fit_request(self: S, **requests: bool | str | None) -> S:
-        """Rename or decline the routed metadata of `fit`. Both kinds are requested without this call."""
+        """Rename or decline the routed metadata of `fit`. All of it is requested without this call."""
         return self._request("fit", requests)
 
     def set_score_request(self: S, **requests: bool | str | None) -> S:
@@ -61,8 +77,8 @@ class SklearnClassifier(Configurable):
         return self._request("score", requests)
 
     def _request(self: S, method: str, requests: dict[str, Any]) -> S:
-        if unknown := set(requests) - set(_METADATA):
-            raise TypeError(f"{method} takes the metadata costs and sample_weight, not {unknown.pop()}.")
+        if unknown := set(requests) - set(_metadata(method)):
+            raise TypeError(f"{method} takes the metadata {' and '.join(_metadata(method))}, not {unknown.pop()}.")
         changes = {(method, name): alias for name, alias in requests.items()}
         vars(self)["_aliases"] = {**vars(self).get("_aliases", {}), **changes}
         return self

@@ -5,11 +5,12 @@ pools the rare and the unknown levels, and each other level has a bin of its own
 """
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
+from .._inputs.folding import Folding
 from .._inputs.table import Table
 from .._records.record import expect, expect_array
 from .._runtime.arrays import Array, read_only
@@ -71,8 +72,10 @@ class Bins(Encoding, tag="bins"):
         return n_features
 
 
+@dataclass(eq=False)
 class BinnedFeatures(Features):
     encoding: Bins
+    folding: Folding = field(default_factory=Folding)  # trees hold rows out, to stop early or to score out of bag
 
     def take(self, rows: Array | slice, workers: Workers) -> Array:
         table = self.table.take(rows)
@@ -120,7 +123,7 @@ class BinnedView(View):
             places.append(own)
         categories = np.array([column.position for column in columns], np.int64)
         encoding = Bins(_edges(table, weight, self.n_bins, views.workers), categories, tuple(places))
-        return BinnedFeatures(table, encoding, table.shape[1], weight, FeatureScale())
+        return BinnedFeatures(table, encoding, table.shape[1], weight, FeatureScale(), folding=views.folding)
 
 
 def _edges(table: Table, weight: Array, n_bins: int, workers: Workers) -> Array:

@@ -7,6 +7,7 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
+from .._inputs.folding import Folding
 from .._inputs.moments import Moments, column_moments
 from .._inputs.reading import for_training
 from .._inputs.schema import NOT_AT_ALL
@@ -16,6 +17,7 @@ from .._runtime.memory import memory_limit, require_memory
 from .._runtime.simd.rows import dense
 from .._runtime.workers import Workers
 from .batch import Batch, Encoding
+from .copies import with_copies
 from .tails import Tail, heavy_tails
 
 NARROW = 1024  # a sparse table of at most this many columns is filled in for a learner that needs dense rows
@@ -124,6 +126,8 @@ class Views:
     standardize: bool
     workers: Workers
     _moments: Moments | None = None
+    labels: Array | None = None  # small numbers, by which copies of a row are told from chance repeats
+    asked: Folding = field(default_factory=Folding)  # by `cv` and `groups`
     _made: dict[View, Features] = field(default_factory=dict)
 
     @classmethod
@@ -148,6 +152,11 @@ class Views:
     @cached_property
     def tails(self) -> list[Tail]:
         return heavy_tails(self.table, self.moments, self.weight)
+
+    @cached_property
+    def folding(self) -> Folding:
+        """Copies are looked for only if some step holds rows out."""
+        return self.asked if self.labels is None else with_copies(self.asked, self.table, self.labels)
 
     def features(self, view: View) -> Features:
         view = view.simplified(self)

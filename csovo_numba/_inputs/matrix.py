@@ -27,9 +27,9 @@ class CostMatrix(Record, tag="cost_matrix"):
         expect(self.values.dtype == np.float64 and (self.values > -np.inf).all(), "the cost matrix")
 
 
-def as_matrix(given: Any, labels: Array | None, classes: Array | None) -> CostMatrix:
+def as_matrix(given: Any, labels: Array | None, classes: Array | None, name: str = "cost_matrix") -> CostMatrix:
     """Read `cost_matrix`, given the labels in y and the `classes` setting, either of which may be absent."""
-    named = _named_parts(given, labels, classes)
+    named = _named_parts(given, labels, classes, name)
     if named is None:
         return _bare(as_costs("cost_matrix", given), labels, classes)
     values, truths, answers = named
@@ -41,20 +41,20 @@ def as_matrix(given: Any, labels: Array | None, classes: Array | None) -> CostMa
         truths = label_array(rows)
         classes = label_array([k for k in rows if k in columns] + [k for k in columns if k not in rows])
     elif len(answers) > len(classes):
-        raise ValueError(f"cost_matrix has the columns {show(answers)}, but classes is {show(classes)}.")
-    values = values[:, positions("classes", classes, answers, "the columns of cost_matrix")]
+        raise ValueError(f"{name} has the columns {show(answers)}, but classes is {show(classes)}.")
+    values = values[:, positions("classes", classes, answers, f"the columns of {name}")]
     if set(truths.tolist()) <= set(classes.tolist()):
         order = np.argsort(positions("cost_matrix", truths, classes))
         values, truths = values[order], truths[order]
     return CostMatrix(np.ascontiguousarray(values), truths, classes)
 
 
-def as_new_costs(given: Any, fitted: CostMatrix, n_rows: int, decisions: Any) -> tuple[Array, Array]:
+def as_new_costs(given: Any, fitted: CostMatrix, n_rows: int, decisions: Any, name: str) -> tuple[Array, Array]:
     """Another matrix for a fitted model, or one for each row: values (1 or n_rows, truths, answers), and answers."""
     answers = None if decisions is None else as_classes("decisions", decisions)
     if is_labelled(given) and not (is_frame(given) and is_numbered(column_labels(given))):
-        matrix = as_matrix(given, fitted.truths, answers)
-        rows = positions("classes_", fitted.truths, matrix.truths, "the rows of cost_matrix")
+        matrix = as_matrix(given, fitted.truths, answers, name)
+        rows = positions("classes_", fitted.truths, matrix.truths, f"the rows of {name}")
         if answers is None and set(matrix.classes.tolist()) == set(fitted.classes.tolist()):
             answers = fitted.classes
         answers = matrix.classes if answers is None else answers
@@ -88,12 +88,14 @@ def _bare(values: Array, labels: Array | None, classes: Array | None) -> CostMat
     return CostMatrix(values.copy(), classes[:n_truths], classes)
 
 
-def _named_parts(given: Any, labels: Array | None, classes: Array | None) -> tuple[Array, Array, Array] | None:
+def _named_parts(
+    given: Any, labels: Array | None, classes: Array | None, name: str
+) -> tuple[Array, Array, Array] | None:
     """The values, row labels and column labels, or None for a bare matrix."""
     if not is_labelled(given):
         return None
     seen = None if labels is None else label_array(list(dict.fromkeys(labels.tolist())))
-    values, rows, columns = _from_mapping(given) if isinstance(given, Mapping) else _from_frame(given)
+    values, rows, columns = _from_mapping(given, name) if isinstance(given, Mapping) else _from_frame(given)
     answers = respell(as_classes("the columns of cost_matrix", columns), [classes, seen])
     expected = classes if classes is not None or seen is None else label_array(sorted(seen.tolist(), key=sort_key))
     wanted = set() if expected is None else set(expected.tolist())
@@ -117,13 +119,13 @@ def is_labelled(given: Any) -> bool:
     return isinstance(given, Mapping | CostMatrix) or is_frame(given)
 
 
-def _from_mapping(given: Mapping[Any, Any]) -> tuple[Any, Any, Any]:
+def _from_mapping(given: Mapping[Any, Any], name: str) -> tuple[Any, Any, Any]:
     if not given or not all(isinstance(row, Mapping) for row in given.values()):
         raise ValueError("cost_matrix as a dict must be nested: {true label: {predicted label: cost}}.")
     columns = list(dict.fromkeys(answer for row in given.values() for answer in row))
     for truth, row in given.items():
         if lacking := [answer for answer in columns if answer not in row]:
-            raise ValueError(f"cost_matrix[{truth!r}] has no cost for {lacking[0]!r}.")
+            raise ValueError(f"{name}[{truth!r}] has no cost for {lacking[0]!r}.")
     values = [[row[answer] for answer in columns] for row in given.values()]
     return values, label_array(list(given)), label_array(columns)
 

@@ -1,6 +1,6 @@
-"""The three ways to give costs, read into one form."""
+"""The ways to give costs, read into one form."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,7 @@ from .._runtime.errors import warn_column_vector
 from .._runtime.memory import require_memory
 from .frames import column_labels, is_frame, is_numbered
 from .kinds import warn_of_twins
+from .known import KnownCosts, as_known, has_columns, is_known
 from .labels import as_array, as_classes, as_labels, infer_classes, label_array, positions, respell, show, sorted_labels
 from .matrix import CostMatrix, as_matrix, is_labelled
 from .numbers import as_costs, as_weights
@@ -25,6 +26,8 @@ class Targets:
     weight: Array
     matrix: CostMatrix | None  # None for per-example costs, where `index` is 0, 1, 2, ...
     truth: Array | None  # for each row of the table, its label's place in `classes`, where that is known
+    known: KnownCosts | None = None  # what each row of the table would have cost under each label
+    outcome: Array | None = None  # for each row of the table, its label's place in `known.truths`
 
     def paid(self, answers: Array) -> Array:
         return self.table[self.index, answers]
@@ -38,8 +41,20 @@ class Targets:
         """Each row's true class, or else its first cheapest one."""
         return (self.table.argmin(axis=1) if self.truth is None else self.truth)[self.index]
 
+    def true_classes(self) -> tuple[Array, Array]:
+        """The true classes, which need not be answers, and each row's place among them."""
+        if self.matrix is not None:
+            return self.matrix.truths, self.index
+        if self.known is not None and self.outcome is not None:
+            return self.known.truths, self.outcome[self.index]
+        return self.classes, self.labels()
+
+    @property
+    def has_labels(self) -> bool:
+        return self.matrix is not None or self.known is not None or self.truth is not None
+
     def take(self, rows: Array) -> "Targets":
-        return Targets(self.classes, self.table, self.index[rows], self.weight[rows], self.matrix, self.truth)
+        return replace(self, index=self.index[rows], weight=self.weight[rows])
 
 
 def as_targets(
@@ -66,6 +81,10 @@ def as_targets(
         raise ValueError(f"y has {len(labels)} labels, but {other} has {n_rows} rows.")
     weight = as_weights(sample_weight, n_rows)
     classes = None if classes is None else as_classes("classes", classes)
+    if has_columns(cost_matrix):
+        raise ValueError("cost_matrix has a column of costs in a cell. Costs that vary by row go in costs=.")
+    if is_known(costs):
+        return _with_known_costs(costs, labels, classes, weight)
     if costs is not None:
         table, classes = _per_example(name, costs, labels, classes)
         if len(table) != n_rows:
@@ -86,6 +105,18 @@ def as_targets(
         )
     truth = None if strangers else positions("cost_matrix", matrix.truths, matrix.classes)
     return Targets(matrix.classes, matrix.values, index, weight, matrix, truth)
+
+
+def _with_known_costs(costs: Any, labels: Array | None, classes: Array | None, weight: Array) -> Targets:
+    if labels is None:
+        raise ValueError("costs as a dict says what each true label would cost, so it needs the labels in y too.")
+    known = as_known(costs, len(labels), labels, classes)
+    outcome = positions("y", labels, known.truths, "the true classes of costs")
+    truth = None
+    if set(known.truths.tolist()) <= set(known.classes.tolist()):
+        truth = positions("costs", known.truths, known.classes)[outcome]
+    rows = np.arange(len(labels))
+    return Targets(known.classes, known.values[rows, outcome], rows, weight, None, truth, known, outcome)
 
 
 def _split(y: Any, costs: Any) -> tuple[Array | None, Any, str]:

@@ -8,6 +8,8 @@ of its own would be noise. The likelihood counts a row by the inverse root of it
 errors on rare classes are usually the dear ones; a known offset undoes that tilt.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from .._learners.linear.smooth import log_softmax
@@ -22,18 +24,23 @@ _OWN_OFFSET = 5.0
 _SHARE_FACTOR = 0.5
 
 
-def calibrate(evidence: Array, data: Labelled, workers: Workers) -> tuple[Array, Array]:
-    """The weights (n_sources,) and offsets (n_truths,) that best explain the labels, by projected Newton steps.
+class Calibration(NamedTuple):
+    weights: Array  # (n_sources,)
+    offset: Array  # (n_truths,)
 
-    `evidence` is (n_sources, n_entries, n_truths). A class without rows gets the offset -inf.
+
+def calibrate(evidence: Array, data: Labelled, mass: Array, workers: Workers) -> Calibration:
+    """What best explains the labels of some held-out cases, by projected Newton steps.
+
+    `evidence` is (n_sources, n_cases, n_truths). A class without `mass` in training gets the offset -inf.
     """
-    present = data.mass > 0
+    present = mass > 0
     m = len(evidence)  # the sources
     n = int(present.sum())  # the classes
     labels = (np.cumsum(present) - 1)[data.labels]
-    log_share = np.log(data.mass[present] / data.mass.sum())
+    log_share = np.log(mass[present] / mass.sum())
     weight = data.weight * np.exp(-log_share / 2)[labels]
-    weight *= min(data.weight.sum(), 1e6 * len(weight)) / weight.sum()
+    weight *= min(data.weight.sum(), 1e6 * len(weight)) / (weight.sum() or 1)
     terms = np.concatenate([evidence[:, :, present], np.broadcast_to(log_share, (1, len(labels), n))])
     truth = labels[:, None] == np.arange(n)
 
@@ -69,7 +76,7 @@ def calibrate(evidence: Array, data: Labelled, workers: Workers) -> tuple[Array,
             break
     offset = np.full(len(present), -np.inf)
     offset[present] = point[m] * log_share + point[m + 1 :]
-    return point[:m], offset
+    return Calibration(point[:m], offset)
 
 
 def _derivatives(terms: Array, chance: Array, truth: Array, weight: Array) -> tuple[Array, Array]:

@@ -2,14 +2,14 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
-from .._core.folds import Trial
+from .._core.job import Job
 from .._core.learner import Trainer
 from .._core.round import Round
 from .._core.scorer import Scorer, check_scorer
+from .._core.trials import Trial
 from .._features.batch import Batch
 from .._learners.linear.smooth import log_softmax
 from .._records.record import Record, expect
@@ -83,6 +83,11 @@ class Labelled:
     weight: Array
     truths: Array
 
+    @classmethod
+    def of(cls, job: Job) -> "Labelled":
+        truths, labels = job.targets.true_classes()
+        return cls(job.regrets.rows, labels[job.regrets.rows], job.regrets.weight, truths)
+
     @property
     def mass(self) -> Array:
         return np.bincount(self.labels, self.weight, len(self.truths))
@@ -111,7 +116,7 @@ def fit_source(trainer: Trainer, data: Labelled) -> Source:
 
 @dataclass(frozen=True)
 class EvidenceTrial(Trial):
-    """Fits a source. It returns the evidence for the held-out entries or, if there are none, the source."""
+    """Fits a source, and reads its evidence."""
 
     data: Labelled
 
@@ -119,12 +124,11 @@ class EvidenceTrial(Trial):
     def task(self) -> str:
         return "evidence"
 
-    def run(self, trainer: Trainer, kept: Array, held: Array) -> Any:
-        source = fit_source(trainer, self.data.take(kept))
-        if not len(held):
-            return source
-        batches = trainer.batches(self.data.rows[held], source)
-        return np.concatenate([source.evidence(batch) for _, batch in batches])
+    def fit(self, trainer: Trainer, entries: Array) -> Source:
+        return fit_source(trainer, self.data.take(entries))
+
+    def read(self, trainer: Trainer, model: Source, entries: Array) -> Array:
+        return np.concatenate([model.evidence(batch) for _, batch in trainer.batches(self.data.rows[entries], model)])
 
 
 def floored(evidence: Array) -> Array:

@@ -1,6 +1,7 @@
 """What each answer is expected to cost, given the true class and the row."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -20,22 +21,24 @@ from .._runtime.workers import Demand
 from .evidence import Labelled
 
 _MOST_SLOPES = 1 << 20
+_MUCH = 0.1  # of the costs' variance
+_LARGEST = 1e290  # so that sums of costs stay finite
 
 
 @dataclass(frozen=True, eq=False)
 class Prices(Record, tag="prices"):
     """A cost matrix, or an estimate of one from per-example costs, which may vary with the features."""
 
-    matrix: Array  # (n_truths, n_answers)
-    trend: Scorer | None = None  # for each cell, what to add, in multiples of `unit`
+    matrix: Array  # (n_truths, n_answers); within one prediction, maybe one such for each row
+    trend: Scorer | None = None  # what to add to each cell, or to all, in multiples of `unit`
     limits: Array | None = None  # (2, n_truths, n_answers): the least and the most seen
     unit: float = 1.0
 
     def matrices(self, batch: Batch) -> Array:
         """(1 or n_rows, n_truths, n_answers)."""
         if self.trend is None or self.limits is None:
-            return self.matrix[None]
-        change = self.trend.scores(batch).astype(np.float64).reshape(-1, *self.matrix.shape)
+            return self.matrix.reshape(-1, *self.matrix.shape[-2:])
+        change = self.trend.scores(batch).astype(np.float64).reshape(len(batch), -1, self.matrix.shape[1])
         return np.clip(self.matrix + self.unit * change, *self.limits)
 
     def demand(self, length: int) -> Demand:
@@ -47,43 +50,90 @@ class Prices(Record, tag="prices"):
         expect(self.matrix.dtype == np.float64 and self.matrix.shape == shape, "the price matrix")
         expect((self.matrix > -np.inf).all() and (self.trend is None) == (self.limits is None), "the price matrix")
         if self.trend is not None and self.limits is not None:
-            check_scorer(self.trend, n_features, self.matrix.size)
+            check_scorer(self.trend, n_features, 1 if self.trend.n_problems == shape[1] == 1 else self.matrix.size)
             expect_array(self.limits, np.float64, (2, *shape), "the price trend")
 
 
-def fit_prices(job: Job, data: Labelled, learners: list[Learner]) -> Prices:
-    """The cost matrix; or each class's mean cost above the cheapest answer, and a linear trend if one shows."""
-    if job.targets.matrix is not None:
-        return Prices(job.targets.matrix.values)
-    n_classes = len(data.truths)
-    features = _trend_features(job, learners, n_classes)
-    depth = 0 if features is None else features.width + 1
-    means = np.zeros((n_classes, n_classes))
-    limits = np.zeros((2, n_classes, n_classes))
-    slopes = np.zeros((n_classes, n_classes, depth), np.float32)
-    for truth in np.unique(data.labels):
-        part = data.take(np.flatnonzero(data.labels == truth))
-        regrets = _without_freaks(job.regrets.table[job.targets.index[part.rows]])
-        means[truth] = np.average(regrets, axis=0, weights=part.weight)
-        limits[0, truth] = regrets.min(axis=0)
-        limits[1, truth] = regrets.max(axis=0)
-        if features is not None and len(part.rows) > 2 * depth and np.ptp(regrets, axis=0).any():
-            slopes[truth] = _regress(features, part, regrets - means[truth]).T
-    unit = min(job.regrets.unit, 1e290) * 2
-    if features is None or not slopes.any():
-        return Prices(means * unit)
-    trend = Encoded(features.encoding, LinearScorer(slopes.reshape(-1, depth)))
-    return Prices(means * unit, trend, limits * unit, unit)
+class PriceTable:
+    """A job's costs, from which `Prices` are estimated unless there is a matrix."""
 
+    def __init__(self, job: Job, data: Labelled, learners: list[Learner]) -> None:
+        self.job = job
+        self.data = data
+        self.learners = learners
+        self.unit = min(job.regrets.unit, _LARGEST) * 2
 
-def _trend_features(job: Job, learners: list[Learner], n_classes: int) -> Features | None:
-    """Affine features, since a cost is often a share of some amount in X. None where a trend is out of reach."""
-    readers = [learner for learner in learners if learner._abilities.view.reads_cells]
-    if not readers or (job.views.table.sparse and all(job.features(learner).sparse for learner in readers)):
-        return None
-    features = job.views.features(StandardisedView(tails="clip", needs_dense=True))
-    depth = features.width + 1
-    return features if max(n_classes**2, depth) * depth <= _MOST_SLOPES else None
+    @cached_property
+    def regrets(self) -> Array:
+        """Each entry's, in multiples of `unit`."""
+        regrets = self.job.regrets.table[self.job.regrets.index]
+        for truth in np.unique(self.data.labels):
+            regrets[self.data.labels == truth] = _without_freaks(regrets[self.data.labels == truth])
+        return regrets
+
+    def prices(self, entries: Array) -> Prices:
+        """The cost matrix; or each class's mean cost above the cheapest answer, and a linear trend if one shows."""
+        if self.job.targets.matrix is not None:
+            return Prices(self.job.targets.matrix.values)
+        return self._by_class(self.data.take(entries), self.regrets[entries], self.unit)
+
+    def needs_direct_estimate(self) -> bool:
+        """Whether the regrets vary much even for one who knows the true class."""
+        if self.job.targets.matrix is not None or self.job.targets.known is not None:
+            return False
+        return self._leaves_much(self.prices(np.arange(len(self.regrets))), self.regrets, self.unit)
+
+    def floor(self, regressor: Learner | None) -> Prices | None:
+        """What each row's cheapest answer costs: by class as well or, if that leaves much, by the `regressor`."""
+        if self.job.targets.matrix is not None:
+            return None
+        least = self.job.targets.table.min(axis=1, keepdims=True)[self.job.regrets.index].clip(-_LARGEST, _LARGEST)
+        unit = float(abs(least).max()) or 1.0
+        by_class = self._by_class(self.data, least / unit, unit)
+        if regressor is None or not self._leaves_much(by_class, least / unit, unit):
+            return by_class
+        trend = self.job.trainer(regressor).fit_regression(self.data.rows, least / unit, self.data.weight)
+        zeros = np.zeros(by_class.matrix.shape)
+        return Prices(zeros, trend, np.array([zeros + least.min(), zeros + least.max()]), unit)
+
+    def _by_class(self, data: Labelled, table: Array, unit: float) -> Prices:
+        features = self._trend_features
+        shape = len(data.truths), table.shape[1]
+        depth = 0 if features is None else features.width + 1
+        means = np.zeros(shape)
+        limits = np.zeros((2, *shape))
+        slopes = np.zeros((*shape, depth), np.float32)
+        for truth in np.unique(data.labels):
+            members = np.flatnonzero(data.labels == truth)
+            part, own = data.take(members), table[members]
+            means[truth] = np.average(own, axis=0, weights=part.weight)
+            limits[:, truth] = own.min(axis=0), own.max(axis=0)
+            if features is not None and len(own) > 2 * depth and np.ptp(own, axis=0).any():
+                slopes[truth] = _regress(features, part, own - means[truth]).T
+        if features is None or not slopes.any():
+            return Prices(means * unit)
+        trend = Encoded(features.encoding, LinearScorer(slopes.reshape(-1, depth)))
+        return Prices(means * unit, trend, limits * unit, unit)
+
+    def _leaves_much(self, prices: Prices, table: Array, unit: float) -> bool:
+        step = 1 + len(table) * prices.matrix.size // (BLOCK_BYTES // 8)
+        data, table = self.data.take(np.arange(0, len(table), step)), table[::step]
+        matrices = prices.matrices(Batch(self.job.views.table.take(data.rows)))
+        explained = matrices[np.arange(len(table)) % len(matrices), data.labels] / unit
+        mean = np.average(table, axis=0, weights=data.weight)
+        left, total = ((data.weight[:, None] * (table - centre) ** 2).sum() for centre in (explained, mean))
+        return bool(np.ptp(table, axis=0).any() and left > _MUCH * total)
+
+    @cached_property
+    def _trend_features(self) -> Features | None:
+        """Affine features, since a cost is often a share of some amount in X. None where a trend is out of reach."""
+        job = self.job
+        readers = [learner for learner in self.learners if learner._abilities.view.reads_cells]
+        if not readers or (job.views.table.sparse and all(job.features(learner).sparse for learner in readers)):
+            return None
+        features = job.views.features(StandardisedView(tails="clip", needs_dense=True))
+        depth = features.width + 1
+        return features if max(len(self.data.truths) * job.regrets.n_classes, depth) * depth <= _MOST_SLOPES else None
 
 
 def _without_freaks(regrets: Array) -> Array:

@@ -1,6 +1,6 @@
 """The decoder that picks the answer of least expected cost."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from .._records.record import expect, expect_array
 from .._runtime.arrays import Array
 from .._runtime.compiler import compiled
 from .._runtime.workers import Demand
+from .direct import Direct
 from .evidence import Source, floored
 from .prices import Prices
 
@@ -29,11 +30,11 @@ def expected_costs(chances: Array, matrices: Array) -> Array:
     return out
 
 
-def risk_scores(chances: Array, matrices: Array, allowed: Array | None) -> Array:
-    """Minus the expected cost above the cheapest answer. Where every answer risks inf, the least likely to wins."""
+def expected_regrets(chances: Array, matrices: Array) -> Array:
+    """The expected cost above the cheapest answer. Where every answer risks inf, the least likely to is lowest."""
     with np.errstate(over="ignore"):
         regrets = np.minimum(matrices - matrices.min(axis=2, keepdims=True), np.finfo(np.float64).max / 2)
-    return masked(-expected_costs(chances, regrets), allowed)
+    return expected_costs(chances, regrets)
 
 
 def estimate_errors(costs: Array, expected: Array) -> Array:
@@ -64,26 +65,38 @@ class Risk(Decoder, tag="risk"):
     offset: Array  # (n_truths,)
     calibrated: bool
     truths: Array
-    prices: Prices
+    prices: Prices  # after per-example costs, those above the row's cheapest
+    floor: Prices | None = None  # then the cost of that cheapest answer, as a matrix of one column
+    direct: Direct | None = None
+
+    def at_prices(self, matrices: Array) -> "Risk":
+        """For a batch whose costs are given: one matrix, or one for each row."""
+        return replace(self, prices=Prices(matrices), floor=None, direct=None)
 
     def demand(self, length: int) -> Demand:
         total = self.prices.demand(length)
-        for source in self.sources:
-            total = total.plus(source.demand(length))
+        for part in (*self.sources, self.floor, self.direct.roots if self.direct else None):
+            total = total if part is None else total.plus(part.demand(length))
         return total
 
     def sole_scorer(self) -> Scorer | None:
-        return self.sources[0].scorer if self.sources and not self.calibrated else None
+        return self.sources[0].scorer if self.sources and not (self.calibrated or self.direct) else None
 
     def chances(self, batch: Batch) -> Array:
         evidence = [source.evidence(batch) for source in self.sources]
         return combine(evidence, self.weights, self.offset, self.calibrated, len(batch))
 
     def expected(self, batch: Batch) -> Array:
-        return expected_costs(self.chances(batch), self.prices.matrices(batch))
+        chances = self.chances(batch)
+        costs = self._blended(expected_costs(chances, self.prices.matrices(batch)), batch)
+        return costs if self.floor is None else costs + expected_costs(chances, self.floor.matrices(batch))
 
     def scores(self, batch: Batch, allowed: Array | None) -> Array:
-        return risk_scores(self.chances(batch), self.prices.matrices(batch), allowed)
+        regrets = expected_regrets(self.chances(batch), self.prices.matrices(batch))
+        return masked(-self._blended(regrets, batch), allowed)
+
+    def _blended(self, by_class: Array, batch: Batch) -> Array:
+        return by_class if self.direct is None else self.direct.blend.of(by_class, self.direct.roots.scores(batch))
 
     def guarantee(self, classes: Array) -> Guarantee:
         return Guarantee(
@@ -97,5 +110,9 @@ class Risk(Decoder, tag="risk"):
         expect(self.offset.dtype == np.float64 and np.isfinite(self.offset.max()), "the calibration")
         expect_array(self.weights, np.float64, (len(self.sources),), "the calibration")
         self.prices.check(n_features, (len(self.truths), n_classes))
+        if self.floor is not None:
+            self.floor.check(n_features, (len(self.truths), 1))
+        if self.direct is not None:
+            self.direct.check(n_features, n_classes)
         for source in self.sources:
             source.check(n_features, len(self.truths))

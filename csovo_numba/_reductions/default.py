@@ -8,11 +8,12 @@ from functools import cached_property
 import numpy as np
 
 from .._core.decoder import Decoder
-from .._core.folds import by_first_row, mean_and_error, stratified
+from .._core.folds import Folds, mean_and_error
 from .._core.job import Job
 from .._core.learner import Learner, Trainer
 from .._core.priority import priority_sample
 from .._core.regrets import Regrets
+from .._inputs.folding import at_most, by_first_row
 from .._learners.kernel.function import KERNEL_VIEW
 from .._learners.kernel.svm import KernelSVM
 from .._learners.linear.online import SGDSVM
@@ -27,7 +28,7 @@ _KERNEL_ROWS = 16_384  # the Gram matrix fills the default memory budget
 _KERNEL_WORK = 2.5e10  # the sum over the problems of their rows, squared
 _BOOSTED_PROBLEMS = 100  # a forest's work does not grow with the pairs
 _FRAGILE = 0.07  # one dear row's share of what the best constant answer pays
-_FEWEST_FOR_TREES = 100  # rows; with fewer, early stopping is a guess
+FEWEST_FOR_TREES = 100  # rows; with fewer, early stopping is a guess
 _FEWEST_FOR_TRIAL = 1000  # rows; a quarter of fewer could not tell two learners apart
 _TRIAL_ROWS = 4096  # to train on, and as many to hold out
 _CAUTION = 1.5  # standard errors by which the favourite must lose
@@ -54,7 +55,8 @@ class Defaults:
     @cached_property
     def noise(self) -> Noise:
         size = np.sqrt(self.stakes) * self.regrets.weight  # so that a few dear rows count, but not alone
-        return neighbour_noise(self.features, self.regrets.rows, self.labels, size, self.job.workers)
+        kin = self.job.views.folding.kin(self.features.n_rows)[self.regrets.rows]
+        return neighbour_noise(self.features, self.regrets.rows, self.labels, size, kin, self.job.workers)
 
     @cached_property
     def kernel(self) -> KernelSVM:
@@ -82,14 +84,16 @@ class Defaults:
         """
         distances_serve = self.noise.overall <= max(0.2, self.noise.best_column / 1.5)
         is_fragile = self.dear_stake * self.regrets.weight.mean() > _FRAGILE * self.regrets.totals().min()
-        return len(self.labels) >= _FEWEST_FOR_TREES and not (distances_serve or is_fragile)
+        return len(self.labels) >= FEWEST_FOR_TREES and not (distances_serve or is_fragile)
 
     def _trial(self, train: Train, trees: Learner) -> tuple[float, float]:
         """What trees save against the kernel on a held-out quarter of the rows, and the standard error of that.
 
         The error allows for one more dear row, on which they differ.
         """
-        kept, held = stratified(by_first_row(self.labels), 4, self.job.seed)[0]
+        folding = self.job.views.folding
+        folds = Folds.of(folding, self.regrets.rows, by_first_row(self.labels), 4, self.job.seed)
+        kept, held = folds.splits[0] if folding.given is None else at_most(4, folds.splits)[-1]  # the latest, in time
         training = self._dearer_rows(kept, min(_TRIAL_ROWS, self.most_rows // 3 + 1))
         test = self._dearer_rows(held, _TRIAL_ROWS)
         kernel = self.kernel._with(max_rows=len(training.rows))
@@ -99,7 +103,8 @@ class Defaults:
             return test.table[test.index, trainer.answers(train(trainer, training), test.rows)]
 
         costs = self.job.workers.map(paid, [kernel, trees], stage="trials of a kernel and of trees", threaded=False)
-        saving, doubt = mean_and_error(costs[0] - costs[1], test.weight)
+        groups = test.rows if folding.groups is None else folding.groups[test.rows]
+        saving, doubt = mean_and_error(costs[0] - costs[1], test.weight, groups)
         return float(saving), math.hypot(doubt, 2 * self.dear_stake / len(held))
 
     def _dearer_rows(self, entries: Array, most: int) -> Regrets:
@@ -117,9 +122,13 @@ def _most_rows(regrets: Regrets, n_problems: int) -> int:
 
 
 def _trees(n_rows: int, n_problems: int) -> tuple[Learner, Learner]:
-    """The trees to use, and a quicker version for the trial. Very many rows allow fewer and longer steps."""
+    """The trees to use, and a quicker version for the trial."""
     if n_problems > _BOOSTED_PROBLEMS:
         return RandomForest(), RandomForest(50, min_rows=2)
+    return boosting_for(n_rows), GradientBoosting(100, learning_rate=0.25, n_folds=3)
+
+
+def boosting_for(n_rows: int) -> GradientBoosting:
+    """Very many rows allow fewer and longer steps."""
     haste = round(min(3, max(1, (n_rows / 50_000) ** 0.5)), 1)
-    trees = GradientBoosting(round(1000 / haste**2), learning_rate=round(0.1 * haste, 2))
-    return trees, GradientBoosting(100, learning_rate=0.25, n_folds=3)
+    return GradientBoosting(round(1000 / haste**2), learning_rate=round(0.1 * haste, 2))

@@ -9,27 +9,54 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._runtime.arrays import Array
+from .plots import bars, heat_map, rounded
 
-BLIND, CONSTANT = "cost-blind", "best constant"
-_HEADER = ("method", "mean cost", "std. error", "savings", "error rate", "seconds")
+BLIND, CONSTANT, BASELINE = "cost-blind", "best constant", "baseline"
 
 
 class Result(NamedTuple):
     method: str
     mean_cost: float
-    standard_error: float  # over the rows
+    standard_error: float  # over the rows, or over the groups
     savings: float  # the share of the best constant answer's avoidable cost that is avoided
-    error_rate: float
+    error_rate: float  # if the labels are not answers, the share of rows whose answer is not a cheapest one
     seconds: float  # to fit and predict a typical fold
     cost_by_class: Array  # [true, predicted]; it sums to `mean_cost`
 
 
+class Saving(NamedTuple):
+    """How much less than the baseline a method pays for a row, in the units of the costs."""
+
+    mean: float
+    low: float  # the ends of a 95% interval
+    high: float
+    share: float  # of the baseline's whole bill; NaN unless that is positive
+
+    @property
+    def is_clear(self) -> bool:
+        """Whether the whole interval is above zero."""
+        return self.low > 0 or self.mean == np.inf
+
+
 @dataclass(frozen=True, repr=False, eq=False)
 class Comparison:
-    """One `Result` for each method, cheapest first. Index it by name or position, or iterate over it."""
+    """One `Result` for each method, cheapest first. Index it by name or position, or iterate over it.
+
+    Attributes
+    ----------
+    true_classes, classes : the rows and the columns of each table by class.
+    least_cost : the mean cost if every row got its cheapest answer. Any cost above it is *avoidable*.
+    avoidable_by_class : for each method's name, where its avoidable cost goes, `[true, predicted]`.
+    against_baseline : for each method's name, its `Saving`; empty without a baseline.
+    """
 
     results: tuple[Result, ...]
     classes: Array
+    true_classes: Array
+    least_cost: float
+    avoidable_by_class: dict[str, Array]
+    against_baseline: dict[str, Saving]
+    _against_constant: Saving  # of the first method
 
     def __iter__(self) -> Iterator[Result]:
         return iter(self.results)
@@ -43,96 +70,68 @@ class Comparison:
             raise KeyError(f"No method is named {key!r}; there are {names}.")
         return self.results[names.index(key) if isinstance(key, str) else key]
 
-    def _cells(self) -> list[tuple[str, ...]]:
-        return [
-            (
-                r.method,
-                _rounded(r.mean_cost, 4),
-                _rounded(r.standard_error, 2),
-                f"{r.savings:.1%}",
-                f"{r.error_rate:.1%}",
-                f"{r.seconds:.3f}",
-            )
-            for r in self
-        ]
+    def _cells(self, result: Result) -> dict[str, str]:
+        cells = {
+            "method": result.method,
+            "mean cost": rounded(result.mean_cost, 4),
+            "std. error": rounded(result.standard_error, 2),
+        }
+        if not self.against_baseline:
+            cells["savings"] = f"{result.savings:.1%}"
+        elif saving := self.against_baseline.get(result.method):
+            cells["saving"] = rounded(saving.mean, 3)
+            cells["95% interval"] = f"{rounded(saving.low, 3)} to {rounded(saving.high, 3)}"
+            cells["of the bill"] = "" if np.isnan(saving.share) else f"{saving.share:.1%}"
+        else:
+            cells |= dict.fromkeys(["saving", "95% interval", "of the bill"], "")
+        return cells | {"error rate": f"{result.error_rate:.1%}", "seconds": f"{result.seconds:.3f}"}
+
+    def _rows(self) -> list[list[str]]:
+        return [list(self._cells(self[0])), *(list(self._cells(result).values()) for result in self)]
 
     def __repr__(self) -> str:
-        rows = [_HEADER, *self._cells()]
+        rows = self._rows()
         widths = [max(map(len, column)) for column in zip(*rows)]
         lines = ["  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]) for row in rows]
-        return "\n".join([*lines, *self._verdict()])
+        return "\n".join([*lines, *(textwrap.fill(note, max(80, len(lines[0]))) for note in self._notes())])
 
     def _repr_html_(self) -> str:
-        def line(tag: str, cells: tuple[str, ...]) -> str:
+        def line(tag: str, cells: list[str]) -> str:
             parts = [f'<{tag} style="text-align:left">{html.escape(cells[0])}</{tag}>']
             parts += [f'<{tag} style="text-align:right">{html.escape(cell)}</{tag}>' for cell in cells[1:]]
             return f"<tr>{''.join(parts)}</tr>"
 
-        body = "".join(line("td", cells) for cells in self._cells())
-        notes = "".join(f"<p>{note}</p>" for note in self._verdict())
-        return f"<table><thead>{line('th', _HEADER)}</thead><tbody>{body}</tbody></table>{notes}"
+        header, *rows = self._rows()
+        body = "".join(line("td", cells) for cells in rows)
+        notes = "".join(f"<p>{html.escape(note)}</p>" for note in self._notes())
+        return f"<table><thead>{line('th', header)}</thead><tbody>{body}</tbody></table>{notes}"
 
-    def _verdict(self) -> list[str]:
+    def _notes(self) -> list[str]:
+        if self.against_baseline:
+            notes = ["Saving: how much less than the baseline is paid for an average row, in the units of the costs."]
+            if not any(saving.is_clear for saving in self.against_baseline.values()):
+                notes.append("No method is clearly cheaper than the baseline.")
+            return notes
         best, constant = self[0], self[CONSTANT]
-        close = constant.mean_cost <= best.mean_cost + np.hypot(best.standard_error, constant.standard_error)
-        return ["No method is clearly cheaper than always giving the same answer."] if close else []
+        notes = ["Savings: the share of the best constant answer's avoidable cost that is avoided."]
+        if self.least_cost:
+            notes.append(f"Even the cheapest answers cost {rounded(self.least_cost, 4)} a row, which is not counted.")
+        if self.least_cost and 0 < constant.mean_cost < np.inf:
+            notes[-1] += f" The first method cuts the whole bill by {1 - best.mean_cost / constant.mean_cost:.1%}."
+        if not self._against_constant.is_clear:
+            notes.append("No method is clearly cheaper than always giving the same answer.")
+        return notes
 
     def plot(self, ax: Any = None) -> Any:
         """Draw each method's mean cost with its standard error, and return the matplotlib axes."""
-        ax = ax or _new_axes(7, 1.2 + 0.45 * len(self))
-        costs = np.array([result.mean_cost for result in self])
-        ax.barh(
-            range(len(self)),
-            np.where(np.isfinite(costs), costs, 0),
-            xerr=np.nan_to_num([result.standard_error for result in self]),
-            color=["#b0b0b0" if result.method in (BLIND, CONSTANT) else "#3b76af" for result in self],
-            capsize=3,
-        )
-        for place, result in enumerate(self):
-            end = max(0, result.mean_cost + result.standard_error) if np.isfinite(result.mean_cost) else 0
-            ax.annotate(_rounded(result.mean_cost, 3), (end, place), (5, 0), textcoords="offset points", va="center")
-        ax.set_yticks(range(len(self)), [textwrap.fill(_plain(result.method), 40) for result in self])
-        ax.set_xlabel("cross-validated mean cost, with its standard error")
-        ax.margins(x=0.12)
-        ax.invert_yaxis()
-        ax.spines[["top", "right"]].set_visible(False)
-        return ax
+        colours = {BLIND: "#b0b0b0", CONSTANT: "#b0b0b0", BASELINE: "#e08a3c"}
+        names = [result.method for result in self]
+        costs, errors = np.array([(result.mean_cost, result.standard_error) for result in self]).T
+        return bars(names, costs, errors, [colours.get(name, "#3b76af") for name in names], ax)
 
     def plot_costs(self, method: str | int = 0, ax: Any = None) -> Any:
-        """Draw where a method's cost goes, by true and predicted class; by default for the cheapest method."""
-        result = self[method]
-        cells = result.cost_by_class
-        names = [_plain(label) for label in self.classes.tolist()]
-        side = min(10, 3.5 + 0.3 * len(names))
-        ax = ax or _new_axes(side + 1, side)
-        largest = abs(cells[np.isfinite(cells)]).max(initial=0) or 1
-        colours, lowest = ("RdBu_r", -largest) if cells.min() < 0 else ("Reds", 0)
-        image = ax.imshow(np.clip(cells, -largest, largest), cmap=colours, vmin=lowest, vmax=largest)
-        for (true, predicted), value in np.ndenumerate(cells):
-            if value and len(names) <= 12:
-                ink = "white" if abs(value) > 0.6 * largest else "black"
-                ax.text(predicted, true, _rounded(value, 2), ha="center", va="center", color=ink, size=9)
-        ticks = range(0, len(names), 1 + len(names) // 40)
-        rotation, anchor = (45, "right") if max(map(len, names)) > 3 else (0, "center")
-        ax.set_xticks(ticks, [names[t] for t in ticks], rotation=rotation, ha=anchor)
-        ax.set_yticks(ticks, [names[t] for t in ticks])
-        ax.set(xlabel="predicted class", ylabel="true class")
-        ax.set_title(textwrap.fill(f"{_plain(result.method)}: mean cost {_rounded(result.mean_cost, 3)}", 50))
-        ax.figure.colorbar(image, ax=ax, shrink=0.8, label="part of the mean cost")
-        return ax
-
-
-def _rounded(value: float, digits: int) -> str:
-    return f"{value:,.0f}" if 10 ** (digits - 1) <= abs(value) < 1e9 else f"{value:.{digits}g}"
-
-
-def _plain(label: Any) -> str:
-    return str(label).replace("$", r"\$")  # or matplotlib would read it as mathematics
-
-
-def _new_axes(width: float, height: float) -> Any:
-    try:
-        import matplotlib.pyplot as plt
-    except ImportError as error:
-        raise ImportError("Plots need matplotlib: install it, or this package's `plot` extra.") from error
-    return plt.subplots(figsize=(width, height), layout="constrained")[1]
+        """Draw where a method's avoidable cost goes, by true class and answer; by default for the cheapest method."""
+        name = self[method].method
+        cells = self.avoidable_by_class[name]
+        title = f"{name}\navoidable cost {rounded(cells.sum(), 3)} a row"
+        return heat_map(cells, self.true_classes, self.classes, title, ax)

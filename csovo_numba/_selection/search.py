@@ -1,5 +1,6 @@
-"""`CostSensitiveCV`: the method, blend and regularisation picked by cross-validated cost."""
+"""`CostSensitiveCV`: learners combined, and methods compared, by cross-validated cost."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any
@@ -7,106 +8,46 @@ from typing import Any
 import numpy as np
 
 from .._core.configurable import fresh
-from .._core.decoder import Decoder, Wrapper
 from .._core.estimator import Estimator
-from .._core.folds import Split, Trial, gathered, mean_and_error, run_trials, stratified
 from .._core.job import Fitted, Job
-from .._core.learner import Trainer
 from .._core.model import Model
-from .._core.regrets import Regrets
+from .._core.trials import Trial, Trials
 from .._inputs import settings
-from .._probability.minimum_risk import MinimumRisk, RiskPlan, labelled, learner_for_chances
-from .._records.record import expect
+from .._inputs.labels import positions
+from .._learners.linear.smooth import Logistic
+from .._probability.deciding import RiskEstimator
+from .._probability.minimum_risk import MinimumRisk
+from .._probability.plan import RiskPlan
+from .._probability.risk import Risk
 from .._reductions.reduction import Reduction
 from .._runtime.arrays import Array
 from .candidates import default_candidates
+from .plans import Plan, plan_for, with_a_learner
+from .selected import Selected
 
-
-@dataclass(frozen=True)
-class ReductionTrial(Trial):
-    """Trains a reduction. It returns the answers for the held-out entries."""
-
-    method: Reduction
-    regrets: Regrets
-    classes: Array
-
-    @property
-    def task(self) -> str:
-        inner = self.method.learner if isinstance(self.method.learner, Reduction) else None
-        return repr(self.method._with(learner=inner))
-
-    def run(self, trainer: Trainer, kept: Array, held: Array) -> Array:
-        decoder = self.method._train(trainer, self.regrets.take(kept), self.classes)
-        return trainer.answers(decoder, self.regrets.rows[held])
-
-
-class ReductionPlan:
-    """As `RiskPlan`, for a reduction."""
-
-    def __init__(self, method: Reduction, job: Job) -> None:
-        self.method = method
-        self.job = job
-        learner = method._learner_for(job)
-        self.trials = [ReductionTrial(learner, job.features(learner), method, job.regrets, job.targets.classes)]
-
-    def held_out_answers(self, results: list[list[Any]], splits: Sequence[Split]) -> Array:
-        return gathered(results[0], splits)
-
-    def refit(self) -> Fitted:
-        return self.method._fit(self.job)
-
-
-@dataclass(frozen=True, eq=False)
-class Selected(Wrapper, tag="selected"):
-    chosen: Decoder
-    candidates: tuple[Estimator, ...]
-    best: int
-    mean_cost: Array
-    standard_error: Array
-
-    @property
-    def wrapped(self) -> Decoder:
-        return self.chosen
-
-    def check(self, n_features: int, n_classes: int) -> None:
-        expect(0 <= self.best < len(self.candidates), "the chosen candidate")
-        for column in (self.mean_cost, self.standard_error):
-            expect(column.dtype == np.float64 and column.shape == (len(self.candidates),), "the table of results")
-        self.chosen.check(n_features, n_classes)
-
-
-def _with_a_learner(candidate: Estimator, job: Job) -> Estimator:
-    """The candidate, with the default learner written in where it has none."""
-    if isinstance(candidate.learner, Reduction):
-        return candidate._with(learner=_with_a_learner(candidate.learner, job))
-    if candidate.learner is not None:
-        return candidate
-    learner = candidate._learner_for(job) if isinstance(candidate, Reduction) else learner_for_chances(None, job)
-    return candidate._with(learner=learner)
-
-
-def _plan(candidate: Estimator, job: Job) -> ReductionPlan | RiskPlan:
-    if isinstance(candidate, Reduction):
-        return ReductionPlan(candidate, job)
-    return RiskPlan(candidate._given_learners(), job)
+_MOST_COUPLED_CLASSES = 50  # beyond this, a companion's pairs could take far longer than the search did
 
 
 @dataclass(eq=False, repr=False)
-class CostSensitiveCV(Estimator):
-    """Pick the method, the blend and the regularisation by stratified cross-validated cost, and refit.
+class CostSensitiveCV(RiskEstimator):
+    """Combine kernels, trees and linear models by cross-validation, check that against rivals, and refit.
 
-    Costs are heavy-tailed, so the lowest of many cross-validated costs is mostly luck. The first candidate
-    therefore stays unless another is cheaper by `caution` standard errors of their paired difference. By default
-    it is `MinimumRisk` over several kernels and a linear model, weighted by out-of-fold likelihood; its rivals
-    are `CSOVO` along C and `blend`, `FilterTree`, and the best constant answer.
+    The first candidate is `MinimumRisk` over all of them, weighted by out-of-fold likelihood. Its rivals are each
+    family alone, `CSOVO`, and the best constant answer. Costs are heavy-tailed, so the lowest of many
+    cross-validated costs is mostly luck. The first candidate therefore stays unless another is cheaper by
+    `caution` standard errors of their paired difference. On a large table, learners that have no say on a sample
+    are dropped first.
+
+    If a reduction wins, it answers plain calls of `predict`. Probabilities, expected costs, new costs and
+    `capacity` then come from the best `MinimumRisk`, which is fitted beside it.
 
     Parameters
     ----------
     learner : if given, the default candidates use only this learner, at several strengths of regularisation.
     candidates : your own list of reductions and `MinimumRisk`s, without costs, over our learners or
-        other libraries'. They use this estimator's costs, classes, `categorical`, `standardize` and seed, and its
-        learner if they have none.
-    n_folds : the number of folds. Classes may have fewer rows than that.
+        other libraries'. They use this estimator's costs, classes, `categorical`, `standardize`, folds and seed,
+        and its learner if they have none.
+    n_folds, cv : the number of stratified folds, or your own folds.
     caution : with 0, the plain minimum wins.
 
     Attributes
@@ -114,11 +55,13 @@ class CostSensitiveCV(Estimator):
     best_estimator_ : the chosen candidate, fitted.
     best_index_ : its place in `cv_results_`.
     cv_results_ : a dict of "candidate", "mean_cost" and "standard_error", ready for a data frame.
+    decisions_ : the answers, which are the columns of `expected_costs`, `decision_function` and `allowed`.
+    classes_ : the columns of `predict_proba`. If every true class is an answer, they are the answers, and one
+        such as "review" has the probability 0.
     """
 
     _: KW_ONLY
     candidates: Sequence[Estimator] | None = None
-    n_folds: int = 5
     caution: float = 2.0
 
     def _listed(self) -> list[Estimator]:
@@ -129,8 +72,8 @@ class CostSensitiveCV(Estimator):
             raise ValueError("candidates must be a non-empty list of this library's reductions or MinimumRisk.")
         if any(c.cost_matrix is not None or getattr(c, "alpha", None) is not None for c in listed):
             raise ValueError("candidates must have no costs of their own; give cost_matrix to CostSensitiveCV.")
-        for name in ("classes", "categorical"):
-            if any(getattr(c, name) is not None for c in listed):
+        for name in ("classes", "categorical", "cv"):
+            if any(getattr(c, name, None) is not None for c in listed):
                 raise ValueError(f"candidates must have no {name} of their own; give {name} to CostSensitiveCV.")
         return [
             fresh(c._with(learner=c.learner if c.learner is not None else self.learner, random_state=None))
@@ -144,41 +87,106 @@ class CostSensitiveCV(Estimator):
 
     def _fit(self, job: Job) -> Fitted:
         caution = settings.number("caution", self.caution, 0)
-        regrets = job.regrets
-        splits = stratified(labelled(job).labels, settings.whole("n_folds", self.n_folds, 2), job.seed)
+        trials = self._trials(job)
         candidates = default_candidates(self.learner, job) if self.candidates is None else self._listed()
-        candidates = [_with_a_learner(candidate, job) for candidate in candidates]
-        plans = [_plan(candidate, job) for candidate in candidates]
+        candidates = [with_a_learner(candidate, job) for candidate in candidates]
+        plans = [plan_for(candidate, job) for candidate in candidates]
+        every_trial: list[Trial] = [trial for plan in plans for trial in plan.trials]
+        trials.held_out(every_trial)  # all at once, so that they share their work
+        answers = np.array([plan.held_out_answers(trials) for plan in plans])
 
-        trials: list[Trial] = [trial for plan in plans for trial in plan.trials]
-        results, capped = run_trials(trials, splits, job.workers, job.seed)
-        answers = np.empty((len(plans), len(regrets.rows)), np.intp)
-        for position, plan in enumerate(plans):
-            answers[position] = plan.held_out_answers(results[: len(plan.trials)], splits)
-            del results[: len(plan.trials)]
+        folds, regrets = trials.folds, job.regrets
+        index = regrets.index[folds.cases]
+        paid = regrets.table[index, answers]
+        saving, doubt = folds.mean_and_error(paid[0] - paid, regrets.weight)
+        ranking = np.argsort(caution * doubt - saving, kind="stable").tolist()
+        best = ranking[0]
+        winner = plans[best].refit(trials).decoder
+        companion = _companion([plans[place] for place in ranking], trials)
+        mean_cost, error = folds.mean_and_error(job.targets.table[index, answers], regrets.weight)
+        selected = Selected(winner, tuple(map(fresh, candidates)), best, mean_cost, error, companion)
+        return Fitted(selected, candidates[best].learner, trials.capped)
 
-        paid = regrets.table[regrets.index, answers]
-        saving, doubt = mean_and_error(paid[0] - paid, regrets.weight)
-        best = int((saving - caution * doubt).argmax())
-        winner = plans[best].refit()
-        with np.errstate(invalid="ignore"):  # a forbidden answer makes the mean inf, and its error NaN
-            mean_cost, error = mean_and_error(job.targets.table[regrets.index, answers], regrets.weight)
-        selected = Selected(winner.decoder, tuple(map(fresh, candidates)), best, mean_cost, error)
-        return Fitted(selected, candidates[best].learner, capped + winner.capped)
+    def _risk(self, model: Model) -> Risk:
+        risk = _risk_of(_selected(model))
+        if risk is None:
+            raise ValueError("This search is from release 1.0, and its winner has no probabilities; fit it again.")
+        return risk
+
+    def predict_proba(self, X: Any) -> Array:
+        """The probabilities (n_rows, n_classes) of `classes_`. After costs without labels, of being the cheapest."""
+        model = self._fitted()
+        classes = _classes(model)
+        chances = super().predict_proba(X)
+        spread = np.zeros((len(chances), len(classes)))
+        spread[:, positions("classes_", self._risk(model).truths, classes)] = chances
+        return spread
 
     def _attributes(self, model: Model) -> dict[str, Any]:
-        selected = model.decoder
-        if not isinstance(selected, Selected):
-            raise ValueError("the model is inconsistent with its estimator")
-        shared = ("cost_matrix", "classes", "categorical", "standardize", "n_jobs", "random_state")
-        best = selected.candidates[selected.best]._with(**{name: getattr(self, name) for name in shared})
+        selected = _selected(model)
+        best = selected.candidates[selected.best]
+        shared = ["cost_matrix", "classes", "categorical", "standardize", "n_jobs", "random_state"]
+        if isinstance(best, MinimumRisk):
+            shared += ["n_folds", "cv"]
+        best = best._with(**{name: getattr(self, name) for name in shared})
         best._adopt(replace(model, decoder=selected.chosen, learner=best.learner))
-        names = ["best constant" if candidate.learner == [] else repr(candidate) for candidate in selected.candidates]
-        results = {"candidate": names, "mean_cost": selected.mean_cost, "standard_error": selected.standard_error}
+        results = {
+            "candidate": [_name(candidate) for candidate in selected.candidates],
+            "mean_cost": selected.mean_cost,
+            "standard_error": selected.standard_error,
+        }
         return {
             **super()._attributes(model),
+            "classes_": _classes(model),
+            "decisions_": model.classes,
             "learner_": best.learner,
             "best_estimator_": best,
             "best_index_": selected.best,
             "cv_results_": results,
         }
+
+
+def _companion(ranked: list[Plan], trials: Trials) -> Risk | None:
+    """Unless the winner has probabilities: those of the best candidate that does, or else of the winner's learner."""
+    informed = [plan for plan in ranked if isinstance(plan, RiskPlan) and plan.learners]
+    learners = [learner for plan in ranked for learner in plan.learners]
+    if not learners or informed[:1] == ranked[:1]:
+        return None
+    if not informed:
+        learner, n_truths = learners[0], len(trials.job.targets.true_classes()[0])
+        if n_truths > _MOST_COUPLED_CLASSES and learner._abilities.view.reads_cells:
+            learner = learner if learner._abilities.probabilities else Logistic(tol=1e-3)
+        informed = [RiskPlan([learner], trials.job)]
+    risk = informed[0].refit(trials).decoder
+    assert isinstance(risk, Risk)
+    return risk
+
+
+def _selected(model: Model) -> Selected:
+    if not isinstance(model.decoder, Selected):
+        raise ValueError("the model is inconsistent with its estimator")
+    return model.decoder
+
+
+def _risk_of(selected: Selected) -> Risk | None:
+    return selected.companion or (selected.chosen if isinstance(selected.chosen, Risk) else None)
+
+
+def _classes(model: Model) -> Array:
+    risk = _risk_of(_selected(model))
+    if risk is None or set(risk.truths.tolist()) <= set(model.classes.tolist()):
+        return model.classes
+    return risk.truths
+
+
+def _name(candidate: Estimator) -> str:
+    """A list of learners is too long for a table, so it is counted by kind."""
+    if not isinstance(candidate.learner, list):
+        return repr(candidate)
+    if not candidate.learner:
+        return "best constant"
+    kinds = Counter(type(learner).__name__ for learner in candidate.learner)
+    if len(candidate.learner) == len(kinds) and len(repr(candidate.learner)) <= 60:
+        return repr(candidate)
+    listed = ", ".join(kind if count == 1 else f"{count} {kind}" for kind, count in kinds.items())
+    return f"{type(candidate).__name__}({listed})"

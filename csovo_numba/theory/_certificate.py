@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from .._core.decoder import Guarantee
 from .._core.estimator import Estimator
 from .._features.batch import Batch
 from .._inputs.numbers import refuse
@@ -59,13 +60,18 @@ def certificate(model: Any, X: Any, y: Any = None, costs: Any = None, *, sample_
     """Evaluate the guarantee of a fitted model on X, with labels or costs as for `score`. Print the result."""
     if not isinstance(model, Estimator):
         raise ValueError(f"model must be one of this library's estimators, got a {type(model).__name__}.")
-    model = getattr(model, "best_estimator_", model)
+    method = type(getattr(model, "best_estimator_", model)).__name__
     fitted = model._fitted()
-    guarantee = fitted.decoder.guarantee(fitted.classes)
-    if guarantee is None:
-        raise ValueError(f"model is a {type(model).__name__}, for which no guarantee is known.")
     table = model._same_table(fitted, X)
     targets = model._same_targets(fitted, table.shape[0], y, costs, sample_weight)
+    decoder_for = model._decoder_for(fitted, targets)
+
+    def guarantee_for(span: slice) -> Guarantee:
+        if (guarantee := decoder_for(span).guarantee(fitted.classes)) is None:
+            raise ValueError(f"model is a {method}, for which no guarantee is known.")
+        return guarantee
+
+    guarantee = guarantee_for(slice(None))
     argument = "costs" if targets.matrix is None else "cost_matrix"
     refuse(argument, np.isinf(targets.table), "inf, which has no finite bound,")
     labels = targets.labels()
@@ -81,8 +87,8 @@ def certificate(model: Any, X: Any, y: Any = None, costs: Any = None, *, sample_
             shares = guarantee.shares(wrong, batch) * (row_costs.max(axis=1) - floor)[:, None]
         else:
             floor = row_costs.min(axis=1)
-            shares = guarantee.shares(row_costs, batch)
-        paid = row_costs[rows, fitted.decoder.decide(batch, None)]
+            shares = guarantee_for(span).shares(row_costs, batch)
+        paid = row_costs[rows, decoder_for(span).decide(batch, None)]
         return (np.column_stack([paid, floor, shares]) * weight[span, None]).sum(axis=0)
 
     cost, floor, *shares = np.sum(fitted.over(table, Workers(model.n_jobs), totals), axis=0).tolist()
@@ -93,4 +99,4 @@ def certificate(model: Any, X: Any, y: Any = None, costs: Any = None, *, sample_
     if guarantee.counts_errors:
         statement += "; an error is charged at its row's dearest cost"
     ranked = dict(sorted(named.items(), key=lambda item: -item[1]))
-    return Certificate(type(model).__name__, statement, cost, floor, ranked)
+    return Certificate(method, statement, cost, floor, ranked)

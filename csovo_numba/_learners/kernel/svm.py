@@ -8,7 +8,7 @@ import numpy as np
 from ..._core.learner import Abilities, Learner, LearnerWithC, Trainer
 from ..._core.round import Round, constant_answer
 from ..._features.batch import Batch
-from ..._features.views import Features, Views
+from ..._features.views import Features
 from ..._inputs import settings
 from ..._runtime.arrays import Array
 from ..._runtime.memory import require_memory
@@ -78,19 +78,6 @@ class KernelSVM(LearnerWithC):
     @property
     def _abilities(self) -> Abilities:
         return Abilities(KERNEL_VIEW)
-
-    def _relatives(self, views: Views) -> list["KernelSVM"]:
-        """Kernels of several shapes and widths, each once smooth and once close-fitting."""
-        if self.max_rows is not None:  # samples share no Gram matrix, so many would be slow
-            return [self]
-        gamma = KernelFunction.of(KernelSVM("rbf"), views.features(KERNEL_VIEW)).gamma
-        return [
-            *(KernelSVM("perceptron", C=C) for C in (2, 16)),
-            *(KernelSVM("laplacian", C=C) for C in (2, 32)),
-            *(KernelSVM("rbf", C=C, gamma=float(f"{gamma / 4:.3g}")) for C in (4, 64)),
-            *(KernelSVM("rbf", C=C) for C in (2, 32)),
-            KernelSVM("rbf", C=4, gamma=float(f"{gamma * 4:.3g}")),
-        ]
 
     def _bind(self, features: Features, workers: Workers, seed: int) -> Trainer:
         if self.max_rows is not None and features.n_rows > (most := settings.whole("max_rows", self.max_rows)):

@@ -1,7 +1,7 @@
 """Growing the trees of a forest, and scoring with them.
 
-A tree's bag follows from its seed and the rows' numbers, so it is never stored. Each row is drawn a Poisson number
-of times, which is what the bootstrap does to many rows (Oza and Russell, 2001).
+A tree's bag follows from its seed and the rows' tickets, so it is never stored. Each ticket is drawn a Poisson number
+of times, which is what the bootstrap does to many rows (Oza and Russell, 2001). The rows of a group share a ticket.
 """
 
 import threading
@@ -29,13 +29,15 @@ _POISSON = (0.367879, 0.735759, 0.919699, 0.981012, 0.996340, 0.999406)  # the c
 _TINY = 1e-30
 
 
-def grow_bagged(binned: Binned, objective: Objective, min_rows: int, seeds: Array, workers: Workers) -> list[Grown]:
+def grow_bagged(
+    binned: Binned, objective: Objective, tickets: Array, min_rows: int, seeds: Array, workers: Workers
+) -> list[Grown]:
     """A tree for each seed. The objective must be ready `for_regression`."""
     own = threading.local()
 
     def grow(seed: int) -> Grown:
         if not hasattr(own, "grower"):
-            own.grower = _Grower(binned, objective, min_rows)
+            own.grower = _Grower(binned, objective, tickets, min_rows)
         return own.grower.grow(seed, workers)
 
     return workers.map(grow, seeds.tolist(), 1000 * len(seeds) * len(objective.rows), "trees")
@@ -44,7 +46,8 @@ def grow_bagged(binned: Binned, objective: Objective, min_rows: int, seeds: Arra
 class _Grower:
     """One thread's room for growing trees."""
 
-    def __init__(self, binned: Binned, objective: Objective, min_rows: int) -> None:
+    def __init__(self, binned: Binned, objective: Objective, tickets: Array, min_rows: int) -> None:
+        self.tickets = tickets.astype(np.uint32)
         self.objective = objective
         n_entries = len(objective.rows)
         like = cell_for(objective.n_outputs)
@@ -66,8 +69,10 @@ class _Grower:
         width = len(sample.like)
         draw_projection(np.ones(objective.n_outputs), width, seed ^ 0x55555555, self.projection)
         table_rows = np.arange(len(objective.table), dtype=np.uint32)
-        sketch(objective.table.ravel(), self.ones, self.projection, table_rows, 0, self.table_cells, sample.like)
-        _draw(seed, sample.rows, self.draws)
+        guides = objective.guides or (objective.table,)
+        guide = guides[seed % len(guides)]
+        sketch(guide.ravel(), self.ones, self.projection, table_rows, 0, self.table_cells, sample.like)
+        _draw(seed, self.tickets, self.draws)
         weight = self.draws * objective.weight
         growth.bounds[0, 0] = 0, _bag(self.table_cells, objective.index, weight, width, sample.cells, growth.order)
 
@@ -83,9 +88,9 @@ class _Grower:
 
 
 @compiled()
-def _draw(seed: int, rows: Array, draws: Array) -> None:
-    for at in range(len(rows)):
-        chance = uniform(seed + int64(rows[at]))
+def _draw(seed: int, tickets: Array, draws: Array) -> None:
+    for at in range(len(tickets)):
+        chance = uniform(seed + int64(tickets[at]))
         draws[at] = 0
         for limit in _POISSON:
             draws[at] += chance >= limit
@@ -132,14 +137,14 @@ class Forest(Scorer, tag="forest"):
     def scores(self, batch: Batch) -> Array:
         return self.trees.scores(batch) if batch.rows is None else self._out_of_bag(batch.X, batch.rows)
 
-    def _out_of_bag(self, codes: Array, rows: Array) -> Array:
+    def _out_of_bag(self, codes: Array, tickets: Array) -> Array:
         """Each training row's scores by the trees that did not draw it. If all did, it gets the mean of all rows."""
-        trees, rows = self.trees, rows.astype(np.uint32)
-        summed = np.zeros((len(rows), self.n_problems), np.float32)
-        counts, draws = np.zeros((2, len(rows)))
-        moving, found = np.empty(BLOCK, np.uint32), np.empty(len(rows), np.uint32)
+        trees, tickets = self.trees, tickets.astype(np.uint32)
+        summed = np.zeros((len(codes), self.n_problems), np.float32)
+        counts, draws = np.zeros((2, len(codes)))
+        moving, found = np.empty(BLOCK, np.uint32), np.empty(len(codes), np.uint32)
         for t, seed in enumerate(self.seeds.tolist()):
-            _draw(seed, rows, draws)
+            _draw(seed, tickets, draws)
             left_out = np.flatnonzero(draws == 0)
             find_leaves(
                 trees.splits[trees.starts[t] : trees.starts[t + 1]], codes, left_out.astype("u4"), moving, found

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..._core.folds import Split
+from ..._inputs.folding import Folding, Split
 from ..._runtime.arrays import Array, int64, uint64
 from ..._runtime.compiler import compiled
 from ..._runtime.memory import aligned_empty, spans
@@ -32,11 +32,12 @@ class Recipe(NamedTuple):
 
     n_trees: int
     learning_rate: float
-    n_leaves: int
+    n_leaves: int  # 0 until it is settled by the size of the round
     min_rows: int
     l2: float
     row_share: float
     n_folds: int | None
+    folding: Folding
     seed: int
 
 

@@ -6,12 +6,13 @@ from functools import partial
 
 import numpy as np
 
-from ..._core.folds import Split, by_first_row, stratified
+from ..._core.folds import splits_for
 from ..._core.learner import Abilities
 from ..._core.round import Round
 from ..._core.scorer import Encoded, Scorer
 from ..._features.views import Features
 from ..._inputs import settings
+from ..._inputs.folding import Split, at_most, by_first_row
 from ..._runtime.arrays import Array
 from ..._runtime.memory import require_memory
 from ..._runtime.workers import Workers
@@ -32,6 +33,8 @@ class GradientBoosting(TreeLearner):
 
     The loss is the weighted logistic one, or under `MinimumRisk` and `CostTransform` the multinomial. One model is
     trained for each fold. All stop where their summed held-out loss is least, and their scores are averaged.
+    The folds follow the estimator's `cv` and `groups`. If they never train on some rows, as splits in time do not
+    on the latest, one model of as many trees is then trained on all.
 
     Parameters
     ----------
@@ -97,6 +100,7 @@ class BoostingTrainer(TreeTrainer):
             l2=settings.positive("l2", learner.l2),
             row_share=settings.share("row_share", learner.row_share),
             n_folds=None if learner.n_folds is None else min(settings.whole("n_folds", learner.n_folds, 2), n_rows),
+            folding=self.folding,
             seed=seed,
         )
         self.output_bytes = 16 * (self.recipe.n_folds or 1)  # for each entry
@@ -144,23 +148,27 @@ class BoostingTrainer(TreeTrainer):
         return self.recipe._replace(n_leaves=n_leaves)
 
 
-def _folds(rows: Array, labels: Array, n_folds: int | None, seed: int) -> list[Split]:
-    """Stratified, and with all entries of a row on one side."""
-    if n_folds is None:
-        return [(np.arange(len(rows)), np.arange(0))]
-    _, firsts, places = np.unique(rows, return_index=True, return_inverse=True)
-    splits = stratified(by_first_row(labels[firsts]), n_folds, seed)
-    return [(np.flatnonzero(np.isin(places, kept)), np.flatnonzero(np.isin(places, held))) for kept, held in splits]
-
-
 def _boost_round(binned: Binned, problems: Round, labels: Array, recipe: Recipe, workers: Workers) -> TreeScorer:
     return _boost(binned, Objective.of_round(problems), labels, recipe, workers)
 
 
 def _boost(binned: Binned, objective: Objective, labels: Array, recipe: Recipe, workers: Workers) -> TreeScorer:
-    """The folds' models grow in step. One fold alone may hold no row of a rare class, and would never stop."""
     objective, check = objective.for_boosting(labels)
-    splits = _folds(objective.rows, labels, recipe.n_folds, recipe.seed)
+    entries = np.arange(len(objective.rows))
+    if recipe.n_folds is not None:
+        splits = splits_for(recipe.folding, objective.rows, by_first_row(labels), recipe.n_folds, recipe.seed)
+        splits = at_most(recipe.n_folds, splits)
+        trees = _boost_in_step(binned, objective, check, recipe, splits, workers)
+        if np.isin(entries, np.concatenate([kept for kept, _ in splits])).all():
+            return trees
+        recipe = recipe._replace(n_trees=trees.n_trees // len(splits), n_folds=None)
+    return _boost_in_step(binned, objective, check, recipe, [(entries, entries[:0])], workers)
+
+
+def _boost_in_step(
+    binned: Binned, objective: Objective, check: Objective, recipe: Recipe, splits: list[Split], workers: Workers
+) -> TreeScorer:
+    """The folds' models grow together. One fold alone may hold no row of a rare class, and would never stop."""
     boosters = [Booster(binned, objective, check, recipe, split) for split in splits]
     rng = np.random.default_rng([recipe.seed, 5])
 

@@ -1,5 +1,7 @@
 """`RandomForest`: deep trees, bagged, that regress on the signed weights."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from ..._core.learner import Abilities
@@ -29,7 +31,7 @@ class RandomForest(TreeLearner):
 
     Parameters
     ----------
-    n_trees : each is grown on a bootstrap sample of the rows.
+    n_trees : each is grown on a bootstrap sample of the rows, or of the `groups` if there are at least 30.
     min_rows : the fewest rows in a leaf; by default 1, and one more for each 4,096 rows, or sooner beyond 32 classes.
     column_share : the share of the columns that is drawn for each split; by default, the root of their number.
     n_bins : as for `GradientBoosting`.
@@ -50,7 +52,7 @@ class RandomForest(TreeLearner):
 
     @property
     def _abilities(self) -> Abilities:
-        return Abilities(self._view, multiclass=True, probabilities=True, out_of_bag=True)
+        return Abilities(self._view, multiclass=True, probabilities=True, regression=True, out_of_bag=True)
 
     @staticmethod
     def _usual_columns(n_columns: int) -> float:
@@ -64,11 +66,16 @@ class ForestTrainer(TreeTrainer):
     def __init__(self, learner: RandomForest, features: Features, workers: Workers, seed: int) -> None:
         super().__init__(learner, features, workers, seed)
         self.min_rows = None if learner.min_rows is None else settings.whole("min_rows", learner.min_rows)
+        self.trained_on: Array | None = None  # a mask of the rows, once it has fitted any
+
+    def _tickets(self, rows: Array) -> Array:
+        return rows if self.folding.bags is None else self.folding.bags[rows]
 
     def batch(self, rows: Array) -> Batch:
-        """Training rows bring their numbers along, so that a forest scores them out of bag."""
+        """Training rows bring their tickets along, so that a forest scores them out of bag."""
         batch = super().batch(rows)
-        batch.rows = rows
+        if self.trained_on is None or self.trained_on[rows].any():
+            batch.rows = self._tickets(rows)
         return batch
 
     def _fit(self, problems: Round) -> Scorer:
@@ -87,6 +94,9 @@ class ForestTrainer(TreeTrainer):
     def fit_probabilities(self, rows: Array, labels: Array, weight: Array, names: Array) -> Encoded:
         return self.encoded(LogChances(self._forest(Objective(np.eye(len(names)), labels, rows, weight))))
 
+    def fit_regression(self, rows: Array, targets: Array, weight: Array, guides: Sequence[Array] = ()) -> Encoded:
+        return self.encoded(self._forest(Objective(targets, np.arange(len(rows)), rows, weight, guides=tuple(guides))))
+
     def _forest(self, objective: Objective) -> Forest:
         n_entries = len(objective.rows)
         usual = 1 + n_entries * max(32, objective.n_outputs) // _MOST_VALUES
@@ -95,9 +105,13 @@ class ForestTrainer(TreeTrainer):
         what = f"A forest of {self.n_trees:,} trees with {objective.n_outputs:,} values in a leaf"
         size = 8 * self.n_trees * n_leaves * (SPLIT_SIZE + objective.n_outputs)
         require_memory(size, what, "Lower n_trees, or raise min_rows.")
+        if self.trained_on is None:
+            self.trained_on = np.zeros(self.features.n_rows, bool)
+        self.trained_on[objective.rows] = True
         objective, unit = objective.for_regression()
         seeds = np.random.default_rng([self.seed, 4]).integers(2**32, size=self.n_trees)
         n_parts = 1 if self.workers.executor is None else min(self.n_trees, self.workers.n_tasks(8))
-        calls = [(self.binned(), objective, min_rows, part) for part in np.array_split(seeds, n_parts)]
+        tickets = self._tickets(objective.rows)
+        calls = [(self.binned(), objective, tickets, min_rows, part) for part in np.array_split(seeds, n_parts)]
         grown = [tree for part in self.run(grow_bagged, calls, "parts of a forest") for tree in part]
         return Forest(TreeScorer.of(grown, objective.base, unit / self.n_trees), seeds)

@@ -26,6 +26,7 @@ class Objective:
     weight: Array
     multinomial: bool = False
     base: Any = 0.0  # the best scores without any tree
+    guides: tuple[Array, ...] = ()  # if any, each tree of a forest splits by one of these in place of `table`
 
     @classmethod
     def of_round(cls, problems: Round) -> "Objective":
@@ -54,7 +55,11 @@ class Objective:
         mean = self.totals(self.table, weight / weight.sum())
         table = self.table - mean
         unit = float(abs(table).max()) or 1.0
-        return replace(self, table=(table / unit).astype(np.float32, order="C"), weight=weight, base=mean), unit
+        table /= unit
+        guides = [guide - self.totals(guide, weight / weight.sum()) for guide in self.guides]
+        guides = [guide * (table.std() / (guide.std() or 1)) for guide in guides]
+        table, *guides = (each.astype(np.float32, order="C") for each in (table, *guides))
+        return replace(self, table=table, weight=weight, base=mean, guides=tuple(guides)), unit
 
     def for_boosting(self, labels: Array) -> tuple["Objective", "Objective"]:
         """What to train on; and what to stop on, where a lone giant must not have the only say.

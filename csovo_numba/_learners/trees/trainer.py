@@ -10,7 +10,7 @@ import numpy as np
 from ..._core.learner import Learner, Trainer
 from ..._core.round import Round
 from ..._core.scorer import Encoded
-from ..._features.bins import MOST_BINS, BinnedView, Bins
+from ..._features.bins import MOST_BINS, BinnedFeatures, BinnedView
 from ..._features.views import Features
 from ..._inputs import settings
 from ..._runtime.workers import Workers
@@ -43,7 +43,8 @@ class TreeTrainer(Trainer):
     def __init__(self, learner: TreeLearner, features: Features, workers: Workers, seed: int) -> None:
         super().__init__(learner, features, workers, seed)
         self.n_trees = settings.whole("n_trees", learner.n_trees)
-        assert isinstance(features.encoding, Bins)
+        assert isinstance(features, BinnedFeatures)
+        self.folding = features.folding
         self.bins = features.encoding
         varies = self.bins.counts > 2
         varies[features.table.schema.blanks] = True

@@ -1,0 +1,93 @@
+"""Estimating per-example costs directly, for when a row's class says little about them, as with solvers' run times.
+
+Such costs have heavy tails, and a leaf's mean is mostly the luck of one timeout. So the leaves hold the mean *root*
+of each regret, and a rising curve, fitted on held-out rows, turns that back into an expected regret. The trees
+take turns to split on the regrets, their roots and their ranks, which makes their mistakes less alike.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .._core.learner import Trainer
+from .._core.scorer import Scorer, check_scorer
+from .._core.trials import Trial
+from .._records.record import Record, expect, expect_array
+from .._runtime.arrays import Array
+from .evidence import Labelled
+
+_MOST_KNOTS = 12
+_CELLS_PER_KNOT = 100
+
+
+@dataclass(frozen=True, eq=False)
+class Blend(Record, tag="blend"):
+    """How estimated roots become regrets, and what `share` of the final estimate those are."""
+
+    roots: Array
+    regrets: Array  # at those roots, in the user's units
+    share: float
+
+    def of(self, by_class: Array, roots: Array) -> Array:
+        return (1 - self.share) * by_class + self.share * np.interp(roots, self.roots, self.regrets)
+
+
+@dataclass(frozen=True, eq=False)
+class Direct(Record, tag="direct"):
+    roots: Scorer
+    blend: Blend
+
+    def check(self, n_features: int, n_answers: int) -> None:
+        check_scorer(self.roots, n_features, n_answers)
+        for knots in (self.blend.roots, self.blend.regrets):
+            expect_array(knots, np.float64, (max(1, self.blend.roots.size),), "the curve of the regrets")
+        expect(0 <= self.blend.share <= 1, "the direct estimate's share")
+
+
+@dataclass(frozen=True)
+class RootsTrial(Trial):
+    """Regresses the roots of the entries' regrets."""
+
+    data: Labelled
+    regrets: Array
+
+    @property
+    def task(self) -> str:
+        return "roots"
+
+    def fit(self, trainer: Trainer, entries: Array) -> Scorer:
+        part, regrets = self.data.take(entries), self.regrets[entries]
+        guides = [table - table.mean(axis=1, keepdims=True) for table in (regrets, np.sqrt(regrets), _ranks(regrets))]
+        return trainer.fit_regression(part.rows, np.sqrt(regrets), part.weight, guides)
+
+    def read(self, trainer: Trainer, model: Scorer, entries: Array) -> Array:
+        return trainer.scores(model, self.data.rows[entries])
+
+
+def fit_blend(by_class: Array, roots: Array, regrets: Array, weight: Array, unit: float) -> Blend:
+    """From two held-out estimates and the `regrets` that came about. All but the result are in multiples of `unit`."""
+    knots, heights = _rising_curve(roots.ravel(), regrets.ravel(), np.repeat(weight, roots.shape[1]))
+    # Only the differences within a row decide anything.
+    apart, missed = (table - by_class for table in (np.interp(roots, knots, heights), regrets))
+    apart -= apart.mean(axis=1, keepdims=True)
+    agreement, spread = ((weight[:, None] * apart * table).sum() for table in (missed, apart))
+    return Blend(knots, heights * unit, float(np.clip(agreement / spread, 0, 1)) if spread else 0.0)
+
+
+def _rising_curve(x: Array, y: Array, weight: Array) -> tuple[Array, Array]:
+    """The means of equally many points each, made to rise strictly, and carried on to 0 and to the largest root."""
+    parts = np.array_split(x.argsort(kind="stable"), min(_MOST_KNOTS, 1 + len(x) // _CELLS_PER_KNOT))
+    knots, heights = (np.array([np.average(z[part], weights=weight[part]) for part in parts]) for z in (x, y))
+    heights = (np.maximum.accumulate(heights) + np.minimum.accumulate(heights[::-1])[::-1]) / 2
+    knots = np.concatenate([[min(0, knots[0])], knots, [max(y.max() ** 0.5, knots[-1])]])
+    heights = np.concatenate([[0], heights, [y.max()]])
+    knots, firsts = np.unique(knots, return_index=True)
+    return knots, np.maximum.accumulate(heights[firsts]) + 1e-3 * np.maximum(knots, 0) ** 2
+
+
+def _ranks(table: Array) -> Array:
+    """For each cell, how many in its row are smaller, less how many are larger."""
+    ranks = np.zeros(table.shape)
+    for column in table.T:
+        ranks += np.sign(table - column[:, None])
+    return ranks

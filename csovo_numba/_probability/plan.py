@@ -1,0 +1,171 @@
+"""The steps of fitting a `Risk`: trials, a pure step that combines their held-out results, and the final fit."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .._core.folds import Folds
+from .._core.job import Fitted, Job
+from .._core.learner import Learner
+from .._core.regrets import Regrets
+from .._core.trials import Trial, Trials
+from .._features.batch import Batch
+from .._learners.outside.learner import as_learner
+from .._learners.trees.forest import RandomForest
+from .._reductions.default import Defaults
+from .._reductions.pairs import n_pairs
+from .._reductions.tournament import fit_pairs
+from .._runtime.arrays import Array
+from .._runtime.memory import BLOCK_BYTES, require_memory, spans
+from .calibration import Calibration, calibrate
+from .direct import Blend, Direct, RootsTrial, fit_blend
+from .evidence import EvidenceTrial, Labelled, floored
+from .prices import Prices, PriceTable
+from .risk import Risk, combine, expected_regrets
+
+_NEGLIGIBLE = 1e-3  # a source with a smaller share of the weights is not refitted
+
+
+def cost_blind_defaults(job: Job) -> Defaults:
+    """For a model of the true classes' chances, which must not depend on the costs."""
+    data = Labelled.of(job)
+    n_truths = max(2, len(data.truths))
+    return Defaults(job, Regrets(1 - np.eye(n_truths), data.labels, data.rows, data.weight, None), n_pairs(n_truths))
+
+
+def learner_for_chances(given: Any, job: Job) -> Learner:
+    if given is not None:
+        return as_learner(given)
+    return cost_blind_defaults(job).best(lambda trainer, part: fit_pairs(trainer, part, part.table, "hard"))
+
+
+class HeldOut(NamedTuple):
+    """What the trials say of the cases."""
+
+    folds: Folds
+    evidence: list[Array]
+    roots: Array | None
+
+
+class Combiner(NamedTuple):
+    """All that is fitted on top of the trials."""
+
+    calibration: Calibration
+    prices: Prices
+    blend: Blend | None = None
+
+
+class RiskPlan:
+    """It holds no results, so a search can run its trials along with others, and ask in any order."""
+
+    def __init__(self, given: list[Any], job: Job) -> None:
+        self.job = job
+        self.data = Labelled.of(job)
+        self.learners = [learner_for_chances(learner, job) for learner in given]
+        n_rows, n_truths = len(self.data.rows), len(self.data.truths)
+        what = f"Calibrating {n_rows:,} rows of {n_truths:,} classes"
+        require_memory(48 * (len(given) + 1) * n_rows * n_truths, what, "Use a reduction such as CostTree.")
+
+        learners = self.learners if n_truths > 1 else []  # one true class leaves nothing to learn
+        self.sources = [EvidenceTrial(learner, job.features(learner), self.data) for learner in learners]
+        # A forest's shares are too timid, and out of bag their calibration takes only one more fit.
+        trusted = [learner._abilities.probabilities and not learner._abilities.out_of_bag for learner in learners]
+        self.calibrated = len(learners) > 1 or not all(trusted)
+
+        self.costs = PriceTable(job, self.data, learners)
+        self.regressor = next((learner for learner in learners if learner._abilities.regression), None)
+        if self.regressor is None and any(learner is None for learner in given) and not job.views.table.sparse:
+            self.regressor = RandomForest()
+        self.roots: RootsTrial | None = None
+        if self.regressor is not None and self.costs.needs_direct_estimate():
+            self.roots = RootsTrial(self.regressor, job.features(self.regressor), self.data, self.costs.regrets)
+        self.trials: list[Trial] = [*self.sources, *([self.roots] if self.roots else [])]
+
+    def held_out_answers(self, trials: Trials) -> Array:
+        """The answer to each case, by a combiner that has not seen it."""
+        said = self._held_out(trials)
+        known = self.job.targets.known
+        answers = np.empty(len(said.folds.cases), np.intp)
+        for entries, fitting, own in said.folds.cross_fitting():
+            combiner = self._combiner(said, entries, fitting)
+            for span in spans(len(own), self._block_size(combiner.prices)):
+                cases = own[span]
+                if known is None:
+                    regrets = self._regrets(combiner, said, cases)
+                else:
+                    matrices = known.values[self.job.regrets.index[said.folds.cases[cases]]]
+                    regrets = expected_regrets(self._chances(combiner, said, cases), matrices)
+                answers[cases] = regrets.argmin(axis=1)
+        return answers
+
+    def combiner(self, trials: Trials) -> Combiner:
+        """That of the final model, from all cases."""
+        entries = np.arange(len(self.data.rows))
+        if not self.calibrated and self.roots is None:
+            return self._uncalibrated(entries)
+        said = self._held_out(trials)
+        return self._combiner(said, entries, np.arange(len(said.folds.cases)))
+
+    def refit(self, trials: Trials) -> Fitted:
+        (weights, offset), prices, blend = self.combiner(trials)
+        used = np.flatnonzero(weights > _NEGLIGIBLE * weights.sum())
+        direct = None
+        if self.roots is not None and blend is not None and blend.share:
+            direct = Direct(trials.fitted([self.roots])[0], blend)
+        risk = Risk(
+            sources=tuple(trials.fitted([self.sources[position] for position in used])),
+            weights=weights[used],
+            offset=offset,
+            calibrated=self.calibrated,
+            truths=self.data.truths,
+            prices=prices,
+            floor=self.costs.floor(self.regressor),
+            direct=direct,
+        )
+        return Fitted(risk, next(iter(self.learners), None), trials.capped)
+
+    def _held_out(self, trials: Trials) -> HeldOut:
+        results = trials.held_out(self.trials)
+        return HeldOut(trials.folds, results[: len(self.sources)], results[-1] if self.roots else None)
+
+    def _uncalibrated(self, entries: Array) -> Combiner:
+        """A lone source is taken at its word. Without any, the chances are the classes' shares."""
+        offset = np.zeros(len(self.data.truths))
+        if not self.sources:
+            with np.errstate(divide="ignore"):
+                offset = np.log(self.data.take(entries).mass)
+        return Combiner(Calibration(np.ones(len(self.sources)), offset), self.costs.prices(entries))
+
+    def _combiner(self, said: HeldOut, entries: Array, cases: Array) -> Combiner:
+        """It learns the classes' shares and prices from `entries`, and whom to believe from `cases`."""
+        combiner = self._uncalibrated(entries)
+        if self.calibrated:
+            mass = self.data.take(entries).mass
+            # No learner could name a class that its fold lacked, and the boldest would be blamed for it.
+            is_fair = said.folds.were_taught(self.data.labels) & (mass > 0)[self.data.labels[said.folds.cases]]
+            fair = cases[is_fair[cases]]
+            evidence = floored(np.array([values[fair] for values in said.evidence]))
+            labelled = self.data.take(said.folds.cases[fair])
+            combiner = combiner._replace(calibration=calibrate(evidence, labelled, mass, self.job.workers))
+        if said.roots is None:
+            return combiner
+        blocks = spans(len(cases), self._block_size(combiner.prices))
+        by_class = np.concatenate([self._regrets(combiner, said, cases[span]) for span in blocks])
+        own, unit = said.folds.cases[cases], self.costs.unit
+        blend = fit_blend(by_class / unit, said.roots[cases], self.costs.regrets[own], self.data.weight[own], unit)
+        return combiner._replace(blend=blend)
+
+    def _chances(self, combiner: Combiner, said: HeldOut, cases: Array) -> Array:
+        evidence = [values[cases] for values in said.evidence]
+        return combine(evidence, *combiner.calibration, self.calibrated, len(cases))
+
+    def _regrets(self, combiner: Combiner, said: HeldOut, cases: Array) -> Array:
+        batch = Batch(self.job.views.table.take(self.data.rows[said.folds.cases[cases]]))
+        by_class = expected_regrets(self._chances(combiner, said, cases), combiner.prices.matrices(batch))
+        if combiner.blend is None or said.roots is None:
+            return by_class
+        return combiner.blend.of(by_class, said.roots[cases])
+
+    def _block_size(self, prices: Prices) -> int:
+        length = self.job.views.table.row_length
+        return BLOCK_BYTES // (8 * (prices.matrix.size + length + prices.demand(length).width))

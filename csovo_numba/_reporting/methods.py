@@ -1,0 +1,92 @@
+"""The methods of a comparison, ours or others', and how each is given the costs."""
+
+import sys
+from collections.abc import Mapping
+from typing import Any
+
+from .._core.configurable import has_params
+from .._core.estimator import Estimator
+from .._inputs.folding import Folding
+from .._inputs.targets import Targets
+from .._probability.minimum_risk import MinimumRisk
+from .._reductions.csovo import CSOVO
+from .._reductions.filter_tree import FilterTree
+from .._reductions.one_vs_one import OneVsOne
+from .comparison import BLIND
+
+
+def named_methods(methods: Any, targets: Targets, taken: list[str]) -> dict[str, Any]:
+    methods = [CSOVO(), FilterTree(), MinimumRisk()] if methods is None else methods
+    if not isinstance(methods, Mapping | list | tuple):
+        raise ValueError(f"methods must be a list or dict of estimators, got {methods!r}.")
+    named = {BLIND: OneVsOne()}
+    listed = methods.items() if isinstance(methods, Mapping) else [(repr(method), method) for method in methods]
+    for name, method in listed:
+        name = " ".join(str(name).split())
+        _check(name, method, targets)
+        while (name in named and name != BLIND) or name in taken:
+            name += "'"
+        named[name] = method
+    return named
+
+
+def _check(name: str, method: Any, targets: Targets) -> None:
+    if isinstance(method, type) or not (hasattr(method, "fit") and hasattr(method, "predict")):
+        raise ValueError(f"methods must hold estimator instances with fit and predict, but has {method!r}.")
+    for ours in _ours(method):
+        own_order = ours.classes is not None and list(ours.classes) != targets.classes.tolist()
+        if ours.cost_matrix is not None or own_order:
+            raise ValueError(f"methods has {name} with classes or a cost_matrix of its own; give those to compare.")
+        if hasattr(getattr(ours, "cv", None), "__iter__"):
+            raise ValueError(f"methods has {name} with splits of its own, which fit no fold; give cv to compare.")
+        if ours is not _final(method) and (targets.matrix is None or targets.truth is None):
+            raise ValueError(f"methods has {name}, inside which per-example costs cannot reach our estimator.")
+
+
+def fitted(model: Any, X: Any, targets: Targets, folding: Folding | None, n_jobs: int | None) -> Any:
+    """A method that knows no costs, or only answers that are classes, learns each row's cheapest answer."""
+    y: Any = targets.classes[targets.labels()]
+    extra: dict[str, Any] = {} if (targets.weight == 1).all() else {"sample_weight": targets.weight}
+    for ours in _ours(model):
+        ours.set_params(classes=targets.classes, n_jobs=n_jobs or ours.n_jobs)
+        if folding is not None and ours is _final(model):
+            extra["groups"] = folding
+        if getattr(ours, "alpha", None) is not None:  # it trains on its own alpha
+            continue
+        if ours._free_answers:
+            truths, labels = targets.true_classes()
+            y = truths[labels]
+        if targets.matrix is not None and (ours._free_answers or targets.truth is not None):
+            ours.set_params(cost_matrix=targets.matrix)
+        elif targets.known is not None and ours._free_answers:
+            extra["costs"] = targets.known.take(targets.index)
+        else:
+            extra["costs"] = targets.table[targets.index]
+        if not targets.has_labels and ours is model:
+            y = None
+    model.fit(X, y, **{_prefix(model) + name: value for name, value in extra.items()})
+    return model
+
+
+def _ours(method: Any) -> list[Estimator]:
+    """Our outermost estimators in a method, which may be a pipeline or a search."""
+    if isinstance(method, Estimator):
+        return [method]
+    if has_params(method):
+        return _ours(list(method.get_params(deep=False).values()))
+    if isinstance(method, list | tuple):
+        return [ours for part in method for ours in _ours(part)]
+    return []
+
+
+def _final(method: Any) -> Any:
+    return _final(method.steps[-1][1]) if hasattr(method, "steps") else method
+
+
+def _prefix(model: Any) -> str:
+    """What a pipeline wants before the name of an argument for its last step, unless scikit-learn routes it."""
+    sklearn = sys.modules.get("sklearn")
+    if not hasattr(model, "steps") or (sklearn and sklearn.get_config().get("enable_metadata_routing")):
+        return ""
+    name, last = model.steps[-1]
+    return f"{name}__{_prefix(last)}"

@@ -1,0 +1,84 @@
+"""From each method's held-out answers to the figures of a `Comparison`."""
+
+import numpy as np
+
+from .._core.folds import mean_and_error
+from .._inputs.targets import Targets
+from .._runtime.arrays import Array
+from .comparison import BASELINE, CONSTANT, Comparison, Result, Saving
+
+
+def summary(
+    targets: Targets, groups: Array, answers: dict[str, Array], seconds: dict[str, float], has_baseline: bool
+) -> Comparison:
+    """`targets`, `groups` and `answers` have an entry for each time that a row was held out."""
+    least = targets.table.min(axis=1)[targets.index]
+    paid = {name: targets.paid(given) for name, given in answers.items()}
+    above = {name: costs - least for name, costs in paid.items()}
+    truths, blame = _blame(targets)
+    share = targets.weight / targets.weight.sum()
+
+    def by_class(costs: Array, given: Array) -> Array:
+        cells = np.zeros((len(truths), len(targets.classes)))
+        for truth, parts in enumerate(blame.T):
+            own = parts > 0
+            cells[truth] = np.bincount(given[own], (share * costs)[own] * parts[own], cells.shape[1])
+        return cells
+
+    results = []
+    for name, given in answers.items():
+        cost, error = mean_and_error(paid[name], targets.weight, groups)
+        is_wrong = above[name] > 0 if targets.truth is None else given != targets.labels()
+        result = Result(
+            method=name,
+            mean_cost=float(cost),
+            standard_error=float(error),
+            savings=_share_avoided(targets.mean(above[name]), targets.mean(above[CONSTANT])),
+            error_rate=targets.mean(is_wrong),
+            seconds=seconds[name],
+            cost_by_class=by_class(paid[name], given),
+        )
+        results.append(result)
+    results.sort(key=lambda result: result.mean_cost)
+    rivals = [result.method for result in results if has_baseline and result.method != BASELINE]
+    return Comparison(
+        results=tuple(results),
+        classes=targets.classes,
+        true_classes=truths,
+        least_cost=targets.mean(least),
+        avoidable_by_class={name: by_class(above[name], given) for name, given in answers.items()},
+        against_baseline={name: _saving(paid[BASELINE], paid[name], targets, groups) for name in rivals},
+        _against_constant=_saving(paid[CONSTANT], paid[results[0].method], targets, groups),
+    )
+
+
+def _blame(targets: Targets) -> tuple[Array, Array]:
+    """The true classes, and each row's part in each. Without labels, a row's cheapest answers share it equally."""
+    if not targets.has_labels:
+        table = targets.table[targets.index]
+        is_cheapest = table == table.min(axis=1, keepdims=True)
+        return targets.classes, is_cheapest / is_cheapest.sum(axis=1, keepdims=True)
+    truths, labels = targets.true_classes() if targets.truth is None else (targets.classes, targets.labels())
+    return truths, labels[:, None] == np.arange(len(truths))
+
+
+def _share_avoided(avoidable: float, of_constant: float) -> float:
+    if of_constant:
+        return 1 - avoidable / of_constant
+    return -np.inf if avoidable else 0.0
+
+
+def _saving(of_baseline: Array, of_method: Array, targets: Targets, groups: Array) -> Saving:
+    differences = np.subtract(of_baseline, of_method, out=np.zeros(len(groups)), where=of_baseline != of_method)
+    mean, error = map(float, mean_and_error(differences, targets.weight, groups))
+    n_groups = len(np.unique(groups))
+    margin = np.inf if n_groups == 1 else _t_quantile(n_groups - 1) * error * (n_groups / (n_groups - 1)) ** 0.5
+    bill = targets.mean(of_baseline)
+    return Saving(mean, mean - margin, mean + margin, mean / bill if 0 < bill < np.inf else np.nan)
+
+
+def _t_quantile(freedom: int) -> float:
+    """Student's, at 97.5% (Abramowitz and Stegun, 26.7.5). The series is too low only for the first two."""
+    if freedom <= 2:
+        return (12.706, 4.303)[freedom - 1]
+    return float(np.polyval([1.5895, 2.5558, 2.8225, 2.3723, 1.96], 1 / freedom))
