@@ -19,7 +19,7 @@ import scipy.sparse as sp
 import csovo_numba as cs
 
 MATRIX = np.array([[0.0, 1, 4], [6, 0, 1], [9, 3, 0]])
-MODULES = ["costs", "kernels", "metrics", "sampling", "theory"]
+MODULES = ["costs", "decisions", "kernels", "metrics", "sampling", "theory"]
 
 
 def arguments(function):
@@ -130,9 +130,10 @@ def answers(model, form):
         "bound": [proof.cost, proof.floor, *(proof.shares[name] for name in sorted(proof.shares))],
         "feature_names_in_": getattr(model, "feature_names_in_", []),
     }
-    if hasattr(model, "decisions_"):
+    has_chances = isinstance(model, cs.MinimumRisk)
+    if has_chances:
         said["predict_proba"] = model.predict_proba(X)
-    if hasattr(model, "decisions_") and form != "per example":
+    if has_chances and form != "per example":
         said["expected_costs"] = model.expected_costs(X)
     if hasattr(model, "cv_results_"):
         said["mean_cost"] = model.cv_results_["mean_cost"]

@@ -106,3 +106,16 @@ FORMS = [
     arrow_in_chunks_with_dictionaries,
     arrow_batch,
 ]
+
+
+def loans(n=400, seed=0):
+    rng = np.random.default_rng(seed)
+    X = pd.DataFrame({"risk": rng.normal(size=n), "amount": rng.lognormal(6, 1, n)})
+    return X, np.where(X.risk + rng.logistic(size=n) / 2 > 0.7, "bad", "good")
+
+
+def loan_costs(X):
+    return {
+        "bad": {"accept": 0.75 * X.amount, "reject": 0, "review": 60},
+        "good": {"accept": 0, "reject": 0.2 * X.amount, "review": 60},
+    }

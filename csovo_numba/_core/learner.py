@@ -30,7 +30,6 @@ class Abilities(NamedTuple):
     online: bool = False  # its trainer has `one_more_pass`
     multiclass: bool = False  # its trainer has `fit_multiclass`
     probabilities: bool = False  # its trainer has `fit_probabilities`
-    regression: bool = False  # its trainer has `fit_regression`
     out_of_bag: bool = False  # its trainer's `batch` is scored as if each row had been held out
     thread_safe: bool = True  # else it gets threads only if the user sets `n_jobs`
 
@@ -49,6 +48,10 @@ class Learner(Configurable, ABC):
     def _path(self) -> list[Any]:
         """The learner with stronger, its own and weaker regularisation, for a search to try."""
         return [self]
+
+    def _draft(self) -> "Learner":
+        """A quicker version with much the same scores, which may stand in for it on folds."""
+        return self
 
     def _family(self) -> str:
         """The same text for learners whose trainers can share work."""

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -37,11 +37,15 @@ class Trial(ABC):
 
 
 class Trials:
-    """Runs a job's trials on its folds, and on all entries. One that several plans ask for runs once."""
+    """Runs a job's trials on its folds, and on all entries. One that several plans ask for runs once.
 
-    def __init__(self, job: Job, n_folds: int) -> None:
+    If `hasty`, each learner's draft stands in for it on the folds.
+    """
+
+    def __init__(self, job: Job, n_folds: int, hasty: bool = False) -> None:
         self.job = job
         self.n_folds = n_folds
+        self.hasty = hasty
         self.capped: list[str] = []  # a line for each solver that stopped at its cap
         self._said: dict[tuple[Learner, str], Array] = {}
         self._models: dict[tuple[Learner, str], Any] = {}
@@ -60,7 +64,8 @@ class Trials:
         for trial, model in zip(bagged, self.fitted(bagged)):
             self._said[_key(trial)] = trial.read(self.job.trainer(trial.learner), model, self.folds.cases)
         others = _not_in(self._said, new)
-        for trial, pieces in zip(others, self._run(others, self.folds.splits)):
+        drafts = [replace(trial, learner=trial.learner._draft()) for trial in others] if self.hasty else others
+        for trial, pieces in zip(others, self._run(drafts, self.folds.splits)):
             self._said[_key(trial)] = np.concatenate(pieces)
         return [self._said[_key(trial)] for trial in trials]
 

@@ -19,6 +19,7 @@ from .._runtime.memory import BLOCK_BYTES, CACHE_VALUES, require_memory, spans
 from .._runtime.simd.rows import dense
 from .._runtime.workers import Demand, Workers
 from .batch import Batch, Encoding
+from .differences import ColumnDifferences, closest_columns
 from .levels import commonest_slots, slots
 from .views import NARROW, Features, FeatureScale, View, Views, too_wide
 
@@ -31,6 +32,7 @@ class Bins(Encoding, tag="bins"):
     edges: Array  # (n_columns, a power of two): a number's bin is 1 + the edges below it; the spare ones are inf
     categories: Array  # the positions of those columns
     places: tuple[Array, ...]  # for each of them, the uint8 bin of each slot
+    differences: ColumnDifferences | None = None  # more columns, after those of X
 
     @cached_property
     def counts(self) -> Array:
@@ -48,8 +50,9 @@ class Bins(Encoding, tag="bins"):
 
     def codes(self, table: Table) -> Array:
         values = np.ascontiguousarray(dense(table.values), np.float64)
-        codes = np.empty(values.shape, np.uint8)
-        if not _find_bins(read_only(values), read_only(self.edges), np.empty(64, np.int64), codes):
+        wider = values if self.differences is None else np.ascontiguousarray(self.differences.appended_to(values))
+        codes = np.empty(wider.shape, np.uint8)
+        if not _find_bins(read_only(wider), read_only(self.edges), np.empty(64, np.int64), codes):
             table.check_cells(values)
         for column, places in zip(self.categories, self.places):
             codes[:, column] = places[slots(values[:, column], len(places))]
@@ -62,14 +65,17 @@ class Bins(Encoding, tag="bins"):
         return Demand(work=200 * len(self.edges), width=3 * len(self.edges))
 
     def check(self, n_features: int) -> int:
-        width = self.edges.shape[-1]
-        expect(self.edges.dtype == np.float64 and self.edges.shape == (n_features, width), "the table of bins")
+        n_columns, width = n_features, self.edges.shape[-1]
+        if self.differences is not None:
+            self.differences.check(n_features)
+            n_columns += len(self.differences.slopes)
+        expect(self.edges.dtype == np.float64 and self.edges.shape == (n_columns, width), "the table of bins")
         expect(0 < width <= 256 and width.bit_count() == 1 and (self.edges[:, -1] == np.inf).all(), "the table of bins")
         expect_array(self.categories, np.int64, (len(self.places),), "the list of binned categories")
         for column, places in zip(self.categories, self.places):
             expect(0 <= column < n_features, "the list of binned categories")
             expect_array(places, np.uint8, (max(2, places.size),), "the bins of a category")
-        return n_features
+        return n_columns
 
 
 @dataclass(eq=False)
@@ -79,7 +85,7 @@ class BinnedFeatures(Features):
 
     def take(self, rows: Array | slice, workers: Workers) -> Array:
         table = self.table.take(rows)
-        codes = np.empty(table.shape, np.uint8)
+        codes = np.empty((table.shape[0], self.width), np.uint8)
 
         def fill(span: slice) -> None:
             codes[span] = self.encoding.codes(table.take(span))
@@ -104,9 +110,10 @@ class BinnedView(View):
     """With `n_bins` None, the number of bins is the root of the rows'."""
 
     n_bins: int | None = None
+    n_differences: int = 0
 
     def simplified(self, views: Views) -> "BinnedView":
-        return BinnedView(self.n_bins or min(MOST_BINS, max(31, math.isqrt(np.count_nonzero(views.weight)))))
+        return replace(self, n_bins=self.n_bins or min(MOST_BINS, max(31, math.isqrt(np.count_nonzero(views.weight)))))
 
     def fit(self, views: Views) -> Features:
         table, weight = replace(views.table, original=None), views.weight
@@ -122,23 +129,30 @@ class BinnedView(View):
             own[0] = 0
             places.append(own)
         categories = np.array([column.position for column in columns], np.int64)
-        encoding = Bins(_edges(table, weight, self.n_bins, views.workers), categories, tuple(places))
-        return BinnedFeatures(table, encoding, table.shape[1], weight, FeatureScale(), folding=views.folding)
+        sample = _sample(table, weight, self.n_bins)
+        differences = closest_columns(sample, categories, self.n_differences) if self.n_differences else None
+        edges = _edges(sample if differences is None else differences.appended_to(sample), self.n_bins, views.workers)
+        encoding = Bins(edges, categories, tuple(places), differences)
+        return BinnedFeatures(table, encoding, len(edges), weight, FeatureScale(), folding=views.folding)
 
 
-def _edges(table: Table, weight: Array, n_bins: int, workers: Workers) -> Array:
+def _sample(table: Table, weight: Array, n_bins: int) -> Array:
     rows = np.flatnonzero(weight)
     most = max(16 * n_bins, min(_SAMPLE_ROWS, BLOCK_BYTES // (8 * table.shape[1])))
     if len(rows) > most:  # a fixed sample, so that all seeds share the bins
         rows = np.sort(np.random.default_rng(0).choice(rows, most, replace=False))
-    columns = np.array(dense(table.take(rows).values).T, np.float64, order="C")
+    return np.asarray(dense(table.take(rows).values), np.float64)
+
+
+def _edges(sample: Array, n_bins: int, workers: Workers) -> Array:
+    columns = np.array(sample.T, order="C")
     edges = np.full((len(columns), 1 << (n_bins - 1).bit_length()), np.inf)
 
     def cut(span: slice) -> None:
         columns[span].sort()  # blanks go last
         _cut(columns[span], n_bins, edges[span])
 
-    workers.map(cut, spans(len(columns), CACHE_VALUES // len(rows)), 200 * columns.size)
+    workers.map(cut, spans(len(columns), CACHE_VALUES // len(sample)), 200 * columns.size)
     return edges
 
 

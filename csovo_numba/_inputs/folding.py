@@ -151,6 +151,9 @@ def _as_splits(cv: Any, groups: Any, rows: Rows) -> list[Split]:
         raise ValueError(f"cv must be {_CV_FORMS}, got {cv!r}. A model file keeps only the name of a splitter.")
     if hasattr(cv, "split"):
         X = np.empty((n_rows, 0)) if isinstance(rows.X, Mapping) or not hasattr(rows.X, "__len__") else rows.X
+        # Most of scikit-learn's would warn that they ignore the groups, which we keep apart all the same.
+        ignores_groups = type(cv).__module__.startswith("sklearn.") and "Group" not in type(cv).__name__
+        groups = None if ignores_groups else groups
         try:
             listed = list(cv.split(X, rows.labels) if groups is None else cv.split(X, rows.labels, groups))
         except ValueError as error:

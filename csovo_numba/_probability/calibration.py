@@ -18,7 +18,7 @@ from .._runtime.workers import Workers
 from .evidence import Labelled
 
 # Gaussian priors, as precisions. Test costs are flat for a factor of three around each.
-_UNEQUAL_WEIGHTS = 2.5  # times the number of sources
+_UNEQUAL_WEIGHTS = 2.5  # over a source's usual say
 _TOTAL_WEIGHT = 0.1
 _OWN_OFFSET = 5.0
 _SHARE_FACTOR = 0.5
@@ -29,10 +29,11 @@ class Calibration(NamedTuple):
     offset: Array  # (n_truths,)
 
 
-def calibrate(evidence: Array, data: Labelled, mass: Array, workers: Workers) -> Calibration:
+def calibrate(evidence: Array, kinds: Array, data: Labelled, mass: Array, workers: Workers) -> Calibration:
     """What best explains the labels of some held-out cases, by projected Newton steps.
 
-    `evidence` is (n_sources, n_cases, n_truths). A class without `mass` in training gets the offset -inf.
+    `evidence` is (n_sources, n_cases, n_truths), and `kinds` numbers each source's kind of learner.
+    A class without `mass` in training gets the offset -inf.
     """
     present = mass > 0
     m = len(evidence)  # the sources
@@ -45,8 +46,10 @@ def calibrate(evidence: Array, data: Labelled, mass: Array, workers: Workers) ->
     truth = labels[:, None] == np.arange(n)
 
     # A point is the sources' weights, the factor of the log shares, and then the classes' own offsets.
-    start = np.concatenate([np.full(m, 0.75 / m), np.zeros(1 + n)])
-    prior = np.diag([_UNEQUAL_WEIGHTS * m] * m + [_SHARE_FACTOR] + [_OWN_OFFSET] * n)
+    # Each kind starts with the same say, so that nine kernels do not outvote one forest by their number.
+    usual_say = 1 / (len(set(kinds)) * np.bincount(kinds)[kinds])
+    start = np.concatenate([0.75 * usual_say, np.zeros(1 + n)])
+    prior = np.diag([*(_UNEQUAL_WEIGHTS / usual_say), _SHARE_FACTOR] + [_OWN_OFFSET] * n)
     prior[:m, :m] += _TOTAL_WEIGHT - _UNEQUAL_WEIGHTS
 
     def evaluate(point: Array) -> tuple[float, Array]:

@@ -58,8 +58,8 @@ class RiskEstimator(Estimator):
     @abstractmethod
     def _risk(self, model: Model) -> Risk: ...
 
-    def _trials(self, job: Job) -> Trials:
-        return Trials(job, fold_count(self.cv, self.n_folds))
+    def _trials(self, job: Job, hasty: bool = False) -> Trials:
+        return Trials(job, fold_count(self.cv, self.n_folds), hasty)
 
     def predict_proba(self, X: Any) -> Array:
         """The probabilities (n_rows, n_classes) of `classes_`. After costs without labels, of being the cheapest."""

@@ -16,8 +16,8 @@ class MinimumRisk(RiskEstimator):
 
     The columns of the cost matrix need not be classes: "refer to a person" is an answer like any other.
     After per-example costs, the matrix is each class's mean cost, with a linear trend in the features where the
-    costs show one. If that leaves much unexplained, and the learners are the default or include a `RandomForest`,
-    a forest also estimates the costs directly.
+    costs show one. If the learners are the default or include trees, forests add what that trend misses and, where
+    the class says little about the costs, estimate them directly.
 
     Parameters
     ----------

@@ -10,6 +10,7 @@ from .._core.learner import Learner
 from .._core.regrets import Regrets
 from .._core.trials import Trial, Trials
 from .._features.batch import Batch
+from .._features.bins import BinnedView
 from .._learners.outside.learner import as_learner
 from .._learners.trees.forest import RandomForest
 from .._reductions.default import Defaults
@@ -24,6 +25,7 @@ from .prices import Prices, PriceTable
 from .risk import Risk, combine, expected_regrets
 
 _NEGLIGIBLE = 1e-3  # a source with a smaller share of the weights is not refitted
+_FOREST = RandomForest(300)  # for per-example costs; one for all plans, so that they share its fit
 
 
 def cost_blind_defaults(job: Job) -> Defaults:
@@ -73,9 +75,9 @@ class RiskPlan:
         self.calibrated = len(learners) > 1 or not all(trusted)
 
         self.costs = PriceTable(job, self.data, learners)
-        self.regressor = next((learner for learner in learners if learner._abilities.regression), None)
-        if self.regressor is None and any(learner is None for learner in given) and not job.views.table.sparse:
-            self.regressor = RandomForest()
+        has_trees = any(isinstance(learner._abilities.view, BinnedView) for learner in learners)
+        is_default = any(learner is None for learner in given) and not job.views.table.sparse
+        self.regressor = _FOREST if has_trees or is_default else None
         self.roots: RootsTrial | None = None
         if self.regressor is not None and self.costs.needs_direct_estimate():
             self.roots = RootsTrial(self.regressor, job.features(self.regressor), self.data, self.costs.regrets)
@@ -118,7 +120,7 @@ class RiskPlan:
             offset=offset,
             calibrated=self.calibrated,
             truths=self.data.truths,
-            prices=prices,
+            prices=self.costs.bent(prices, self.regressor),
             floor=self.costs.floor(self.regressor),
             direct=direct,
         )
@@ -146,7 +148,8 @@ class RiskPlan:
             fair = cases[is_fair[cases]]
             evidence = floored(np.array([values[fair] for values in said.evidence]))
             labelled = self.data.take(said.folds.cases[fair])
-            combiner = combiner._replace(calibration=calibrate(evidence, labelled, mass, self.job.workers))
+            _, kinds = np.unique([type(learner).__name__ for learner in self.learners], return_inverse=True)
+            combiner = combiner._replace(calibration=calibrate(evidence, kinds, labelled, mass, self.job.workers))
         if said.roots is None:
             return combiner
         blocks = spans(len(cases), self._block_size(combiner.prices))

@@ -1,6 +1,6 @@
 """What each answer is expected to cost, given the true class and the row."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -22,6 +22,9 @@ from .evidence import Labelled
 
 _MOST_SLOPES = 1 << 20
 _MUCH = 0.1  # of the costs' variance
+_NOTICEABLE = 1e-3  # of that variance
+_MOST_BENT_CLASSES = 20
+_SIDE_TREES = 50  # in a forest that only corrects or reports
 _LARGEST = 1e290  # so that sums of costs stay finite
 
 
@@ -33,24 +36,33 @@ class Prices(Record, tag="prices"):
     trend: Scorer | None = None  # what to add to each cell, or to all, in multiples of `unit`
     limits: Array | None = None  # (2, n_truths, n_answers): the least and the most seen
     unit: float = 1.0
+    bend: Scorer | None = None  # what the trend misses, of which `trust` is added too
+    trust: float = 0.0
 
     def matrices(self, batch: Batch) -> Array:
         """(1 or n_rows, n_truths, n_answers)."""
-        if self.trend is None or self.limits is None:
+        if self.limits is None:
             return self.matrix.reshape(-1, *self.matrix.shape[-2:])
-        change = self.trend.scores(batch).astype(np.float64).reshape(len(batch), -1, self.matrix.shape[1])
+        change = sum(share * part.scores(batch).astype(np.float64) for part, share in self._parts())
+        change = np.reshape(change, (len(batch), -1, self.matrix.shape[1]))
         return np.clip(self.matrix + self.unit * change, *self.limits)
 
+    def _parts(self) -> list[tuple[Scorer, float]]:
+        return [(part, share) for part, share in ((self.trend, 1.0), (self.bend, self.trust)) if part is not None]
+
     def demand(self, length: int) -> Demand:
-        if self.trend is None:
-            return Demand()
-        return self.trend.demand(length).plus(Demand(width=8 * self.matrix.size))
+        total = Demand()
+        for part, _ in self._parts():
+            total = total.plus(part.demand(length)).plus(Demand(width=8 * self.matrix.size))
+        return total
 
     def check(self, n_features: int, shape: tuple[int, int]) -> None:
         expect(self.matrix.dtype == np.float64 and self.matrix.shape == shape, "the price matrix")
-        expect((self.matrix > -np.inf).all() and (self.trend is None) == (self.limits is None), "the price matrix")
-        if self.trend is not None and self.limits is not None:
-            check_scorer(self.trend, n_features, 1 if self.trend.n_problems == shape[1] == 1 else self.matrix.size)
+        expect((self.matrix > -np.inf).all() and bool(self._parts()) == (self.limits is not None), "the price matrix")
+        for part, share in self._parts():
+            expect(0 <= share <= 1, "the price trend")
+            check_scorer(part, n_features, 1 if part.n_problems == shape[1] == 1 else self.matrix.size)
+        if self.limits is not None:
             expect_array(self.limits, np.float64, (2, *shape), "the price trend")
 
 
@@ -81,7 +93,32 @@ class PriceTable:
         """Whether the regrets vary much even for one who knows the true class."""
         if self.job.targets.matrix is not None or self.job.targets.known is not None:
             return False
-        return self._leaves_much(self.prices(np.arange(len(self.regrets))), self.regrets, self.unit)
+        return self._unexplained(self.prices(np.arange(len(self.regrets))), self.regrets, self.unit) > _MUCH
+
+    def bent(self, prices: Prices, regressor: Learner | None) -> Prices:
+        """The prices of all entries, with a forest for each class on what they miss, trusted as it does out of bag."""
+        data, targets = self.data, self.job.targets
+        if regressor is None or targets.matrix is not None or not targets.has_labels:
+            return prices
+        if len(data.truths) > _MOST_BENT_CLASSES or self._unexplained(prices, self.regrets, self.unit) < _NOTICEABLE:
+            return prices
+        trainer = self.job.trainer(regressor._with(n_trees=_SIDE_TREES))
+        missed = self.regrets - self._explained(prices, data) / self.unit
+        found = np.zeros(missed.shape)
+        forests = []
+        for truth in range(len(data.truths)):
+            own = np.flatnonzero(data.labels == truth)
+            if not len(own):  # its chance is 0, so anything will do
+                forests.append(trainer.fit_regression(data.rows[:1], 0 * missed[:1], data.weight[:1]))
+                continue
+            forests.append(trainer.fit_regression(data.rows[own], missed[own], data.weight[own]))
+            found[own] = trainer.scores(forests[-1], data.rows[own])
+        agreement, spread = ((data.weight[:, None] * found * table).sum() for table in (missed, found))
+        if agreement <= spread / 2:  # it would add more noise than it removes
+            return prices
+        limits = _limits(data, self.regrets) * self.unit
+        trust = float(min(1, agreement / spread))
+        return replace(prices, limits=limits, unit=self.unit, bend=Encoded.join(forests), trust=trust)
 
     def floor(self, regressor: Learner | None) -> Prices | None:
         """What each row's cheapest answer costs: by class as well or, if that leaves much, by the `regressor`."""
@@ -90,9 +127,10 @@ class PriceTable:
         least = self.job.targets.table.min(axis=1, keepdims=True)[self.job.regrets.index].clip(-_LARGEST, _LARGEST)
         unit = float(abs(least).max()) or 1.0
         by_class = self._by_class(self.data, least / unit, unit)
-        if regressor is None or not self._leaves_much(by_class, least / unit, unit):
+        if regressor is None or self._unexplained(by_class, least / unit, unit) <= _MUCH:
             return by_class
-        trend = self.job.trainer(regressor).fit_regression(self.data.rows, least / unit, self.data.weight)
+        trainer = self.job.trainer(regressor._with(n_trees=_SIDE_TREES))
+        trend = trainer.fit_regression(self.data.rows, least / unit, self.data.weight)
         zeros = np.zeros(by_class.matrix.shape)
         return Prices(zeros, trend, np.array([zeros + least.min(), zeros + least.max()]), unit)
 
@@ -101,28 +139,35 @@ class PriceTable:
         shape = len(data.truths), table.shape[1]
         depth = 0 if features is None else features.width + 1
         means = np.zeros(shape)
-        limits = np.zeros((2, *shape))
         slopes = np.zeros((*shape, depth), np.float32)
         for truth in np.unique(data.labels):
             members = np.flatnonzero(data.labels == truth)
             part, own = data.take(members), table[members]
             means[truth] = np.average(own, axis=0, weights=part.weight)
-            limits[:, truth] = own.min(axis=0), own.max(axis=0)
             if features is not None and len(own) > 2 * depth and np.ptp(own, axis=0).any():
                 slopes[truth] = _regress(features, part, own - means[truth]).T
         if features is None or not slopes.any():
             return Prices(means * unit)
         trend = Encoded(features.encoding, LinearScorer(slopes.reshape(-1, depth)))
-        return Prices(means * unit, trend, limits * unit, unit)
+        return Prices(means * unit, trend, _limits(data, table) * unit, unit)
 
-    def _leaves_much(self, prices: Prices, table: Array, unit: float) -> bool:
-        step = 1 + len(table) * prices.matrix.size // (BLOCK_BYTES // 8)
-        data, table = self.data.take(np.arange(0, len(table), step)), table[::step]
-        matrices = prices.matrices(Batch(self.job.views.table.take(data.rows)))
-        explained = matrices[np.arange(len(table)) % len(matrices), data.labels] / unit
-        mean = np.average(table, axis=0, weights=data.weight)
-        left, total = ((data.weight[:, None] * (table - centre) ** 2).sum() for centre in (explained, mean))
-        return bool(np.ptp(table, axis=0).any() and left > _MUCH * total)
+    def _explained(self, prices: Prices, data: Labelled) -> Array:
+        """What the prices say that each entry costs, given its true class."""
+        table = self.job.views.table
+        parts = []
+        for span in spans(len(data.rows), BLOCK_BYTES // (8 * (prices.matrix.size + table.row_length))):
+            matrices, labels = prices.matrices(Batch(table.take(data.rows[span]))), data.labels[span]
+            parts.append(matrices[np.arange(len(labels)) % len(matrices), labels])
+        return np.concatenate(parts)
+
+    def _unexplained(self, prices: Prices, table: Array, unit: float) -> float:
+        """The share of the table's variance that the prices leave."""
+        if not np.ptp(table, axis=0).any():
+            return 0.0
+        weight = self.data.weight
+        centres = self._explained(prices, self.data) / unit, np.average(table, axis=0, weights=weight)
+        left, total = ((weight[:, None] * (table - centre) ** 2).sum() for centre in centres)
+        return float(left / total) if total else 0.0
 
     @cached_property
     def _trend_features(self) -> Features | None:
@@ -134,6 +179,14 @@ class PriceTable:
         features = job.views.features(StandardisedView(tails="clip", needs_dense=True))
         depth = features.width + 1
         return features if max(len(self.data.truths) * job.regrets.n_classes, depth) * depth <= _MOST_SLOPES else None
+
+
+def _limits(data: Labelled, table: Array) -> Array:
+    limits = np.zeros((2, len(data.truths), table.shape[1]))
+    for truth in np.unique(data.labels):
+        own = table[data.labels == truth]
+        limits[:, truth] = own.min(axis=0), own.max(axis=0)
+    return limits
 
 
 def _without_freaks(regrets: Array) -> Array:

@@ -56,6 +56,7 @@ class Comparison:
     least_cost: float
     avoidable_by_class: dict[str, Array]
     against_baseline: dict[str, Saving]
+    _has_labels: bool
     _against_constant: Saving  # of the first method
 
     def __iter__(self) -> Iterator[Result]:
@@ -134,4 +135,6 @@ class Comparison:
         name = self[method].method
         cells = self.avoidable_by_class[name]
         title = f"{name}\navoidable cost {rounded(cells.sum(), 3)} a row"
-        return heat_map(cells, self.true_classes, self.classes, title, ax)
+        ax = heat_map(cells, self.true_classes, self.classes, title, ax)
+        ax.set(xlabel="answer given", ylabel="true class" if self._has_labels else "cheapest answer")
+        return ax

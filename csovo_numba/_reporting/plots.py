@@ -38,7 +38,6 @@ def heat_map(cells: Array, truths: Array, answers: Array, title: str, ax: Any) -
     rotation, anchor = (45, "right") if sum(map(len, names)) > 30 else (0, "center")
     ax.set_xticks(places, names, rotation=rotation, ha=anchor)
     ax.set_yticks(*_ticks(truths))
-    ax.set(xlabel="answer given", ylabel="true class")
     ax.set_title("\n".join(textwrap.fill(_plain(line), 45) for line in title.splitlines()), size=11)
     ax.figure.colorbar(image, ax=ax, label="part of the mean avoidable cost")
     return ax

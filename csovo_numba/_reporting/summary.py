@@ -48,6 +48,7 @@ def summary(
         least_cost=targets.mean(least),
         avoidable_by_class={name: by_class(above[name], given) for name, given in answers.items()},
         against_baseline={name: _saving(paid[BASELINE], paid[name], targets, groups) for name in rivals},
+        _has_labels=targets.has_labels,
         _against_constant=_saving(paid[CONSTANT], paid[results[0].method], targets, groups),
     )
 

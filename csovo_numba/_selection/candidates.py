@@ -10,6 +10,7 @@ from .._learners.kernel.svm import KernelSVM
 from .._learners.linear.online import SGDSVM
 from .._learners.linear.smooth import Logistic
 from .._learners.outside.learner import as_learner
+from .._learners.trees.boosting import GradientBoosting
 from .._learners.trees.forest import RandomForest
 from .._probability.evidence import Labelled
 from .._probability.minimum_risk import MinimumRisk
@@ -18,10 +19,11 @@ from .._probability.prices import PriceTable
 from .._reductions.csovo import CSOVO
 from .._reductions.default import FEWEST_FOR_TREES, Defaults, boosting_for
 from .._reductions.filter_tree import FilterTree
-from .screening import SAMPLE_ROWS, worth_their_time
+from .screening import SAMPLE_ROWS, say_on_a_sample
 
 _MOST_BOOSTED_CLASSES = 50
 _SAMPLED_KERNEL_ROWS = 8192
+_SOME_SAY, _MOST_SAY = 0.05, 0.5  # shares of the weights on a sample
 
 
 def default_candidates(given: Any, job: Job) -> list[Estimator]:
@@ -67,28 +69,50 @@ def _families(defaults: Defaults, job: Job) -> list[list[Learner]]:
     boosting: list[Learner] = []
     if not job.targets.has_labels and PriceTable(job, data, linear).needs_direct_estimate():
         # Which answer is cheapest says little here, so the time goes to the forest's estimate of the costs.
-        return [[defaults.kernel] if n_rows <= 2 * SAMPLE_ROWS else [], [RandomForest(300)], linear[:1]]
+        return [[defaults.kernel] if n_rows <= 2 * SAMPLE_ROWS else [], [RandomForest(100)]]
     if n_rows >= FEWEST_FOR_TREES and len(data.truths) <= _MOST_BOOSTED_CLASSES:
-        boosting = [boosting_for(n_rows)._with(n_folds=3)]
+        boosting = [_patient(boosting_for(n_rows))]
     if n_rows <= 2 * SAMPLE_ROWS or len(data.truths) < 2:
         return [kernels, boosting + forest, linear]
 
-    kept = worth_their_time(kernels + boosting + forest + linear, job)
-    kernels = [learner for learner in kept if learner in kernels][:3]
+    say = say_on_a_sample(kernels + boosting + forest + linear, job)
+    kernels, forest, linear = ([one for one in say if one in family] for family in (kernels, forest, linear))
+    if n_rows <= defaults.most_rows or not boosting:
+        forest = _heard(forest, say, _SOME_SAY if boosting else 0)
+        kernels = _heard(kernels, say, _SOME_SAY)[:3]
+    else:  # boosting gains most from the other rows, so the slow learners must lead on the sample
+        forest = _heard(forest, say, _MOST_SAY)
+        kernels = _heard(kernels, say, _SOME_SAY)[:2] if sum(map(say.__getitem__, kernels)) >= _MOST_SAY else []
+        boosting = _close_and_cautious(boosting[0], defaults.features.n_columns)
     if n_rows > defaults.most_rows:  # each then draws a sample of its own, and they share no work
         kernels = [kernel._with(max_rows=min(defaults.most_rows, _SAMPLED_KERNEL_ROWS)) for kernel in kernels[:2]]
-    # Trees gain most from the other rows, so a sample is no reason to do without any.
-    trees = boosting + forest if forest[0] in kept or not boosting else boosting
-    return [kernels, trees, [learner for learner in kept if learner in linear][:1]]
+    return [kernels, boosting + forest, _heard(linear, say, _SOME_SAY)[:1]]
+
+
+def _heard(learners: list[Learner], say: dict[Learner, float], least: float) -> list[Learner]:
+    return [learner for learner in learners if say[learner] >= least]
+
+
+def _patient(boosting: GradientBoosting) -> Learner:
+    """Steps half as long, and more rows for each model. Its bins are fine, so that it finds sharp thresholds."""
+    rate = boosting.learning_rate / 2
+    return boosting._with(n_trees=2 * boosting.n_trees, learning_rate=rate, n_bins=255, n_differences=10, n_folds=5)
+
+
+def _close_and_cautious(boosting: Learner, n_columns: int) -> list[Learner]:
+    """One for clean classes, and one for noisy ones."""
+    few_columns = round(max(0.01, min(0.35, 2 / n_columns**0.5)), 2)
+    return [boosting._with(min_rows=3), boosting._with(l2=10, column_share=few_columns)]
 
 
 def _kernels(defaults: Defaults) -> list[Learner]:
     """Several shapes and widths, most of them once smooth and once close-fitting."""
     gamma = KernelFunction.of(KernelSVM("rbf"), defaults.features).gamma
-    return [
+    kernels = [
         *(KernelSVM("perceptron", C=C) for C in (2, 16)),
         *(KernelSVM("laplacian", C=C) for C in (2, 32)),
         *(KernelSVM("rbf", C=C, gamma=float(f"{gamma / 4:.3g}")) for C in (4, 64)),
         *(KernelSVM("rbf", C=C) for C in (2, 32)),
         KernelSVM("rbf", C=4, gamma=float(f"{gamma * 4:.3g}")),
     ]
+    return [kernel._with(tol=0.01) for kernel in kernels]

@@ -11,14 +11,13 @@ from .._probability.plan import RiskPlan
 
 SAMPLE_ROWS = 3000
 _FOLDS = 3
-_LEAST_SAY = 0.05  # of the weights in the combination
 
 
-def worth_their_time(learners: list[Learner], job: Job) -> list[Learner]:
-    """Those that have a say when all are combined on a sample, the weightiest first."""
+def say_on_a_sample(learners: list[Learner], job: Job) -> dict[Learner, float]:
+    """Each one's share of the weights when all are combined on a sample, the weightiest first."""
     plan = RiskPlan(learners, _sample(job))
-    weights = plan.combiner(Trials(plan.job, _FOLDS)).calibration.weights
-    return [learners[place] for place in np.argsort(-weights) if weights[place] >= _LEAST_SAY * weights.sum()]
+    weights = plan.combiner(Trials(plan.job, _FOLDS, hasty=True)).calibration.weights
+    return {learners[place]: weights[place] / (weights.sum() or 1) for place in np.argsort(-weights, kind="stable")}
 
 
 def _sample(job: Job) -> Job:

@@ -87,7 +87,7 @@ class CostSensitiveCV(RiskEstimator):
 
     def _fit(self, job: Job) -> Fitted:
         caution = settings.number("caution", self.caution, 0)
-        trials = self._trials(job)
+        trials = self._trials(job, hasty=self.candidates is None and self.learner is None)
         candidates = default_candidates(self.learner, job) if self.candidates is None else self._listed()
         candidates = [with_a_learner(candidate, job) for candidate in candidates]
         plans = [plan_for(candidate, job) for candidate in candidates]

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 import scipy.sparse as sp
 import sklearn
+from scipy.stats import ttest_1samp
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
@@ -15,6 +16,7 @@ import csovo_numba as cs
 from csovo_numba._core.folds import stratified
 
 from common import MATRIX, blobs, each
+from tables import loan_costs, loans
 
 
 @each("form", [np.asarray, pd.DataFrame, sp.csr_matrix])
@@ -83,3 +85,54 @@ def test_compare_names_bad_input():
     X[77, 1] = np.inf
     with pytest.raises(ValueError, match="inf at row 77, column 1"):
         cs.compare(X, y)
+
+
+@each("n_groups", [2, 3, 4, 10, 150])
+def test_the_saving_has_a_paired_interval_over_the_groups(n_groups):
+    X, y = blobs(300, gap=1)
+    groups, rule = np.arange(300) % n_groups, (X[:, 1] > 0).astype(int)
+    table = cs.compare(X, y, [], cost_matrix=MATRIX * [1, 1, 0], baseline=rule, groups=groups)
+    saved = MATRIX[y, rule]  # since the answer 2 is free
+    means = np.bincount(groups, saved) / np.bincount(groups)
+    interval = ttest_1samp(means, 0).confidence_interval()
+    assert table.against_baseline["best constant"] == pytest.approx((saved.mean(), *interval, 1), rel=0.01, abs=0.01)
+    assert table["baseline"].mean_cost == pytest.approx(saved.mean()) and "95% interval" in str(table)
+
+
+def test_the_forms_of_a_baseline_agree():
+    X, y = loans()
+    forms = [lambda rows: np.where(rows.risk > -np.inf, "accept", "reject"), pd.Series(["accept"] * 400), "accept"]
+    tables = [cs.compare(X, y, [cs.MinimumRisk(cs.Logistic())], costs=loan_costs(X), baseline=form) for form in forms]
+    assert tables[0].against_baseline == tables[1].against_baseline == tables[2].against_baseline
+    assert tables[0]["baseline"].mean_cost == pytest.approx((0.75 * X.amount * (y == "bad")).mean())
+    assert tables[0].against_baseline[tables[0][0].method].is_clear
+
+
+@each("baseline", ["decision", [0, 1], [7] * 150, lambda X: None, cs.CSOVO()])
+def test_bad_baseline(baseline):
+    with pytest.raises(ValueError, match="baseline"):
+        cs.compare(*blobs(), [], baseline=baseline)
+
+
+def test_the_table_tells_savings_from_the_fall_of_the_bill():
+    X, y = blobs(gap=20)
+    table = cs.compare(X, y, [], cost_matrix=4 - 3 * np.eye(3))
+    assert table[0].savings == 1 and table.least_cost == pytest.approx(1)
+    assert "avoidable" in str(table) and "whole bill by 66.7%" in " ".join(str(table).split())
+
+
+def test_tied_rows_are_blamed_on_no_class():
+    pytest.importorskip("matplotlib").use("agg")
+    costs = np.repeat([[900, 900, 900], [5, 5, 7], [9, 9, 1]], [60, 20, 20], axis=0)
+    table = cs.compare(np.random.default_rng(0).normal(size=(100, 2)), costs=costs, methods=[], baseline=2)
+    drawn = table.plot_costs("baseline").images[0].get_array()
+    assert np.asarray(drawn) == pytest.approx(np.array([[0, 0, 0.2], [0, 0, 0.2], [0, 0, 0]]))
+    assert table["baseline"].error_rate == pytest.approx(0.2)
+
+
+def test_true_labels_need_not_be_answers():
+    X, y = loans()
+    matrix = {"bad": {"accept": 5, "reject": 0}, "good": {"accept": 0, "reject": 1}}
+    table = cs.compare(X, y, [cs.CSOVO(), cs.MinimumRisk(), SVC()], cost_matrix=matrix)
+    assert max(table["CSOVO()"].mean_cost, table["MinimumRisk()"].mean_cost) < table["cost-blind"].mean_cost
+    assert table.true_classes.tolist() == ["bad", "good"]

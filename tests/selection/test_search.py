@@ -6,6 +6,9 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.linear_model import LogisticRegression
+from sklearn.naive_bayes import GaussianNB
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
 from sklearn.svm import SVC
 
 import csovo_numba as cs
@@ -98,3 +101,57 @@ def test_a_winner_answers_as_it_would_alone(learner):
     search = cs.CostSensitiveCV(candidates=[*hopeless, cs.CSOVO(learner)], cost_matrix=MATRIX).fit(X, y)
     alone = cs.CSOVO(learner, cost_matrix=MATRIX).fit(X, y)
     assert search.best_index_ == 2 and np.array_equal(search.decision_function(X), alone.decision_function(X))
+
+
+def two_signals(n, seed):
+    """A smooth shape in a slanted plane, which suits a kernel, and a narrow band of one column, which suits trees."""
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(n, 10))
+    odds = 1.2 * X[:, :6].sum(axis=1) + 6 * (abs(X[:, 6] - 0.3) < 0.25) - 5 * (X[:, 7] > 1)
+    return X, (odds + rng.logistic(size=n) > 0).astype(int)
+
+
+def test_the_combination_beats_each_of_its_parts():
+    (X, y), new = two_signals(800, 0), two_signals(20_000, 1)
+    parts = [cs.KernelSVM(), cs.GradientBoosting(), cs.RandomForest(), cs.Logistic()]
+    search = cs.CostSensitiveCV(cost_matrix=MATRIX[:2, :2]).fit(X, y)
+    assert search.score(*new) > max(cs.MinimumRisk(p, cost_matrix=MATRIX[:2, :2]).fit(X, y).score(*new) for p in parts)
+
+
+def test_no_case_is_answered_by_a_combiner_that_saw_it():
+    """Forty learners that each see one column of noise let the combiner overfit, if it is scored on its own rows."""
+    reported = []
+    for seed in range(4):
+        rng = np.random.default_rng(seed)
+        X, y = rng.normal(size=(60, 40)), np.arange(60) % 2
+        learners = [make_pipeline(FunctionTransformer(lambda X, j=j: X[:, [j]]), GaussianNB()) for j in range(40)]
+        search = cs.CostSensitiveCV(candidates=[cs.MinimumRisk([cs.Untouched(learner) for learner in learners])])
+        reported.append(search.fit(X, y).cv_results_["mean_cost"][0])
+    assert np.mean(reported) > 0.35
+
+
+def test_hopeless_learners_are_dropped_on_a_sample():
+    X = np.random.default_rng(0).normal(size=(6500, 12))
+    search = cs.CostSensitiveCV().fit(X, (X[:, 0] > 0.5) ^ (X[:, 1] > -1))
+    assert not any(isinstance(learner, cs.KernelSVM) for learner in search.learner_)
+    assert search.cv_results_["mean_cost"][search.best_index_] < 0.02
+
+
+@each("candidates", [None, [cs.CSOVO(cs.KernelSVM())], [cs.FilterTree(SVC())], [cs.MinimumRisk([]), cs.CSOVO()]])
+def test_any_winner_offers_probabilities_and_new_costs(candidates):
+    (X, y), (X_new, y_new) = blobs(300, gap=2), blobs(600, gap=2, seed=1)
+    search = cs.CostSensitiveCV(candidates=candidates, cost_matrix=MATRIX).fit(X, y)
+    chances = search.predict_proba(X_new)
+    assert -np.log(chances[np.arange(600), y_new]).mean() < 0.5
+    assert search.expected_costs(X_new) == pytest.approx(chances @ MATRIX)
+    assert np.array_equal(search.predict(X_new, cost_matrix=MATRIX.T), (chances @ MATRIX.T).argmin(axis=1))
+    assert np.array_equal(search.predict(X_new), search.best_estimator_.predict(X_new))
+    proof = cs.theory.certificate(search, X_new, y_new)
+    assert -search.score(X_new, y_new) == pytest.approx(proof.cost) and proof.cost <= proof.bound
+
+
+def test_the_companion_of_a_reduction_is_saved(tmp_path):
+    X, y = blobs()
+    search = cs.CostSensitiveCV(candidates=[cs.CSOVO(cs.SGDSVM())]).fit(X, y)
+    search.save(tmp_path / "model")
+    assert np.array_equal(cs.load(tmp_path / "model").predict_proba(X), search.predict_proba(X))

@@ -47,6 +47,7 @@ class GradientBoosting(TreeLearner):
         costs: a few dear rows count as a few rows, not as the many that their weight would stand for.
     row_share, column_share : what is drawn to choose a tree's splits. By default 70% of the columns, or fewer of
         very many.
+    n_differences : the most columns to add, each the difference of two that are correlated by 0.9 or more.
     n_folds : None trains one model of exactly `n_trees` on all rows.
     """
 
@@ -61,6 +62,7 @@ class GradientBoosting(TreeLearner):
         l2: float = 1.0,
         row_share: float = 0.8,
         column_share: float | None = None,
+        n_differences: int = 0,
         n_folds: int | None = 4,
     ) -> None:
         self.n_trees = n_trees
@@ -71,15 +73,20 @@ class GradientBoosting(TreeLearner):
         self.l2 = l2
         self.row_share = row_share
         self.column_share = column_share
+        self.n_differences = n_differences
         self.n_folds = n_folds
 
     @property
     def _abilities(self) -> Abilities:
-        return Abilities(self._view, multiclass=True, probabilities=True)
+        view = replace(self._view, n_differences=settings.whole("n_differences", self.n_differences, 0))
+        return Abilities(view, multiclass=True, probabilities=True)
 
     @staticmethod
     def _usual_columns(n_columns: int) -> float:
         return min(0.7 * n_columns, 4 * n_columns**0.5)
+
+    def _draft(self) -> "GradientBoosting":
+        return self._with(n_trees=1 + self.n_trees // 2, learning_rate=min(1, 2 * self.learning_rate), n_folds=3)
 
     def _bind(self, features: Features, workers: Workers, seed: int) -> "BoostingTrainer":
         return BoostingTrainer(self, features, workers, seed)

@@ -52,7 +52,7 @@ class RandomForest(TreeLearner):
 
     @property
     def _abilities(self) -> Abilities:
-        return Abilities(self._view, multiclass=True, probabilities=True, regression=True, out_of_bag=True)
+        return Abilities(self._view, multiclass=True, probabilities=True, out_of_bag=True)
 
     @staticmethod
     def _usual_columns(n_columns: int) -> float:
