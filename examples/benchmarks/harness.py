@@ -109,6 +109,7 @@ def warm_up() -> None:
         for method in (cs.CSOVO, cs.MinimumRisk):
             for learner in (cs.KernelSVM(max_rows=600), cs.GradientBoosting(4), cs.RandomForest(2), None):
                 method(learner).fit(X, y).predict(X)
+        cs.CostSensitiveCV().fit(X, y).predict(X)
 
 
 def geometric_mean(values: Iterable[float]) -> float:

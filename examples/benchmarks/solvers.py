@@ -12,13 +12,13 @@ from sklearn.ensemble import RandomForestRegressor
 
 import csovo_numba as cs
 
-LEARNERS = {"CSOVO()": None, "CSOVO(RandomForest())": cs.RandomForest()}
-METHODS = ["scikit-learn's forest", *LEARNERS]
+OURS = {repr(model): model for model in (cs.CostSensitiveCV(), cs.CSOVO(), cs.CSOVO(cs.RandomForest()))}
+METHODS = ["scikit-learn's forest", *OURS]
 
 
 def pick(method: str, seed: int, X: np.ndarray, runtimes: np.ndarray, X_test: np.ndarray) -> np.ndarray:
-    if method in LEARNERS:
-        return cs.CSOVO(LEARNERS[method], n_jobs=1, random_state=seed).fit(X, costs=runtimes).predict(X_test)
+    if method in OURS:
+        return OURS[method].set_params(n_jobs=1, random_state=seed).fit(X, costs=runtimes).predict(X_test)
     forest = RandomForestRegressor(200, max_features="sqrt", random_state=seed)
     return forest.fit(X, runtimes - runtimes.mean(axis=1, keepdims=True)).predict(X_test).argmin(axis=1)
 

@@ -56,8 +56,9 @@ def pinned(path):
     return case["form"], case["answers"]
 
 
-def assert_same_answers(model, path, tolerance):
+def assert_same_answers(model, path, tolerance, corrected=()):
     form, expected = pinned(path)
+    expected = {name: value for name, value in expected.items() if name not in corrected}
     said = pins.answers(model, form)
     for name, value in expected.items():
         if np.asarray(value).dtype.kind == "f":
@@ -79,7 +80,9 @@ def test_it_still_does_after_saving_it_again(path, tmp_path):
 
 @each_model
 def test_named_learners_fit_clean_data_as_they_did(path):
-    assert_same_answers(pins.fitted(cs.load(path), pinned(path)[0]), path, 5e-3)
+    # Release 1.0.0 scored a combination on the rows that calibrated it, and so reported too low a cost.
+    corrected = ["mean_cost"] if path.match("1.0.0/search-risk-combined.csovo") else []
+    assert_same_answers(pins.fitted(cs.load(path), pinned(path)[0]), path, 5e-3, corrected)
 
 
 def test_format_1_files_of_the_default_models():

@@ -31,6 +31,18 @@ def test_expected_runtimes_are_seconds(method, tmp_path):
     assert np.array_equal(expected.argmin(axis=1), model.predict(X_new))
 
 
+def test_trees_learn_costs_that_are_not_linear_in_the_features(tmp_path):
+    (X, y), (X_new, _) = loans(2000), loans(seed=1)
+    losses = [np.minimum(rows.amount, 500).to_numpy() for rows in (X, X_new)]  # insured beyond that
+    costs = np.where((y == "bad")[:, None], np.outer(losses[0], [0, 1]), [100, 0])
+    errors = []
+    for learner in (cs.GradientBoosting(), cs.Logistic()):
+        cs.MinimumRisk(learner).fit(X, y, costs=costs).save(tmp_path / "model")
+        model = cs.load(tmp_path / "model")
+        errors.append(abs(model.expected_costs(X_new)[:, 1] - model.predict_proba(X_new)[:, 0] * losses[1]).mean())
+    assert errors[0] < errors[1] / 2
+
+
 def test_a_fee_on_every_answer_is_added_and_changes_no_decision():
     X, seconds, _ = runtimes(200, 0)
     plain, dearer = (cs.MinimumRisk(cs.Logistic()).fit(X, costs=seconds + fee) for fee in (0, 1000))

@@ -40,6 +40,13 @@ def test_imbalanced_example(capsys):
     assert len(aware) == 4 and max(aware) < blind
 
 
+def test_loans_example(capsys):
+    output = output_of("loans.py", capsys)
+    n_rows, n_reviews = re.search(r"Of ([\d,]+) new applications, (\d+) go", output).groups()
+    rule, model = map(int, re.findall(r"a loan costs (\d+)", output))
+    assert int(n_reviews) == int(n_rows.replace(",", "")) // 20 and model < 0.8 * rule
+
+
 def test_slides_example(capsys):
     assert "shifted by 9, into [2. 3. 3. 3. 1. 0.]" in output_of("slides.py", capsys)
 

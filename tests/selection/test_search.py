@@ -104,18 +104,24 @@ def test_a_winner_answers_as_it_would_alone(learner):
 
 
 def two_signals(n, seed):
-    """A smooth shape in a slanted plane, which suits a kernel, and a narrow band of one column, which suits trees."""
+    """A slanted plane, which suits a linear model, and steps in two columns, which suit trees."""
     rng = np.random.default_rng(seed)
-    X = rng.normal(size=(n, 10))
-    odds = 1.2 * X[:, :6].sum(axis=1) + 6 * (abs(X[:, 6] - 0.3) < 0.25) - 5 * (X[:, 7] > 1)
+    X = rng.normal(size=(n, 20))
+    odds = 0.8 * X[:, :18].sum(axis=1) + 4 * (abs(X[:, 18]) < 0.6) - 4 * (abs(X[:, 19]) < 0.6)
     return X, (odds + rng.logistic(size=n) > 0).astype(int)
 
 
-def test_the_combination_beats_each_of_its_parts():
-    (X, y), new = two_signals(800, 0), two_signals(20_000, 1)
+@each("per_example", [False, True])
+def test_the_combination_beats_each_of_its_parts(per_example):
+    (X, y), (X_new, y_new) = two_signals(800, 0), two_signals(20_000, 1)
+    matrix = np.array([[0, 1], [2, 0]])
+
+    def paid(model):
+        model.set_params(cost_matrix=None if per_example else matrix)
+        return matrix[y_new, model.fit(X, y, costs=matrix[y] if per_example else None).predict(X_new)].mean()
+
     parts = [cs.KernelSVM(), cs.GradientBoosting(), cs.RandomForest(), cs.Logistic()]
-    search = cs.CostSensitiveCV(cost_matrix=MATRIX[:2, :2]).fit(X, y)
-    assert search.score(*new) > max(cs.MinimumRisk(p, cost_matrix=MATRIX[:2, :2]).fit(X, y).score(*new) for p in parts)
+    assert paid(cs.CostSensitiveCV()) < min(paid(cs.MinimumRisk(part)) for part in parts)
 
 
 def test_no_case_is_answered_by_a_combiner_that_saw_it():
@@ -131,7 +137,7 @@ def test_no_case_is_answered_by_a_combiner_that_saw_it():
 
 
 def test_hopeless_learners_are_dropped_on_a_sample():
-    X = np.random.default_rng(0).normal(size=(6500, 12))
+    X = np.random.default_rng(0).normal(size=(17_000, 12))
     search = cs.CostSensitiveCV().fit(X, (X[:, 0] > 0.5) ^ (X[:, 1] > -1))
     assert not any(isinstance(learner, cs.KernelSVM) for learner in search.learner_)
     assert search.cv_results_["mean_cost"][search.best_index_] < 0.02
