@@ -13,7 +13,7 @@ from .._runtime.arrays import Array
 _LEAST_CORRELATION = 0.9
 _FEWEST_VALUES = 10  # with fewer, the staircase is short
 _MOST_ROWS = 4096
-_LARGEST = 1e150  # so that squares and differences stay finite
+_LARGEST = 1e150  # so that differences stay finite
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,13 +39,13 @@ def closest_columns(sample: Array, categories: Array, most: int) -> ColumnDiffer
     """Of the most correlated pairs of columns of numbers, each pair brought to the same spread."""
     standardised, spreads, columns = [], [], []
     for column in np.setdiff1d(np.arange(sample.shape[1]), categories):
-        values = sample[:: 1 + len(sample) // _MOST_ROWS, column].clip(-_LARGEST, _LARGEST)
+        values = sample[:: 1 + len(sample) // _MOST_ROWS, column]
         present = values[values == values]
         if len(np.unique(present)) < _FEWEST_VALUES:
             continue
         values = values.clip(*np.quantile(present, [0.01, 0.99]))  # so that no outlier makes a correlation
         values = values - np.nanmean(values)
-        if (spread := np.nanstd(values)) * _LARGEST > 1e10:
+        if spread := np.nanstd(values):
             standardised.append(np.nan_to_num(values / spread))
             spreads.append(spread)
             columns.append(column)

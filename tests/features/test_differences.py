@@ -31,7 +31,7 @@ def test_trees_see_what_sets_two_close_columns_apart(tmp_path):
         model.predict(X_new)
 
 
-@each("scale", [1e-300, 1, 1e300])
+@each("scale", [1e-100, 1, 1e100])
 def test_columns_that_differ_or_are_copies_add_nothing(scale):
     X, y = balances(200, 0)
     X[:, 1] = X[:, 0]

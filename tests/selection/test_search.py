@@ -138,9 +138,10 @@ def test_no_case_is_answered_by_a_combiner_that_saw_it():
 
 def test_hopeless_learners_are_dropped_on_a_sample():
     X = np.random.default_rng(0).normal(size=(17_000, 12))
-    search = cs.CostSensitiveCV().fit(X, (X[:, 0] > 0.5) ^ (X[:, 1] > -1))
+    is_flipped = np.arange(len(X)) % 10 == 0
+    search = cs.CostSensitiveCV().fit(X, (X[:, 0] > 0.5) ^ (X[:, 1] > -1) ^ is_flipped)
     assert not any(isinstance(learner, cs.KernelSVM) for learner in search.learner_)
-    assert search.cv_results_["mean_cost"][search.best_index_] < 0.02
+    assert search.cv_results_["mean_cost"][search.best_index_] < 0.11
 
 
 @each("candidates", [None, [cs.CSOVO(cs.KernelSVM())], [cs.FilterTree(SVC())], [cs.MinimumRisk([]), cs.CSOVO()]])
