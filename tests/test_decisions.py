@@ -59,6 +59,11 @@ def test_bad_capacity(capacity):
         cs.decisions.assign(np.ones((3, 2)), capacity)
 
 
+def test_a_share_of_too_few_rows_gets_a_warning():
+    with pytest.warns(cs.InputWarning, match="rounds down to none"):
+        assert cs.decisions.assign([[5, 1]], {1: 0.05}).answers.tolist() == [0]
+
+
 def test_limits_that_allowed_makes_impossible_are_explained():
     allowed = np.array([[True, False], [True, False], [True, True]])
     with pytest.raises(ValueError, match=r"2 rows can get no answer but \[0\], where there is room for 1"):

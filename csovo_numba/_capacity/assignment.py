@@ -40,7 +40,7 @@ def cheapest_within(table: Array, limits: Array, allowed: Array | None, names: A
         crowded = columns[flow.reached[:-1]]
         raise ValueError(
             f"capacity cannot be met: {flow.reached[flow.answers].sum():,} rows can get no answer but "
-            f"{show(names[crowded])}, where there is room for {limits[crowded].sum():,}."
+            f"{show(names[crowded])}, where there is room for {limits[crowded].sum():,}. Shares are rounded down."
         )
     prices[limited] = least_prices(flow)[-len(limited) :]
     return np.where(flow.answers == 0, cheapest_free, columns[flow.answers]), prices

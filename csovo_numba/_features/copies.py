@@ -12,37 +12,53 @@ from .._runtime.memory import CACHE_VALUES, spans
 from .._runtime.simd.rows import Matrix, Sparse, dense
 
 _NOTICEABLE = 0.02  # of the rows; fewer copies could not move a cost by much
+_MANY = 0.25  # of the rows; it takes so many to warn of repeats that may be natural
+_MOST_COPIES = 10  # of the average row
+_FEW_KINDS = 100
 _NARROW = 64  # columns; a sparse table of so few may be discrete
 _SAMPLE_CELLS = 1 << 22
 
 
 def with_copies(folding: Folding, table: Table, labels: Array) -> Folding:
-    """Copies become groups. If the user has said how to split, and that parts them, they get a warning."""
+    """Plain copies become groups. If they are in doubt, or the user's own folds part them, they get a warning."""
     if folding.knows_copies:
         return folding
     folding = replace(folding, knows_copies=True)
-    copies = _copies(table.values, labels)
-    if copies is None:
+    if folding.groups is not None and len(np.unique(folding.groups)) == len(labels):
+        return folding  # the user vouches that each row stands alone
+    firsts = _unlikely_repeats(table.values)
+    if firsts is None:
         return folding
+    is_repeat = firsts != np.arange(len(firsts))
+    n_distinct = len(firsts) - np.count_nonzero(is_repeat)
+    disagreeing = np.mean((labels != labels[firsts])[is_repeat])
+    by_chance = 1 - ((np.bincount(labels) / len(labels)) ** 2).sum()
+    are_plain = disagreeing <= by_chance / 4 and len(labels) <= _MOST_COPIES * n_distinct
+    if not are_plain and (n_distinct <= _FEW_KINDS or disagreeing > 0.75 * by_chance):
+        return folding  # a few kinds of row, such as products; or repeats that give little away
+
     if folding.given is not None:
-        name, parted = "cv", np.concatenate([np.isin(copies[held], copies[kept]) for kept, held in folding.given])
+        parted = np.concatenate([np.isin(firsts[held], firsts[kept]) for kept, held in folding.given])
     elif folding.groups is not None:
-        name, parted = "groups", folding.groups != folding.groups[copies]
+        parted = folding.groups != folding.groups[firsts]
+    elif are_plain:
+        return replace(folding, groups=firsts)
     else:
-        return replace(folding, groups=copies)
-    if parted.mean() > _NOTICEABLE:
+        parted = is_repeat
+    if parted.mean() > (_NOTICEABLE if are_plain else _MANY):
         warn_about_input(
-            f"X has repeated rows, and {name} parts {parted.mean():.0%} of the rows from their duplicates, "
-            "so cross-validated costs will be too low. Keep them together, or drop the repeats."
+            f"X has repeated rows, and the folds part {parted.mean():.0%} of the rows from their duplicates. If those "
+            "are copies, or of one subject, cross-validated costs will be too low: keep them together with groups=. "
+            "If they are separate cases, say so with groups=range(n_rows)."
         )
     return folding
 
 
-def _copies(values: Matrix, labels: Array) -> Array | None:
-    """For each row, the first one that it is a copy of; or None if rows repeat no more than is natural.
+def _unlikely_repeats(values: Matrix) -> Array | None:
+    """For each row, the first one that equals it; or None if rows repeat no more than is natural.
 
-    Repeats are natural if they disagree on the label, if one row makes up much of the table, or if rows repeat
-    nearly as often once each column has been shuffled on its own, as they do with a few discrete columns.
+    Repeats are natural if one row makes up much of the table, or if rows repeat nearly as often once each column has
+    been shuffled on its own, as they do with a few discrete columns.
     """
     n_rows, width = values.shape
     if not width:
@@ -55,12 +71,7 @@ def _copies(values: Matrix, labels: Array) -> Array | None:
     firsts = by_first_row(hashes)
     rows = np.arange(n_rows)
     firsts = np.where(np.bincount(firsts)[firsts] > max(2, n_rows / 5), rows, firsts)
-    is_repeat = firsts != rows
-    if is_repeat.mean() <= _NOTICEABLE:
-        return None
-    disagreeing = np.mean((labels != labels[firsts])[is_repeat])
-    by_chance = 1 - ((np.bincount(labels) / n_rows) ** 2).sum()
-    if disagreeing > by_chance / 4:
+    if np.mean(firsts != rows) <= _NOTICEABLE:
         return None
     if not isinstance(values, Sparse) and _repeats_when_shuffled(values, hashes):
         return None

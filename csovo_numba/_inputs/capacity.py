@@ -35,7 +35,13 @@ def _count(name: str, limit: Any, n_rows: int) -> int:
         warn_about_input(f"{name} is 1.0, which is read as all rows. Write 1 for one row, or leave out the limit.")
     if size <= 1:
         slack = 1e-7 if isinstance(limit, np.float32) else 1e-14  # 0.29 * 100 is just under 29
-        return min(n_rows, math.floor(size * n_rows * (1 + slack)))
+        count = min(n_rows, math.floor(size * n_rows * (1 + slack)))
+        if size and not count:
+            warn_about_input(
+                f"{name} is a share of only {n_rows:,} rows, which rounds down to none. "
+                "To decide a few rows at a time, add the prices from decisions.assign to their expected costs."
+            )
+        return count
     if not size.is_integer():
         raise ValueError(f"{name} is {limit!r}, which is neither a whole number nor a share from 0 to 1.")
     return int(min(size, n_rows))

@@ -72,7 +72,10 @@ def _as_column(name: str, cell: Any, n_rows: int) -> Array:
     if np.ndim(cell) == 0:
         return np.broadcast_to(as_costs(name, [cell]), n_rows)
     if np.shape(cell) not in ((n_rows,), (n_rows, 1)):
-        raise ValueError(f"{name} must be a number or have one for each of the {n_rows:,} rows, got {np.shape(cell)}.")
+        raise ValueError(
+            f"{name} must be a number or have one for each of the {n_rows:,} rows, got {np.shape(cell)}. "
+            "If scikit-learn is splitting the rows, it cannot split a dict: use CostSensitiveCV or compare."
+        )
     return as_costs(name, cell).ravel()
 
 

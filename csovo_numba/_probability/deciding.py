@@ -91,6 +91,8 @@ class RiskEstimator(Estimator):
         Parameters
         ----------
         cost_matrix : replaces the fitted costs without refitting. `decisions` names a bare one's columns.
+        decisions : also sets the order of the answers, for `allowed` and `expected_costs`. Without it, new costs
+            with other answers than `decisions_` keep their own order.
         costs : the costs of these very rows, as `{true label: {answer: a number or a column}}`.
         capacity : limits by answer, such as `{"review": 0.05}`: a count, or a share of these rows. The answers then
             have the least total expected cost. `decisions.assign` also gives each limit's price.

@@ -35,7 +35,7 @@ class Saving(NamedTuple):
     @property
     def is_clear(self) -> bool:
         """Whether the whole interval is above zero."""
-        return self.low > 0 or self.mean == np.inf
+        return self.low > 0
 
 
 @dataclass(frozen=True, repr=False, eq=False)

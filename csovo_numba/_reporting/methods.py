@@ -39,8 +39,13 @@ def _check(name: str, method: Any, targets: Targets) -> None:
             raise ValueError(f"methods has {name} with classes or a cost_matrix of its own; give those to compare.")
         if hasattr(getattr(ours, "cv", None), "__iter__"):
             raise ValueError(f"methods has {name} with splits of its own, which fit no fold; give cv to compare.")
-        if ours is not _final(method) and (targets.matrix is None or targets.truth is None):
-            raise ValueError(f"methods has {name}, inside which per-example costs cannot reach our estimator.")
+        if ours is not _final(method) and not _takes_the_matrix(ours, targets):
+            raise ValueError(f"methods has {name}, inside which these costs cannot reach our estimator.")
+
+
+def _takes_the_matrix(ours: Estimator, targets: Targets) -> bool:
+    """Else it needs the costs row by row."""
+    return targets.matrix is not None and (ours._free_answers or targets.truth is not None)
 
 
 def fitted(model: Any, X: Any, targets: Targets, folding: Folding | None, n_jobs: int | None) -> Any:
@@ -56,7 +61,7 @@ def fitted(model: Any, X: Any, targets: Targets, folding: Folding | None, n_jobs
         if ours._free_answers:
             truths, labels = targets.true_classes()
             y = truths[labels]
-        if targets.matrix is not None and (ours._free_answers or targets.truth is not None):
+        if _takes_the_matrix(ours, targets):
             ours.set_params(cost_matrix=targets.matrix)
         elif targets.known is not None and ours._free_answers:
             extra["costs"] = targets.known.take(targets.index)

@@ -32,7 +32,7 @@ def summary(
         result = Result(
             method=name,
             mean_cost=float(cost),
-            standard_error=float(error),
+            standard_error=0.0 if error < 1e-14 * abs(cost) else float(error),  # but for rounding
             savings=_share_avoided(targets.mean(above[name]), targets.mean(above[CONSTANT])),
             error_rate=targets.mean(is_wrong),
             seconds=seconds[name],
@@ -70,12 +70,15 @@ def _share_avoided(avoidable: float, of_constant: float) -> float:
 
 
 def _saving(of_baseline: Array, of_method: Array, targets: Targets, groups: Array) -> Saving:
-    differences = np.subtract(of_baseline, of_method, out=np.zeros(len(groups)), where=of_baseline != of_method)
+    if np.isinf(of_baseline).any() or np.isinf(of_method).any():  # one forbidden answer settles it, or both do
+        gap = targets.mean(of_baseline) - targets.mean(of_method)
+        return Saving(gap, gap, gap, np.nan)
+    differences = of_baseline - of_method
     mean, error = map(float, mean_and_error(differences, targets.weight, groups))
     n_groups = len(np.unique(groups))
     margin = np.inf if n_groups == 1 else _t_quantile(n_groups - 1) * error * (n_groups / (n_groups - 1)) ** 0.5
     bill = targets.mean(of_baseline)
-    return Saving(mean, mean - margin, mean + margin, mean / bill if 0 < bill < np.inf else np.nan)
+    return Saving(mean, mean - margin, mean + margin, mean / bill if bill > 0 else np.nan)
 
 
 def _t_quantile(freedom: int) -> float:

@@ -111,6 +111,25 @@ def test_a_few_discrete_columns_are_not_copies():
     assert cs.compare(X, X.sum(axis=1) % 2, [cs.CSOVO(cs.RandomForest())])[0].mean_cost < 0.05
 
 
+def products(n_products, n_rows, noise):
+    rng = np.random.default_rng(0)
+    product = rng.integers(n_products, size=n_rows)
+    return rng.random((n_products, 3))[product], (product % 2) ^ (rng.random(n_rows) < noise)
+
+
+def test_a_few_kinds_of_row_are_not_copies():
+    search = cs.CostSensitiveCV().fit(*products(12, 600, noise=0.03))
+    assert search.cv_results_["mean_cost"][search.best_index_] < 0.06
+
+
+@each("case", [(200, 600, 0.15), (120, 1500, 0)])
+def test_repeats_that_may_be_copies_get_a_warning_until_the_user_decides(case):
+    X, y = products(*case)
+    with pytest.warns(cs.InputWarning, match="repeated rows"):
+        cs.MinimumRisk(cs.RandomForest(10)).fit(X, y)
+    assert cs.MinimumRisk(cs.RandomForest(10)).fit(X, y, groups=range(len(y))).score(X, y) > -0.2
+
+
 def test_splits_that_part_copies_or_groups_get_a_warning():
     X, y, groups = customers(noise=0)
     with pytest.warns(cs.InputWarning, match="repeated rows"):

@@ -114,6 +114,11 @@ def test_bad_baseline(baseline):
         cs.compare(*blobs(), [], baseline=baseline)
 
 
+def test_a_baseline_that_gives_a_forbidden_answer_loses_clearly():
+    table = cs.compare(*blobs(gap=20), [], cost_matrix=MATRIX + np.diag([np.inf], 2), baseline=2)
+    assert table.against_baseline["cost-blind"][:3] == (np.inf,) * 3 and "nan" not in str(table)
+
+
 def test_the_table_tells_savings_from_the_fall_of_the_bill():
     X, y = blobs(gap=20)
     table = cs.compare(X, y, [], cost_matrix=4 - 3 * np.eye(3))
@@ -133,6 +138,7 @@ def test_tied_rows_are_blamed_on_no_class():
 def test_true_labels_need_not_be_answers():
     X, y = loans()
     matrix = {"bad": {"accept": 5, "reject": 0}, "good": {"accept": 0, "reject": 1}}
-    table = cs.compare(X, y, [cs.CSOVO(), cs.MinimumRisk(), SVC()], cost_matrix=matrix)
+    search = GridSearchCV(cs.MinimumRisk(cs.Logistic()), {"learner__C": [1]})
+    table = cs.compare(X, y, [cs.CSOVO(), cs.MinimumRisk(), SVC(), search], cost_matrix=matrix)
     assert max(table["CSOVO()"].mean_cost, table["MinimumRisk()"].mean_cost) < table["cost-blind"].mean_cost
     assert table.true_classes.tolist() == ["bad", "good"]

@@ -113,6 +113,14 @@ def test_sparse_rows(learner):
 @each("learner", TREE_LEARNERS)
 def test_each_bad_setting_is_named(learner):
     for name in learner.get_params():
-        for bad in (0, -1, "many", np.nan, *([256] if name == "n_bins" else []), *([1.5] if name != "l2" else [])):
+        too_low = -1 if name == "n_differences" else 0
+        for bad in (
+            too_low,
+            -1,
+            "many",
+            np.nan,
+            *([256] if name == "n_bins" else []),
+            *([1.5] if name != "l2" else []),
+        ):
             with pytest.raises(ValueError, match=f"^{name} must"):
                 cs.CSOVO(learner._with(**{name: bad})).fit(*blobs())

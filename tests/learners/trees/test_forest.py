@@ -33,7 +33,7 @@ def test_out_of_bag_costs_stand_in_for_folds(method, monkeypatch):
     grown, grow = [], forest.grow_bagged
     monkeypatch.setattr(forest, "grow_bagged", lambda *arguments: grown.append(1) or grow(*arguments))
     search = cs.CostSensitiveCV(candidates=[method(cs.RandomForest())], cost_matrix=MATRIX).fit(X, y)
-    assert len(grown) == (4 if method is cs.FilterTree else 2)  # each round: once to score, and once to keep
+    assert len(grown) == {cs.MinimumRisk: 1, cs.CSOVO: 2, cs.FilterTree: 3}[method]  # one a round, one for chances
     reported, error = search.cv_results_["mean_cost"][0], search.cv_results_["standard_error"][0]
     assert abs(reported + search.score(*new)) < 2.5 * error and -search.score(X, y) < reported - 5 * error
 
