@@ -23,6 +23,9 @@ from .screening import SAMPLE_ROWS, say_on_a_sample
 
 _MOST_BOOSTED_CLASSES = 50
 _SAMPLED_KERNEL_ROWS = 8192
+_QUICK_KERNEL_ROWS = 2000
+_OVERLAPPING = 0.5  # how often a nearest neighbour has another label, over how often a random row has
+_CLOSE_FIT = 10  # a C
 _SOME_SAY, _MOST_SAY = 0.05, 0.5  # shares of the weights on a sample
 
 
@@ -73,6 +76,8 @@ def _families(defaults: Defaults, job: Job) -> list[list[Learner]]:
     if n_rows >= FEWEST_FOR_TREES and len(data.truths) <= _MOST_BOOSTED_CLASSES:
         boosting = [_patient(boosting_for(n_rows))]
     if n_rows <= 2 * SAMPLE_ROWS or len(data.truths) < 2:
+        if n_rows > _QUICK_KERNEL_ROWS and defaults.noise.overall > _OVERLAPPING:
+            kernels = [kernel for kernel in kernels if kernel._place_on_path() < _CLOSE_FIT]  # slow here, and hopeless
         return [kernels, boosting + forest, linear]
 
     say = say_on_a_sample(kernels + boosting + forest + linear, job)
