@@ -70,8 +70,7 @@ class Folds:
 
     @classmethod
     def of(cls, folding: Folding, rows: Array, labels: Array, n_folds: int, seed: int) -> "Folds":
-        groups = rows if folding.groups is None else folding.groups[rows]
-        return cls(splits_for(folding, rows, labels, n_folds, seed), groups)
+        return cls(splits_for(folding, rows, labels, n_folds, seed), folding.groups_of(rows))
 
     @cached_property
     def cases(self) -> Array:

@@ -29,6 +29,10 @@ class Folding:
     given: list[Split] | None = None  # the user's own splits of the rows
     knows_copies: bool = False  # whether rows that are copies of one another have been looked for
 
+    def groups_of(self, rows: Array) -> Array:
+        """Without groups, each row is its own."""
+        return rows if self.groups is None else self.groups[rows]
+
     def given_for(self, rows: Array) -> list[Split]:
         """The user's splits as places in `rows`, but for those that are left with an empty side."""
         splits = [

@@ -45,6 +45,7 @@ class HeldOut(NamedTuple):
     """What the trials say of the cases."""
 
     folds: Folds
+    were_taught: Array  # whether each one's split trains on its class
     evidence: list[Array]
     roots: Array | None
 
@@ -70,7 +71,8 @@ class RiskPlan:
 
         learners = self.learners if n_truths > 1 else []  # one true class leaves nothing to learn
         self.sources = [EvidenceTrial(learner, job.features(learner), self.data) for learner in learners]
-        # A forest's shares are too timid, and out of bag their calibration takes only one more fit.
+        _, self.kinds = np.unique([type(learner).__name__ for learner in learners], return_inverse=True)
+        # A forest's shares are too timid, and out of bag their calibration takes no more fits.
         trusted = [learner._abilities.probabilities and not learner._abilities.out_of_bag for learner in learners]
         self.calibrated = len(learners) > 1 or not all(trusted)
 
@@ -128,7 +130,8 @@ class RiskPlan:
 
     def _held_out(self, trials: Trials) -> HeldOut:
         results = trials.held_out(self.trials)
-        return HeldOut(trials.folds, results[: len(self.sources)], results[-1] if self.roots else None)
+        were_taught = trials.folds.were_taught(self.data.labels)
+        return HeldOut(trials.folds, were_taught, results[: len(self.sources)], results[-1] if self.roots else None)
 
     def _uncalibrated(self, entries: Array) -> Combiner:
         """A lone source is taken at its word. Without any, the chances are the classes' shares."""
@@ -144,12 +147,11 @@ class RiskPlan:
         if self.calibrated:
             mass = self.data.take(entries).mass
             # No learner could name a class that its fold lacked, and the boldest would be blamed for it.
-            is_fair = said.folds.were_taught(self.data.labels) & (mass > 0)[self.data.labels[said.folds.cases]]
+            is_fair = said.were_taught & (mass > 0)[self.data.labels[said.folds.cases]]
             fair = cases[is_fair[cases]]
             evidence = floored(np.array([values[fair] for values in said.evidence]))
             labelled = self.data.take(said.folds.cases[fair])
-            _, kinds = np.unique([type(learner).__name__ for learner in self.learners], return_inverse=True)
-            combiner = combiner._replace(calibration=calibrate(evidence, kinds, labelled, mass, self.job.workers))
+            combiner = combiner._replace(calibration=calibrate(evidence, self.kinds, labelled, mass, self.job.workers))
         if said.roots is None:
             return combiner
         blocks = spans(len(cases), self._block_size(combiner.prices))

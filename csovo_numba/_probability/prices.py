@@ -93,17 +93,20 @@ class PriceTable:
         """Whether the regrets vary much even for one who knows the true class."""
         if self.job.targets.matrix is not None or self.job.targets.known is not None:
             return False
-        return self._unexplained(self.prices(np.arange(len(self.regrets))), self.regrets, self.unit) > _MUCH
+        missed = self._missed(self.prices(np.arange(len(self.regrets))), self.regrets, self.unit)
+        return self._share_of_variance(missed, self.regrets) > _MUCH
 
     def bent(self, prices: Prices, regressor: Learner | None) -> Prices:
         """The prices of all entries, with a forest for each class on what they miss, trusted as it does out of bag."""
         data, targets = self.data, self.job.targets
-        if regressor is None or targets.matrix is not None or not targets.has_labels:
+        if regressor is None or targets.matrix is not None:
             return prices
-        if len(data.truths) > _MOST_BENT_CLASSES or self._unexplained(prices, self.regrets, self.unit) < _NOTICEABLE:
+        if not targets.has_labels or len(data.truths) > _MOST_BENT_CLASSES:
+            return prices
+        missed = self._missed(prices, self.regrets, self.unit)
+        if self._share_of_variance(missed, self.regrets) < _NOTICEABLE:
             return prices
         trainer = self.job.trainer(regressor._with(n_trees=_SIDE_TREES))
-        missed = self.regrets - self._explained(prices, data) / self.unit
         found = np.zeros(missed.shape)
         forests = []
         for truth in range(len(data.truths)):
@@ -126,11 +129,12 @@ class PriceTable:
             return None
         least = self.job.targets.table.min(axis=1, keepdims=True)[self.job.regrets.index].clip(-_LARGEST, _LARGEST)
         unit = float(abs(least).max()) or 1.0
-        by_class = self._by_class(self.data, least / unit, unit)
-        if regressor is None or self._unexplained(by_class, least / unit, unit) <= _MUCH:
+        table = least / unit
+        by_class = self._by_class(self.data, table, unit)
+        if regressor is None or self._share_of_variance(self._missed(by_class, table, unit), table) <= _MUCH:
             return by_class
         trainer = self.job.trainer(regressor._with(n_trees=_SIDE_TREES))
-        trend = trainer.fit_regression(self.data.rows, least / unit, self.data.weight)
+        trend = trainer.fit_regression(self.data.rows, table, self.data.weight)
         zeros = np.zeros(by_class.matrix.shape)
         return Prices(zeros, trend, np.array([zeros + least.min(), zeros + least.max()]), unit)
 
@@ -151,22 +155,21 @@ class PriceTable:
         trend = Encoded(features.encoding, LinearScorer(slopes.reshape(-1, depth)))
         return Prices(means * unit, trend, _limits(data, table) * unit, unit)
 
-    def _explained(self, prices: Prices, data: Labelled) -> Array:
-        """What the prices say that each entry costs, given its true class."""
-        table = self.job.views.table
+    def _missed(self, prices: Prices, table: Array, unit: float) -> Array:
+        """Each entry's row of the table, less what the prices say for its true class."""
+        data, X = self.data, self.job.views.table
         parts = []
-        for span in spans(len(data.rows), BLOCK_BYTES // (8 * (prices.matrix.size + table.row_length))):
-            matrices, labels = prices.matrices(Batch(table.take(data.rows[span]))), data.labels[span]
+        for span in spans(len(data.rows), BLOCK_BYTES // (8 * (prices.matrix.size + X.row_length))):
+            matrices, labels = prices.matrices(Batch(X.take(data.rows[span]))), data.labels[span]
             parts.append(matrices[np.arange(len(labels)) % len(matrices), labels])
-        return np.concatenate(parts)
+        return table - np.concatenate(parts) / unit
 
-    def _unexplained(self, prices: Prices, table: Array, unit: float) -> float:
-        """The share of the table's variance that the prices leave."""
+    def _share_of_variance(self, missed: Array, table: Array) -> float:
         if not np.ptp(table, axis=0).any():
             return 0.0
         weight = self.data.weight
-        centres = self._explained(prices, self.data) / unit, np.average(table, axis=0, weights=weight)
-        left, total = ((weight[:, None] * (table - centre) ** 2).sum() for centre in centres)
+        centred = table - np.average(table, axis=0, weights=weight)
+        left, total = ((weight[:, None] * part**2).sum() for part in (missed, centred))
         return float(left / total) if total else 0.0
 
     @cached_property

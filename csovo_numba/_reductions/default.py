@@ -103,8 +103,7 @@ class Defaults:
             return test.table[test.index, trainer.answers(train(trainer, training), test.rows)]
 
         costs = self.job.workers.map(paid, [kernel, trees], stage="trials of a kernel and of trees", threaded=False)
-        groups = test.rows if folding.groups is None else folding.groups[test.rows]
-        saving, doubt = mean_and_error(costs[0] - costs[1], test.weight, groups)
+        saving, doubt = mean_and_error(costs[0] - costs[1], test.weight, folding.groups_of(test.rows))
         return float(saving), math.hypot(doubt, 2 * self.dear_stake / len(held))
 
     def _dearer_rows(self, entries: Array, most: int) -> Regrets:

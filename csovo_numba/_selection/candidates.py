@@ -23,6 +23,7 @@ from .screening import SAMPLE_ROWS, say_on_a_sample
 
 _MOST_BOOSTED_CLASSES = 50
 _SAMPLED_KERNEL_ROWS = 8192
+_MOST_UNSCREENED = 2 * SAMPLE_ROWS
 _QUICK_KERNEL_ROWS = 2000
 _OVERLAPPING = 0.5  # how often a nearest neighbour has another label, over how often a random row has
 _CLOSE_FIT = 10  # a C
@@ -41,7 +42,7 @@ def default_candidates(given: Any, job: Job) -> list[Estimator]:
     candidates: list[Estimator] = [MinimumRisk([learner for family in families for learner in family])]
     if len(families) > 1:  # each family alone takes no more fits
         candidates += [MinimumRisk(family) for family in families]
-    if len(job.regrets.rows) <= 2 * SAMPLE_ROWS and job.targets.has_labels:
+    if len(job.regrets.rows) <= _MOST_UNSCREENED and job.targets.has_labels:
         candidates.append(CSOVO(defaults.kernel))
     return [*candidates, MinimumRisk([])]
 
@@ -72,10 +73,10 @@ def _families(defaults: Defaults, job: Job) -> list[list[Learner]]:
     boosting: list[Learner] = []
     if not job.targets.has_labels and PriceTable(job, data, linear).needs_direct_estimate():
         # Which answer is cheapest says little here, so the time goes to the forest's estimate of the costs.
-        return [[defaults.kernel] if n_rows <= 2 * SAMPLE_ROWS else [], [RandomForest(100)]]
+        return [[defaults.kernel] if n_rows <= _MOST_UNSCREENED else [], [RandomForest(100)]]
     if n_rows >= FEWEST_FOR_TREES and len(data.truths) <= _MOST_BOOSTED_CLASSES:
         boosting = [_patient(boosting_for(n_rows))]
-    if n_rows <= 2 * SAMPLE_ROWS or len(data.truths) < 2:
+    if n_rows <= _MOST_UNSCREENED or len(data.truths) < 2:
         if n_rows > _QUICK_KERNEL_ROWS and defaults.noise.overall > _OVERLAPPING:
             kernels = [kernel for kernel in kernels if kernel._place_on_path() < _CLOSE_FIT]  # slow here, and hopeless
         return [kernels, boosting + forest, linear]
