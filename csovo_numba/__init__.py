@@ -12,7 +12,7 @@ import importlib
 
 TYPE_CHECKING = False  # type checkers take this name as true; importing `typing` for it is slow
 if TYPE_CHECKING:
-    from . import costs, decisions, kernels, metrics, sampling, theory
+    from . import costs, decisions, extend, kernels, metrics, sampling, theory
     from ._learners.kernel.nystroem import Nystroem
     from ._learners.kernel.svm import KernelSVM
     from ._learners.linear.online import SGDSVM, Perceptron
@@ -68,7 +68,7 @@ _HOMES = {
     "ConvergenceWarning": "_runtime.errors",
     "NotFittedError": "_runtime.errors",
 }
-_MODULES = ("costs", "decisions", "kernels", "metrics", "sampling", "theory")
+_MODULES = ("costs", "decisions", "extend", "kernels", "metrics", "sampling", "theory")
 
 __all__ = [
     "CSOVO",
@@ -99,6 +99,7 @@ __all__ = [
     "compare",
     "costs",
     "decisions",
+    "extend",
     "kernels",
     "load",
     "metrics",

@@ -8,12 +8,15 @@ from ._core.configurable import Configurable
 from ._core.estimator import Estimator
 from ._core.model import Model
 from ._records.file import read_file
-from ._records.record import expect
-from ._records.values import Reader
+from ._records.record import expect, is_ours
+from ._records.values import Reader, class_name, require_known
 
 
 def load(path: "str | os.PathLike[str]") -> Any:
-    """Read a model that `save` wrote. A damaged, altered or newer file raises ValueError."""
+    """Read a model that `save` wrote. A damaged, altered or newer file raises ValueError.
+
+    Nothing is imported or run on the file's word. So if it names a class of your own, define or import that first.
+    """
     with open(os.fspath(path), "rb") as file:
         try:
             return _estimator_in(file)
@@ -24,7 +27,8 @@ def load(path: "str | os.PathLike[str]") -> Any:
 
 def _estimator_in(file: BinaryIO) -> Estimator:
     header, arrays = read_file(file)
-    reader = Reader(header["records"], arrays, _public_classes())
+    ours = _public_classes()
+    reader = Reader(header["records"], arrays, lambda name: _find_class(name, ours))
     estimator = reader.read(header["estimator"])
     model = reader.read(header["model"])
     expect(isinstance(estimator, Estimator) and isinstance(model, Model), "its header")
@@ -38,3 +42,24 @@ def _public_classes() -> dict[str, type]:
     package = importlib.import_module(__package__)
     public = {name: getattr(package, name) for name in package.__all__}
     return {name: kind for name, kind in public.items() if isinstance(kind, type) and issubclass(kind, Configurable)}
+
+
+def _find_class(name: str, ours: dict[str, type]) -> type:
+    module, _, own_name = name.rpartition(":")
+    if not module:
+        require_known("the class", [name], ours)
+        return ours[name]
+    theirs = [kind for kind in _descendants(Configurable) if not is_ours(kind) and kind.__qualname__ == own_name]
+    found = [kind for kind in theirs if class_name(kind) == name]
+    if not found:  # a script's class is in `__main__` when it is run, and in its own module when it is imported
+        found = [kind for kind in theirs if "__main__" in (module, kind.__module__)]
+    modules = sorted({kind.__module__ for kind in found})
+    if len(modules) > 1:
+        raise ValueError(f"it holds the class {own_name} of a script, and {' and '.join(modules)} each define one")
+    if not found:
+        raise ValueError(f"it holds the class {own_name} of the module {module}; define or import that first")
+    return max(found, key=lambda kind: kind._number)  # a notebook may have defined it several times
+
+
+def _descendants(kind: Any) -> list[Any]:
+    return [each for child in kind.__subclasses__() for each in (child, *_descendants(child))]

@@ -3,6 +3,13 @@
 They release the GIL, keep no global state, and write to buffers that you pass. They check shapes and row
 numbers and raise ValueError, but do not convert: pass float arrays, C-ordered for speed.
 
+Any fitted model answers through `predict`:
+
+    exported = model.export()
+    predict(exported, X, out)
+
+The others train and apply a linear model inside your own loop:
+
     state = new_state(n_pairs, n_features)
     pair_weights(costs, signed)
     train_sgd_svm(X, signed, order, state)
@@ -16,6 +23,8 @@ with `cache=True`, clear that cache when you upgrade this library.
 
 import numpy as np
 
+from ._core.export import Exported as _Exported
+from ._embedding.rows import answer_rows as _answer_rows
 from ._learners.linear import online_rule as _rule
 from ._reductions.transform import minimum_shift, mixture_weights, pair_weights, split
 from ._reductions.voting import soft_vote, vote
@@ -31,12 +40,39 @@ __all__ = [
     "mixture_weights",
     "new_state",
     "pair_weights",
+    "predict",
+    "scores",
     "soft_vote",
     "split",
     "train_perceptron",
     "train_sgd_svm",
     "vote",
 ]
+
+
+@_compiled()
+def predict(exported: _Exported, X: Array, out: Array, allowed: Array | None = None) -> None:
+    """Write to `out` (n,) the position of each row's answer among the model's `classes_`, or `decisions_`.
+
+    `exported` comes from `model.export()`. X (n, n_features) holds the unscaled numbers, or those of
+    `model.encode(table)`. `allowed` is a boolean mask, (n_classes,) or (n, n_classes).
+    """
+    if out.ndim != 1:
+        raise ValueError("out must have one dimension, with a place for each row of X.")
+    else:
+        _answer_rows(exported, X, allowed, out, None)
+
+
+@_compiled()
+def scores(exported: _Exported, X: Array, out: Array, allowed: Array | None = None) -> None:
+    """As `predict`, but write to `out` (n, n_classes) every answer's score: highest for the one that is given.
+
+    They are those of `decision_function`, which for two classes returns the second less the first.
+    """
+    if out.ndim != 2:
+        raise ValueError("out must have shape (n_rows, exported.n_classes).")
+    else:
+        _answer_rows(exported, X, allowed, None, out)
 
 
 @_compiled(allocates=True)

@@ -19,7 +19,7 @@ import scipy.sparse as sp
 import csovo_numba as cs
 
 MATRIX = np.array([[0.0, 1, 4], [6, 0, 1], [9, 3, 0]])
-MODULES = ["costs", "decisions", "kernels", "metrics", "sampling", "theory"]
+MODULES = ["costs", "decisions", "extend", "kernels", "metrics", "sampling", "theory"]
 
 
 def arguments(function):

@@ -3,15 +3,21 @@
 import copy
 import functools
 import inspect
+import itertools
 from collections.abc import Hashable
-from typing import Any, TypeVar, cast
+from typing import Any, ClassVar, TypeVar, cast
 
 C = TypeVar("C", bound="Configurable")
+_NUMBERS = itertools.count()
 
 
 @functools.cache
 def _signature_defaults(cls: Any) -> dict[str, Any]:
-    return {name: parameter.default for name, parameter in inspect.signature(cls).parameters.items()}
+    """A constructor that takes `**settings` is understood to pass them on to its parent's."""
+    parameters = inspect.signature(cls).parameters.values()
+    own = {each.name: each.default for each in parameters if each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD)}
+    passes_on = any(each.kind == each.VAR_KEYWORD for each in parameters)
+    return _signature_defaults(cls.__mro__[1]) | own if passes_on else own
 
 
 def has_params(value: Any) -> bool:
@@ -34,6 +40,16 @@ def is_prefitted(classifier: Any) -> bool:
 
 class Configurable:
     """`__init__` only stores its arguments; they are checked when they are used."""
+
+    _number: ClassVar[int]  # classes are numbered as they are defined
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        cls._number = next(_NUMBERS)
+        # A dataclass keeps the methods that its class already has. So a plain `@dataclass` adds only `__init__`.
+        if "__eq__" not in vars(cls):
+            for name in ("__eq__", "__hash__", "__repr__"):
+                setattr(cls, name, getattr(cls, name))
 
     def _defaults(self) -> dict[str, Any]:
         return _signature_defaults(cast(Hashable, type(self)))

@@ -9,6 +9,7 @@ import numpy as np
 from .._features.batch import Batch
 from .._records.record import Record
 from .._runtime.arrays import Array
+from .._runtime.compiler import compiled
 from .._runtime.workers import Demand
 from .scorer import Scorer
 
@@ -30,6 +31,11 @@ class Decoder(Record, ABC):
     def demand(self, length: int) -> Demand:
         """What it takes to answer one row that stores `length` values."""
         return self.scorer.demand(length)
+
+    @property
+    def is_compiled(self) -> bool:
+        """Whether `scores` is all steps, so that a tape can hold it."""
+        return self.demand(1).compiled
 
     @abstractmethod
     def scores(self, batch: Batch, allowed: Array | None) -> Array:
@@ -61,6 +67,10 @@ class Wrapper(Decoder):
     def demand(self, length: int) -> Demand:
         return self.wrapped.demand(length)
 
+    @property
+    def is_compiled(self) -> bool:
+        return self.wrapped.is_compiled
+
     def scores(self, batch: Batch, allowed: Array | None) -> Array:
         return self.wrapped.scores(batch, allowed)
 
@@ -77,5 +87,15 @@ class Wrapper(Decoder):
         self.wrapped.check(n_features, n_classes)
 
 
-def masked(scores: Array, allowed: Array | None) -> Array:
-    return scores if allowed is None else np.where(allowed, scores, -np.inf)
+def masked(batch: Batch, scores: Array, allowed: Array | None) -> Array:
+    """The same array, with -inf for what is not allowed."""
+    if allowed is not None:
+        batch.run(forbid, allowed, scores)
+    return scores
+
+
+@compiled()
+def forbid(allowed: Array, scores: Array) -> None:
+    for row in range(len(scores)):
+        for k in range(scores.shape[1]):
+            scores[row, k] = scores[row, k] if allowed[row, k] else -np.inf

@@ -16,14 +16,18 @@ from .._inputs.allowed import as_allowed
 from .._inputs.folding import Rows, as_folding
 from .._inputs.labels import show
 from .._inputs.reading import as_rows, first_table, same_table, unread_table
-from .._inputs.schema import CATEGORY, ORDERED
+from .._inputs.schema import CATEGORY, NOT_AT_ALL, ORDERED
 from .._inputs.table import Table
 from .._inputs.targets import Targets, as_targets
+from .._records.record import is_ours
 from .._runtime.arrays import Array, Seed
 from .._runtime.errors import ConvergenceWarning, not_fitted
+from .._runtime.memory import require_memory
+from .._runtime.simd.rows import dense
 from .._runtime.workers import Workers
 from .configurable import fresh
 from .decoder import Decoder
+from .export import Exported, export
 from .job import Fitted, Job
 from .learner import Learner
 from .model import Model
@@ -177,9 +181,12 @@ class Estimator(SklearnClassifier, ABC):
     def _over(self, model: Model, table: Table, task: Callable[[Batch, slice], Array]) -> Array:
         return np.concatenate(model.over(table, Workers(settings.jobs(self.n_jobs)), task))
 
-    def _decode(self, model: Model, X: Any, allowed: Any, method: Callable[[Batch, Array | None], Array]) -> Array:
+    def _decode(self, model: Model, X: Any, allowed: Any, want_scores: bool) -> Array:
         table = self._same_table(model, X)
         mask = as_allowed(allowed, table.shape[0], model.classes)
+        if (scores := model.replayer.scores(table, mask)) is not None:
+            return scores if want_scores else scores.argmax(axis=1)
+        method = model.decoder.scores if want_scores else model.decoder.decide
         return self._over(model, table, lambda batch, span: method(batch, None if mask is None else mask[span].copy()))
 
     def decision_function(self, X: Any, *, allowed: Any = None) -> Array:
@@ -188,7 +195,7 @@ class Estimator(SklearnClassifier, ABC):
         For two classes it is one score for each row, positive for `classes_[1]`.
         """
         model = self._fitted()
-        scores = self._decode(model, X, allowed, model.decoder.scores)
+        scores = self._decode(model, X, allowed, want_scores=True)
         return scores[:, 1] - scores[:, 0] if scores.shape[1] == 2 else scores
 
     def predict(self, X: Any, *, allowed: Any = None) -> Array:
@@ -197,7 +204,7 @@ class Estimator(SklearnClassifier, ABC):
         `allowed` is a boolean mask, (n_classes,) or (n_rows, n_classes).
         """
         model = self._fitted()
-        return model.classes[self._decode(model, X, allowed, model.decoder.decide)]
+        return model.classes[self._decode(model, X, allowed, want_scores=False)]
 
     def _same_targets(self, model: Model, n_rows: int, y: Any, costs: Any, sample_weight: Any) -> Targets:
         """Read more labels or costs for a fitted model."""
@@ -239,6 +246,38 @@ class Estimator(SklearnClassifier, ABC):
         if weights is None:
             raise ValueError(f"This model, with {model.learner!r}, is not one linear function.")
         return weights
+
+    def export(self) -> Exported:
+        """The fitted model as an immutable value of arrays, for `kernels.predict` and `kernels.scores`.
+
+        It needs this library's own learners and decoding rules. It is a copy, which no later fit changes.
+        """
+        model = self._fitted()
+        if not model.decoder.is_compiled or self._answers_otherwise():
+            raise ValueError(
+                f"This {type(self).__name__} cannot be exported, since its learner or its rule for answering is "
+                "Python code from outside this library. Call predict instead."
+            )
+        return export(model.decoder, model.schema, len(model.classes))
+
+    def encode(self, X: Any) -> Array:
+        """The rows of any table as the numbers that the exported model takes: float64 (n_rows, n_features).
+
+        Numbers stay as they are, a category becomes the number of its level, and a blank becomes NaN.
+        """
+        model = self._fitted()
+        if model.schema.reading == NOT_AT_ALL:
+            raise ValueError("This model's learner takes X untouched, so it has no encoding of it.")
+        table = self._same_table(model, X)
+        n_rows, width = table.shape
+        require_memory(8 * n_rows * width, f"A table of {n_rows:,} x {width:,} cells", "Pass it in batches.")
+        values = np.array(dense(table.values), np.float64, order="C")
+        table.check_cells(values)
+        return values
+
+    def _answers_otherwise(self) -> bool:
+        """Whether a user's subclass has replaced `predict`, so that the fitted model may not be what answers."""
+        return not is_ours(type(self).predict)
 
     def save(self, path: "str | os.PathLike[str]") -> None:
         """Write the fitted model to one file, atomically. `csovo_numba.load` reads it."""

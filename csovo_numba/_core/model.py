@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, TypeVar
 
 from .._features.batch import Batch
@@ -14,6 +15,7 @@ from .._runtime.memory import BLOCK_BYTES, spans
 from .._runtime.simd.lanes import LANES
 from .._runtime.workers import SLICE_WORK, Workers
 from .decoder import Decoder
+from .recording import Replayer
 
 R = TypeVar("R")
 
@@ -29,6 +31,10 @@ class Model(Record, tag="model"):
     seed: int
     converged: bool
 
+    @cached_property
+    def replayer(self) -> Replayer:
+        return Replayer(self.decoder, self.schema, len(self.classes))
+
     def over(self, table: Table, workers: Workers, task: Callable[[Batch, slice], R]) -> list[R]:
         """Run a task on each batch of rows. Batches are small enough for memory and for Ctrl-C."""
         n_rows = table.shape[0]
@@ -36,7 +42,7 @@ class Model(Record, tag="model"):
             return [task(Batch(table), slice(0, n_rows))]
         demand = self.decoder.demand(table.row_length)
         row_work = demand.work + 32 * demand.width
-        n_threads = workers.threads_for(n_rows * row_work) if demand.thread_safe else 1
+        n_threads = workers.threads_for(n_rows * row_work) if demand.compiled else 1
         size = min(
             BLOCK_BYTES // (4 * (demand.width + 4 * len(self.classes))),
             4 * SLICE_WORK // (row_work + 1),
@@ -44,7 +50,7 @@ class Model(Record, tag="model"):
         )
         pieces = spans(n_rows, LANES * (size // LANES + 1))
         return workers.map(
-            lambda span: task(Batch(table.take(span)), span), pieces, n_rows * row_work, threaded=demand.thread_safe
+            lambda span: task(Batch(table.take(span)), span), pieces, n_rows * row_work, threaded=demand.compiled
         )
 
     def check(self) -> None:

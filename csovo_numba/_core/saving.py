@@ -16,7 +16,7 @@ from .model import Model
 
 
 def save(estimator: Configurable, model: Model, path: "str | os.PathLike[str]") -> None:
-    writer = Writer()
+    writer = Writer(Configurable)
     header = {
         "estimator": writer.write(_with_plain_settings(estimator, model)),
         "model": writer.write(model),
@@ -30,13 +30,13 @@ def _with_plain_settings(estimator: Configurable, model: Model) -> Configurable:
     """The estimator with a frame turned into a dict, a generator into the seed that it gave, and `cv` into a name."""
     given = estimator.get_params(deep=False)
     changes: dict[str, Any] = {}
-    if is_frame(given["cost_matrix"]) and model.matrix is not None:
+    if is_frame(given.get("cost_matrix")) and model.matrix is not None:
         answers = model.classes.tolist()
         rows = zip(model.matrix.truths.tolist(), model.matrix.values.tolist())
         changes["cost_matrix"] = {truth: dict(zip(answers, row)) for truth, row in rows}
-    if isinstance(given["random_state"], np.random.Generator | np.random.RandomState):
+    if isinstance(given.get("random_state"), np.random.Generator | np.random.RandomState):
         changes["random_state"] = model.seed
-    if isinstance(given["categorical"], Set):
+    if isinstance(given.get("categorical"), Set):
         changes["categorical"] = list(given["categorical"])
     if not isinstance(given.get("cv"), numbers.Integral | str | None):
         changes["cv"] = type(given["cv"]).__name__  # a splitter is code, and splits are of rows that the file lacks

@@ -6,14 +6,13 @@ from dataclasses import dataclass
 from functools import reduce
 from typing import Any
 
-import numpy as np
-
-from .._features.batch import Batch, Encoding
+from .._features.batch import Batch, Encoding, copy_columns
 from .._records.record import Record, expect
 from .._runtime.arrays import Array
+from .._runtime.compiler import compiled
 from .._runtime.workers import Demand
 
-Lookup = Callable[[Array, Array], Array]
+Lookup = Callable[[Array], Array]
 
 
 class Scorer(Record, ABC):
@@ -32,9 +31,11 @@ class Scorer(Record, ABC):
         """Every problem's score for every row."""
 
     def lookup(self, batch: Batch) -> Lookup:
-        """A function from (rows, problems) to just those scores."""
-        scores = self.scores(batch)
-        return lambda rows, problems: scores[rows, problems]
+        """A function from some problems (n_rows, n_asked) to just their scores, in float64.
+
+        A negative number asks for nothing. The scores may round otherwise than `scores` does.
+        """
+        return lookup_by(batch, pick_scores, self.scores(batch))
 
     @classmethod
     def join(cls, parts: Sequence[Any]) -> "Scorer":
@@ -54,6 +55,24 @@ class Scorer(Record, ABC):
         raise ValueError(f"a model file cannot hold a {type(self).__name__}")
 
 
+def lookup_by(batch: Batch, step: Callable[..., None], *arguments: Any) -> Lookup:
+    """The lookup that calls `step(*arguments, problems, out)`."""
+
+    def scores_at(problems: Array) -> Array:
+        out = batch.empty(problems.shape[1])
+        batch.run(step, *arguments, problems, out)
+        return out
+
+    return scores_at
+
+
+@compiled()
+def pick_scores(scores: Array, problems: Array, out: Array) -> None:
+    for row in range(len(out)):
+        for at in range(out.shape[1]):
+            out[row, at] = scores[row, problems[row, at]] if problems[row, at] >= 0 else 0
+
+
 @dataclass(frozen=True, eq=False)
 class SideBySide(Scorer, tag="side_by_side"):
     """The problems of one scorer, then those of the next."""
@@ -68,7 +87,13 @@ class SideBySide(Scorer, tag="side_by_side"):
         return reduce(Demand.plus, (part.demand(length) for part in self.parts), Demand(width=self.n_problems))
 
     def scores(self, batch: Batch) -> Array:
-        return np.concatenate([part.scores(batch) for part in self.parts], axis=1)
+        parts = [part.scores(batch) for part in self.parts]
+        out = batch.empty(self.n_problems, dtype=parts[0].dtype)
+        start = 0
+        for scores in parts:
+            batch.run(copy_columns, scores, start, out)
+            start += scores.shape[1]
+        return out
 
     def check(self, n_features: int) -> None:
         expect(self.parts, "the list of scorers")

@@ -13,14 +13,14 @@ import numpy as np
 from .._inputs.folding import Folding
 from .._inputs.table import Table
 from .._records.record import expect, expect_array
-from .._runtime.arrays import Array, read_only
+from .._runtime.arrays import Array, native, read_only
 from .._runtime.compiler import compiled
 from .._runtime.memory import BLOCK_BYTES, CACHE_VALUES, require_memory, spans
 from .._runtime.simd.rows import dense
 from .._runtime.workers import Demand, Workers
 from .batch import Batch, Encoding
 from .differences import ColumnDifferences, closest_columns
-from .levels import commonest_slots, slots
+from .levels import commonest_slots, look_up_slots
 from .views import NARROW, Features, FeatureScale, View, Views, too_wide
 
 MOST_BINS = 255  # beside the one for blanks
@@ -46,17 +46,14 @@ class Bins(Encoding, tag="bins"):
         return np.isin(np.arange(len(self.edges)), self.categories)
 
     def encode(self, batch: Batch) -> Array:
-        return read_only(self.codes(batch.X))
-
-    def codes(self, table: Table) -> Array:
-        values = np.ascontiguousarray(dense(table.values), np.float64)
-        wider = values if self.differences is None else np.ascontiguousarray(self.differences.appended_to(values))
-        codes = np.empty(wider.shape, np.uint8)
-        if not _find_bins(read_only(wider), read_only(self.edges), np.empty(64, np.int64), codes):
-            table.check_cells(values)
-        for column, places in zip(self.categories, self.places):
-            codes[:, column] = places[slots(values[:, column], len(places))]
-        return codes
+        values = np.ascontiguousarray(dense(batch.X.values), np.float64)
+        wider = values if self.differences is None else self.differences.appended_to(batch, values)
+        codes = batch.empty(len(self.edges), dtype=np.uint8)
+        if not batch.run(find_bins, read_only(wider), read_only(self.edges), batch.room((64,), np.int64), codes):
+            batch.X.check_cells(values)
+        for column, places in zip(self.categories.tolist(), self.places):
+            batch.run(look_up_slots, native(values[:, column]), places, column, codes)
+        return read_only(codes)
 
     def row_length(self, length: int) -> int:
         return len(self.edges)
@@ -88,7 +85,7 @@ class BinnedFeatures(Features):
         codes = np.empty((table.shape[0], self.width), np.uint8)
 
         def fill(span: slice) -> None:
-            codes[span] = self.encoding.codes(table.take(span))
+            codes[span] = self.encoding.encode(Batch(table.take(span)))
 
         workers.map(fill, spans(len(codes), CACHE_VALUES // self.width), 200 * codes.size)
         return read_only(codes)
@@ -131,7 +128,9 @@ class BinnedView(View):
         categories = np.array([column.position for column in columns], np.int64)
         sample = _sample(table, weight, self.n_bins)
         differences = closest_columns(sample, categories, self.n_differences) if self.n_differences else None
-        edges = _edges(sample if differences is None else differences.appended_to(sample), self.n_bins, views.workers)
+        if differences is not None:
+            sample = differences.appended_to(Batch(sample), sample)
+        edges = _edges(sample, self.n_bins, views.workers)
         encoding = Bins(edges, categories, tuple(places), differences)
         return BinnedFeatures(table, encoding, len(edges), weight, FeatureScale(), folding=views.folding)
 
@@ -141,7 +140,7 @@ def _sample(table: Table, weight: Array, n_bins: int) -> Array:
     most = max(16 * n_bins, min(_SAMPLE_ROWS, BLOCK_BYTES // (8 * table.shape[1])))
     if len(rows) > most:  # a fixed sample, so that all seeds share the bins
         rows = np.sort(np.random.default_rng(0).choice(rows, most, replace=False))
-    return np.asarray(dense(table.take(rows).values), np.float64)
+    return np.ascontiguousarray(dense(table.take(rows).values), np.float64)
 
 
 def _edges(sample: Array, n_bins: int, workers: Workers) -> Array:
@@ -185,7 +184,7 @@ def _cut(columns: Array, n_bins: int, edges: Array) -> None:
 
 
 @compiled()
-def _find_bins(values: Array, edges: Array, below: Array, codes: Array) -> bool:
+def find_bins(values: Array, edges: Array, below: Array, codes: Array) -> bool:
     """Binary searches without branches, for a block of rows side by side. Returns whether all values are finite."""
     finite = True
     for first in range(0, len(values), len(below)):

@@ -8,7 +8,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from .._records.record import Record, expect, expect_array
-from .._runtime.arrays import Array
+from .._runtime.arrays import Array, read_only
+from .._runtime.compiler import compiled
+from .batch import Batch
 
 _LEAST_CORRELATION = 0.9
 _FEWEST_VALUES = 10  # with fewer, the staircase is short
@@ -24,15 +26,32 @@ class ColumnDifferences(Record, tag="column_differences"):
     second: Array
     slopes: Array
 
-    def appended_to(self, values: Array) -> Array:
-        first, second = (values[:, columns].clip(-_LARGEST, _LARGEST) for columns in (self.first, self.second))
-        return np.concatenate([values, first - self.slopes * second], axis=1)
+    def appended_to(self, batch: Batch, values: Array) -> Array:
+        wider = batch.empty(values.shape[1] + len(self.slopes))
+        batch.run(append_differences, read_only(values), self.first, self.second, self.slopes, wider)
+        return wider
 
     def check(self, n_features: int) -> None:
         expect_array(self.slopes, np.float64, (self.slopes.size,), "the differences of columns")
         for columns in (self.first, self.second):
             expect_array(columns, np.int64, self.slopes.shape, "the differences of columns")
             expect(((columns >= 0) & (columns < n_features)).all(), "the differences of columns")
+
+
+@compiled()
+def append_differences(values: Array, first: Array, second: Array, slopes: Array, out: Array) -> None:
+    for row in range(len(values)):
+        for column in range(values.shape[1]):
+            out[row, column] = values[row, column]
+        for d in range(len(slopes)):
+            difference = _tamed(values[row, first[d]]) - slopes[d] * _tamed(values[row, second[d]])
+            out[row, values.shape[1] + d] = difference
+
+
+@compiled(inline=True)
+def _tamed(value: float) -> float:
+    """Within the largest size, unless it is a blank, or an inf that has yet to be refused."""
+    return min(max(value, -_LARGEST), _LARGEST) if abs(value) < np.inf else value
 
 
 def closest_columns(sample: Array, categories: Array, most: int) -> ColumnDifferences | None:

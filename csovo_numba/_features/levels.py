@@ -9,7 +9,9 @@ import numpy as np
 
 from .._inputs.schema import Column
 from .._records.record import Record, expect, expect_array, expect_positions
-from .._runtime.arrays import Array
+from .._runtime.arrays import Array, native
+from .._runtime.compiler import compiled
+from .batch import Batch
 
 MOST_ONE_HOT = 64  # a dense view gives signs to a column with more levels
 N_SIGNS = 32
@@ -17,15 +19,38 @@ _BLANK, _UNKNOWN, _FIRST_LEVEL = range(3)
 _FEWEST_POOLED = 10
 
 
-def slots(codes: Array, n_slots: int) -> Array:
-    known = (codes >= 0) & (codes < n_slots - _FIRST_LEVEL)
-    others = np.where(np.isnan(codes), _BLANK, _UNKNOWN)
-    return np.where(known, codes + _FIRST_LEVEL, others).astype(np.intp)
+@compiled(inline=True)
+def _slot(code: float, n_slots: int) -> int:
+    if 0 <= code < n_slots - _FIRST_LEVEL:
+        return int(code) + _FIRST_LEVEL
+    return _BLANK if code != code else _UNKNOWN
+
+
+@compiled()
+def look_up_slots(codes: Array, by_slot: Array, column: int, out: Array) -> None:
+    for row in range(len(codes)):
+        out[row, column] = by_slot[_slot(codes[row], len(by_slot))]
+
+
+@compiled()
+def set_one_hot(codes: Array, places: Array, out: Array) -> None:
+    for row in range(len(codes)):
+        out[row, places[_slot(codes[row], len(places))]] = 1
+
+
+@compiled()
+def set_signs(codes: Array, signs: Array, start: int, out: Array) -> None:
+    for row in range(len(codes)):
+        own = signs[_slot(codes[row], len(signs))]
+        for k in range(N_SIGNS):
+            out[row, start + k] = own[k] * N_SIGNS**-0.5
 
 
 def slot_sums(column: Column, codes: Array, weight: Array) -> Array:
     n_slots = _FIRST_LEVEL + len(column.levels)
-    return np.bincount(slots(codes, n_slots), weight, n_slots)
+    slots = np.empty((len(codes), 1), np.int64)
+    look_up_slots(native(codes), np.arange(n_slots), 0, slots)
+    return np.bincount(slots[:, 0], weight, n_slots)
 
 
 def kept_slots(column: Column, codes: Array, weight: Array) -> Array:
@@ -56,6 +81,10 @@ class OneHot(Record, tag="one_hot"):
     column: int
     places: Array
 
+    @classmethod
+    def pooling_all(cls, column: int) -> "OneHot":
+        return cls(column, np.full(_FIRST_LEVEL, column, np.int64))
+
     def extended(self, column: Column, wanted: Array, start: int) -> tuple["OneHot", int]:
         """With features from `start` on for those `wanted` slots that have none; and the number of those."""
         places = np.full(_FIRST_LEVEL + len(column.levels), self.column, np.int64)
@@ -64,11 +93,8 @@ class OneHot(Record, tag="one_hot"):
         places[new] = start + np.arange(len(new))
         return OneHot(self.column, places), len(new)
 
-    def places_of(self, codes: Array) -> Array:
-        return self.places[slots(codes, len(self.places))]
-
-    def write(self, codes: Array, out: Array) -> None:
-        out[np.arange(len(out)), self.places_of(codes)] = 1
+    def write(self, batch: Batch, codes: Array, out: Array) -> None:
+        batch.run(set_one_hot, codes, self.places, out)
 
     def moments(self, shares: Array) -> tuple[float, float]:
         """The features' summed variance and summed mean square, given each slot's share of the rows."""
@@ -99,8 +125,8 @@ class Signs(Record, tag="signs"):
         signs[kept] = 2 * bits - 1
         return cls(column.position, start, signs)
 
-    def write(self, codes: Array, out: Array) -> None:
-        out[:, self.start : self.start + N_SIGNS] = self.signs[slots(codes, len(self.signs))] * N_SIGNS**-0.5
+    def write(self, batch: Batch, codes: Array, out: Array) -> None:
+        batch.run(set_signs, codes, self.signs, self.start, out)
 
     def moments(self, shares: Array) -> tuple[float, float]:
         square = float(shares[self.signs[:, 0] != 0].sum())

@@ -13,8 +13,8 @@ from .._runtime.memory import CACHE_VALUES, aligned_empty, spans
 from .._runtime.simd.rows import Matrix, Sparse, dense, take_rows
 from .._runtime.workers import Workers
 from .batch import Batch, Encoding
-from .levels import OneHot, Signs
-from .tails import Curve
+from .curves import Curve, Curves, apply_curves
+from .levels import OneHot, Signs, look_up_slots
 
 _LARGEST = 1e15  # a scaled feature's square, summed over a row, must fit float32
 _MOST_ZEROS = 128  # in a row; beyond this, a learner that takes sparse rows is quicker on those
@@ -26,6 +26,10 @@ class Flags(Record, tag="flags"):
 
     columns: Array
     places: Array
+
+    @classmethod
+    def none(cls) -> "Flags":
+        return cls(np.zeros(0, np.int64), np.zeros(0, np.int64))
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,33 +69,42 @@ class Standardised(Encoding, tag="standardised"):
     def makes_sparse(self) -> bool:
         return self.may_be_sparse and self.width - len(self._stored) > _MOST_ZEROS
 
+    @cached_property
+    def _curves(self) -> Curves | None:
+        return Curves.of(self.curves)
+
+    @property
+    def _n_written(self) -> int:
+        return len(self._stored) if self.makes_sparse else self.width
+
     def row_length(self, length: int) -> int:
         if self.keeps_zeros:
             return length
-        return len(self._stored) if self.makes_sparse else self.width
+        return self._n_written
 
     def encode(self, batch: Batch) -> Matrix:
         table = batch.X
         if table.sparse and self.keeps_zeros:
             return self.scaled_sparse(table, slice(0, len(batch)))
-        out = self._empty(len(batch))
-        self._write(table, self.curves, out)
-        return self._finished(out, table.values)
+        out = batch.empty(self._n_written, dtype=self._dtype)
+        self._write(batch, self._curves, out)
+        return self._finished(batch, out)
 
     def training_rows(self, table: Table, rows: Array | slice, workers: Workers) -> Matrix:
         """Many rows, a block at a time, so that no second copy of them is made."""
         if isinstance(rows, slice):
             table = table.take(rows)
-        out = self._empty(table.shape[0] if isinstance(rows, slice) else len(rows))
+        out = aligned_empty((table.shape[0] if isinstance(rows, slice) else len(rows), self._n_written), self._dtype)
+        curves = Curves.of(self.curves + self.clips)
 
         def write(span: slice) -> None:
             part = table.take(span if isinstance(rows, slice) else rows[span])
-            self._write(part, self.curves + self.clips, out[span])
+            self._write(Batch(part), curves, out[span])
 
         workers.map(write, spans(len(out), CACHE_VALUES // out.shape[1]), work=8 * out.size)
         if self.makes_sparse and not isinstance(rows, slice):
             table = table.take(rows)
-        return self._finished(out, table.values)
+        return self._finished(Batch(table), out)
 
     def scaled_sparse(self, table: Table, rows: Array | slice) -> Sparse:
         X = take_rows(table.values, rows)
@@ -109,39 +122,37 @@ class Standardised(Encoding, tag="standardised"):
     def _limit(self) -> float:
         return float(np.finfo(np.float64).max) if self.double else _LARGEST
 
-    def _empty(self, n_rows: int) -> Array:
-        return aligned_empty((n_rows, len(self._stored) if self.makes_sparse else self.width), self._dtype)
-
-    def _write(self, table: Table, curves: tuple[Curve, ...], out: Array) -> None:
+    def _write(self, batch: Batch, curves: Curves | None, out: Array) -> None:
+        table = batch.X
         values = native(dense(table.values))
         n_columns = len(self.center)
-        all_usable = _rescale(values, self.center, self.factor, self._limit, out)
-        for curve in curves:
-            out[:, curve.column] = curve(values[:, curve.column])
+        all_usable = batch.run(rescale, values, self.center, self.factor, self._limit, out)
+        if curves is not None:
+            batch.run(apply_curves, values, curves, out)
         if not all_usable:
             table.check_cells(values)
-            numbers = out[:, :n_columns]
-            np.copyto(numbers, 0 if self.fill is None else self.fill, where=np.isnan(values))
-            table.refuse(values, ~(abs(numbers) <= self._limit))
+            fill = np.zeros(n_columns) if self.fill is None else self.fill
+            if not batch.holds(fill_blanks, values, fill, self._limit, out):
+                table.refuse(values, ~(abs(out[:, :n_columns]) <= self._limit))
         if not self.n_extra:
             return
-        out[:, n_columns:] = 0
-        if self.flags is not None:
-            places = slice(n_columns, None) if self.makes_sparse else self.flags.places
-            out[:, places] = np.isnan(values[:, self.flags.columns])
+        flags = self.flags or Flags.none()
+        places = np.arange(n_columns, out.shape[1]) if self.makes_sparse else flags.places
+        batch.run(set_flags, values, flags.columns, places, out)
         for levels in self.levels:
-            if self.makes_sparse:
-                out[:, levels.column] = 1
-            else:
-                levels.write(values[:, levels.column], out)
+            codes = native(values[:, levels.column])
+            # In a sparse row every level is a 1 in its own column, until `_finished` says where that belongs.
+            writer = OneHot.pooling_all(levels.column) if self.makes_sparse else levels
+            writer.write(batch, codes, out)
 
-    def _finished(self, out: Array, values: Matrix) -> Matrix:
+    def _finished(self, batch: Batch, out: Array) -> Matrix:
         if not self.makes_sparse:
             return read_only(out)
-        columns = np.tile(self._stored.astype(np.uint32), (len(out), 1))
+        columns = batch.repeated(self._stored.astype(np.uint32))
         for levels in self.levels:
             assert isinstance(levels, OneHot)
-            columns[:, levels.column] = levels.places_of(dense(values)[:, levels.column])
+            codes = native(dense(batch.X.values)[:, levels.column])
+            batch.run(look_up_slots, codes, levels.places, levels.column, columns)
         starts = np.arange(len(out) + 1, dtype=np.int64) * out.shape[1]
         return Sparse(read_only(out.ravel()), read_only(columns.ravel()), read_only(starts), (len(out), self.width))
 
@@ -179,7 +190,7 @@ def _rescale_sparse(data: Array, columns: Array, factor: Array, limit: float, ou
 
 
 @compiled()
-def _rescale(X: Array, center: Array, factor: Array, limit: float, out: Array) -> bool:
+def rescale(X: Array, center: Array, factor: Array, limit: float, out: Array) -> bool:
     """Fill the first columns of `out`, and say whether every value is finite and within the limit."""
     n_good = 0
     for row in range(len(X)):
@@ -190,3 +201,29 @@ def _rescale(X: Array, center: Array, factor: Array, limit: float, out: Array) -
             scaled[column] = value
             n_good += abs(value) <= limit
     return n_good == X.size
+
+
+@compiled()
+def fill_blanks(X: Array, fill: Array, limit: float, out: Array) -> bool:
+    """Give the blank cells their features, and say whether all are then within the limit."""
+    n_good = 0
+    for row in range(len(X)):
+        values = X[row]
+        scaled = out[row]
+        for column in range(len(fill)):
+            value = scaled[column] if values[column] == values[column] else fill[column]
+            scaled[column] = value
+            n_good += abs(value) <= limit
+    return n_good == X.size
+
+
+@compiled()
+def set_flags(X: Array, columns: Array, places: Array, out: Array) -> None:
+    """Clear all the extra features, and set those of the blanks."""
+    for row in range(len(X)):
+        extra = out[row, X.shape[1] :]
+        for place in range(len(extra)):
+            extra[place] = 0
+        for flag in range(len(columns)):
+            value = X[row, columns[flag]]
+            out[row, places[flag]] = value != value

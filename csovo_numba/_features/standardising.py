@@ -11,9 +11,10 @@ from .._runtime.arrays import Array, native, read_only
 from .._runtime.compiler import compiled
 from .._runtime.simd.rows import Matrix, Sparse, dense, row_length
 from .._runtime.workers import Workers
+from .curves import Curve
 from .levels import MOST_ONE_HOT, N_SIGNS, OneHot, Signs, kept_slots, slot_sums
 from .standardised import Flags, Standardised
-from .tails import Curve, Tail
+from .tails import Tail
 from .views import NARROW, Features, FeatureScale, View, Views
 
 
@@ -81,7 +82,7 @@ class StandardisedView(View):
             kept = kept_slots(column, codes, weight)
             levels: OneHot | Signs
             if self.sparse_levels or len(kept) <= MOST_ONE_HOT:
-                levels, n_new = _no_levels(column.position).extended(column, kept, encoding.width)
+                levels, n_new = OneHot.pooling_all(column.position).extended(column, kept, encoding.width)
             else:
                 levels, n_new = Signs.drawn(column, kept, encoding.width), N_SIGNS
             encoding = replace(encoding, levels=(*encoding.levels, levels), n_extra=encoding.n_extra + n_new)
@@ -120,7 +121,7 @@ def extended(encoding: Standardised, views: Views) -> Features:
     known = {levels.column: levels for levels in encoding.levels if isinstance(levels, OneHot)}
     for column in table.schema.categories:
         present = np.flatnonzero(slot_sums(column, dense(table.values)[:, column.position], weight))
-        earlier = known.get(column.position) or _no_levels(column.position)
+        earlier = known.get(column.position) or OneHot.pooling_all(column.position)
         known[column.position], n_new = earlier.extended(column, present, encoding.width)
         encoding = replace(encoding, levels=tuple(known.values()), n_extra=encoding.n_extra + n_new, may_be_sparse=True)
     return StandardisedFeatures.of(table, encoding, weight, FeatureScale())
@@ -169,17 +170,13 @@ def _clipped(encoding: Standardised, tails: list[Tail]) -> Standardised:
 def _with_flags(encoding: Standardised, table: Table, moments: Moments) -> Standardised:
     """With a flag for each numeric column that has blanks, and has none yet."""
     wanted = _numeric(table, moments) & (moments.blank_share > 0)
-    old = encoding.flags or Flags(np.zeros(0, np.int64), np.zeros(0, np.int64))
+    old = encoding.flags or Flags.none()
     wanted[old.columns] = False
     new = np.flatnonzero(wanted)
     if not len(new):
         return encoding
     flags = Flags(np.append(old.columns, new), np.append(old.places, encoding.width + np.arange(len(new))))
     return replace(encoding, flags=flags, n_extra=encoding.n_extra + len(new))
-
-
-def _no_levels(position: int) -> OneHot:
-    return OneHot(position, np.zeros(0, np.int64))
 
 
 def _sparse_scaling(X: Sparse, weight: Array, standardize: bool, double: bool) -> tuple[Standardised, FeatureScale]:

@@ -4,16 +4,15 @@ Dividing such a column by its standard deviation would squeeze nearly all its va
 """
 
 import math
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from .._inputs.moments import Moments
 from .._inputs.table import Table
-from .._records.record import Record, expect, expect_array
 from .._runtime.arrays import Array
 from .._runtime.simd.rows import dense, take_rows
+from .curves import Curve
 
 _SAMPLE_ROWS = 2048
 _SAMPLE_CELLS = 1 << 22  # a very wide table gets fewer rows
@@ -22,23 +21,6 @@ _SQUEEZED = 1.75  # the standard deviation, in reaches; twice that of a normal c
 _FENCE = 8  # in reaches from the median, which is 9 standard deviations of a normal column
 _SHARES = np.array([0.5 * math.erfc(-score / math.sqrt(2)) for score in np.linspace(-2.6, 2.6, 33)])
 _BEYOND = np.arange(1, 9)
-
-
-@dataclass(frozen=True, eq=False)
-class Curve(Record, tag="curve"):
-    """A rising map of one column: linear between the `knots`, and flat beyond them."""
-
-    column: int
-    knots: Array
-    heights: Array
-
-    def __call__(self, values: Array) -> Array:
-        return np.interp(values, self.knots, self.heights)
-
-    def check(self, n_features: int) -> None:
-        expect(0 <= self.column < n_features and self.knots.size > 1, "a curve")
-        expect_array(self.knots, np.float64, (self.knots.size,), "a curve")
-        expect_array(self.heights, np.float64, self.knots.shape, "a curve")
 
 
 class Tail(NamedTuple):

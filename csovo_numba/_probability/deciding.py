@@ -8,7 +8,7 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 
 from .._capacity.assignment import cheapest_within
-from .._core.decoder import Decoder, masked
+from .._core.decoder import Decoder
 from .._core.estimator import Estimator
 from .._core.job import Job
 from .._core.model import Model
@@ -106,7 +106,7 @@ class RiskEstimator(Estimator):
         limits = None if capacity is None else as_capacity(capacity, table.shape[0], priced.answers)
 
         def task(batch: Batch, span: slice) -> Array:
-            risk, own = priced.over(span), None if mask is None else mask[span]
+            risk, own = priced.over(span), None if mask is None else mask[span].copy()
             return risk.decide(batch, own) if limits is None else _costs_to_assign(risk, batch, own)
 
         results = self._over(model, table, task)
@@ -136,7 +136,9 @@ class RiskEstimator(Estimator):
 
 def _costs_to_assign(risk: Risk, batch: Batch, allowed: Array | None) -> Array:
     """Expected costs, with inf for what is ruled out. A row that risks inf whatever it gets keeps its best answer."""
-    costs = -masked(-risk.expected(batch), allowed)
+    costs = risk.expected(batch)
+    if allowed is not None:
+        costs[~allowed] = np.inf
     doomed = np.flatnonzero(np.isinf(costs).all(axis=1))
     if len(doomed):
         costs[doomed, risk.decide(batch, allowed)[doomed]] = 0

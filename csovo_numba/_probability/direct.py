@@ -12,8 +12,11 @@ import numpy as np
 from .._core.learner import Trainer
 from .._core.scorer import Scorer, check_scorer
 from .._core.trials import Trial
+from .._features.batch import Batch
+from .._features.curves import interpolate
 from .._records.record import Record, expect, expect_array
 from .._runtime.arrays import Array
+from .._runtime.compiler import compiled
 from .evidence import Labelled
 
 _MOST_KNOTS = 12
@@ -28,8 +31,16 @@ class Blend(Record, tag="blend"):
     regrets: Array  # at those roots, in the user's units
     share: float
 
-    def of(self, by_class: Array, roots: Array) -> Array:
-        return (1 - self.share) * by_class + self.share * np.interp(roots, self.roots, self.regrets)
+    def mix_into(self, batch: Batch, by_class: Array, roots: Array) -> None:
+        batch.run(mix_in_roots, roots, self.roots, self.regrets, self.share, by_class)
+
+
+@compiled()
+def mix_in_roots(roots: Array, knots: Array, heights: Array, share: float, regrets: Array) -> None:
+    for row in range(len(regrets)):
+        for k in range(regrets.shape[1]):
+            direct = interpolate(np.float64(roots[row, k]), knots, heights)
+            regrets[row, k] = (1 - share) * regrets[row, k] + share * direct
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,5 +1,6 @@
 """Evidence: one number for each row and true class, on the scale of a log-probability, from any learner."""
 
+import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
@@ -11,14 +12,15 @@ from .._core.round import Round
 from .._core.scorer import Scorer, check_scorer
 from .._core.trials import Trial
 from .._features.batch import Batch
-from .._learners.linear.smooth import log_softmax
 from .._records.record import Record, expect
+from .._reductions.margins import all_margins
 from .._reductions.pairs import all_pairs, n_classes_of, n_pairs
 from .._runtime.arrays import Array
+from .._runtime.compiler import compiled
 from .._runtime.workers import Demand
 
 _SLOPE = 4.0  # the log-odds that a margin of 1 stands for, before calibration
-_FLOOR = -30.0  # one confident mistake must not outweigh everything else in calibration
+FLOOR = -30.0  # one confident mistake must not outweigh everything else in calibration
 
 
 class Source(Record, ABC):
@@ -27,7 +29,7 @@ class Source(Record, ABC):
     scorer: Scorer
 
     def demand(self, length: int) -> Demand:
-        return self.scorer.demand(length).plus(Demand(width=8 * self.scorer.n_problems))
+        return self.scorer.demand(length).plus(Demand(width=2 * self.scorer.n_problems))
 
     @abstractmethod
     def evidence(self, batch: Batch) -> Array: ...
@@ -43,7 +45,9 @@ class Multinomial(Source, tag="multinomial"):
     scorer: Scorer
 
     def evidence(self, batch: Batch) -> Array:
-        return log_softmax(self.scorer.scores(batch).astype(np.float64))
+        logs = all_margins(self.scorer, batch)
+        batch.run(normalise_logs, logs)
+        return logs
 
     def check(self, n_features: int, n_truths: int) -> None:
         check_scorer(self.scorer, n_features, n_truths)
@@ -57,21 +61,46 @@ class Coupled(Source, tag="coupled"):
     slope: float
 
     def evidence(self, batch: Batch) -> Array:
-        n_truths = n_classes_of(self.scorer.n_problems)
-        odds = np.exp(np.clip(self.slope * self.scorer.scores(batch).T, _FLOOR, -_FLOOR, dtype=np.float64, order="C"))
-        against = np.ones((n_truths, len(batch)))
-        start = 0
-        for i in range(n_truths - 1):
-            stop = start + n_truths - 1 - i
-            block = odds[start:stop]  # of class i against each later one
-            start = stop
-            against[i + 1 :] += block
-            against[i] += (1 / block).cumsum(axis=0)[-1]  # unlike `sum`, in the same order for any batch
-        return np.ascontiguousarray(-np.log(against).T)
+        out = batch.empty(n_classes_of(self.scorer.n_problems))
+        batch.run(couple, self.scorer.scores(batch), self.slope, out)
+        return out
 
     def check(self, n_features: int, n_truths: int) -> None:
         expect(self.slope > 0, "the slope of the margins")
         check_scorer(self.scorer, n_features, n_pairs(n_truths))
+
+
+@compiled()
+def normalise_logs(logs: Array) -> None:
+    """Shift each row so that it holds the logarithms of probabilities."""
+    for row in range(len(logs)):
+        own = logs[row]
+        largest = -np.inf
+        for value in own:
+            largest = max(largest, value)
+        total = 0.0
+        for k in range(len(own)):
+            own[k] -= largest
+            total += math.exp(own[k])
+        log_total = math.log(total)
+        for k in range(len(own)):
+            own[k] -= log_total
+
+
+@compiled()
+def couple(margins: Array, slope: float, out: Array) -> None:
+    for row in range(len(out)):
+        against = out[row]
+        for k in range(len(against)):
+            against[k] = 1
+        pair = 0
+        for i in range(len(against)):
+            for j in range(i + 1, len(against)):
+                odds = math.exp(min(max(slope * margins[row, pair], FLOOR), -FLOOR))
+                against[i] += 1 / odds
+                against[j] += odds
+                pair += 1
+            against[i] = -math.log(against[i])
 
 
 @dataclass(frozen=True)
@@ -129,7 +158,3 @@ class EvidenceTrial(Trial):
 
     def read(self, trainer: Trainer, model: Source, entries: Array) -> Array:
         return np.concatenate([model.evidence(batch) for _, batch in trainer.batches(self.data.rows[entries], model)])
-
-
-def floored(evidence: Array) -> Array:
-    return np.maximum(evidence, _FLOOR)

@@ -13,16 +13,16 @@ from .._features.batch import Batch
 from .._features.bins import BinnedView
 from .._learners.outside.learner import as_learner
 from .._learners.trees.forest import RandomForest
+from .._reductions.csovo import CSOVO
 from .._reductions.default import Defaults
 from .._reductions.pairs import n_pairs
-from .._reductions.tournament import fit_pairs
 from .._runtime.arrays import Array
 from .._runtime.memory import BLOCK_BYTES, require_memory, spans
 from .calibration import Calibration, calibrate
 from .direct import Blend, Direct, RootsTrial, fit_blend
-from .evidence import EvidenceTrial, Labelled, floored
+from .evidence import FLOOR, EvidenceTrial, Labelled
 from .prices import Prices, PriceTable
-from .risk import Risk, combine, expected_regrets
+from .risk import Risk, combine, expected_costs
 
 _NEGLIGIBLE = 1e-3  # a source with a smaller share of the weights is not refitted
 _FOREST = RandomForest(300)  # for per-example costs; one for all plans, so that they share its fit
@@ -38,7 +38,7 @@ def cost_blind_defaults(job: Job) -> Defaults:
 def learner_for_chances(given: Any, job: Job) -> Learner:
     if given is not None:
         return as_learner(given)
-    return cost_blind_defaults(job).best(lambda trainer, part: fit_pairs(trainer, part, part.table, "hard"))
+    return cost_blind_defaults(job).best(lambda trainer, part: CSOVO()._train(trainer, part, np.arange(part.n_classes)))
 
 
 class HeldOut(NamedTuple):
@@ -98,7 +98,7 @@ class RiskPlan:
                     regrets = self._regrets(combiner, said, cases)
                 else:
                     matrices = known.values[self.job.regrets.index[said.folds.cases[cases]]]
-                    regrets = expected_regrets(self._chances(combiner, said, cases), matrices)
+                    regrets = self._regrets(Combiner(combiner.calibration, Prices(matrices)), said, cases)
                 answers[cases] = regrets.argmin(axis=1)
         return answers
 
@@ -149,7 +149,7 @@ class RiskPlan:
             # No learner could name a class that its fold lacked, and the boldest would be blamed for it.
             is_fair = said.were_taught & (mass > 0)[self.data.labels[said.folds.cases]]
             fair = cases[is_fair[cases]]
-            evidence = floored(np.array([values[fair] for values in said.evidence]))
+            evidence = np.maximum(np.array([values[fair] for values in said.evidence]), FLOOR)
             labelled = self.data.take(said.folds.cases[fair])
             combiner = combiner._replace(calibration=calibrate(evidence, self.kinds, labelled, mass, self.job.workers))
         if said.roots is None:
@@ -160,16 +160,13 @@ class RiskPlan:
         blend = fit_blend(by_class / unit, said.roots[cases], self.costs.regrets[own], self.data.weight[own], unit)
         return combiner._replace(blend=blend)
 
-    def _chances(self, combiner: Combiner, said: HeldOut, cases: Array) -> Array:
-        evidence = [values[cases] for values in said.evidence]
-        return combine(evidence, *combiner.calibration, self.calibrated, len(cases))
-
     def _regrets(self, combiner: Combiner, said: HeldOut, cases: Array) -> Array:
         batch = Batch(self.job.views.table.take(self.data.rows[said.folds.cases[cases]]))
-        by_class = expected_regrets(self._chances(combiner, said, cases), combiner.prices.matrices(batch))
-        if combiner.blend is None or said.roots is None:
-            return by_class
-        return combiner.blend.of(by_class, said.roots[cases])
+        chances = combine(batch, [values[cases] for values in said.evidence], *combiner.calibration, self.calibrated)
+        regrets = expected_costs(batch, chances, combiner.prices.regrets(batch))
+        if combiner.blend is not None and said.roots is not None:
+            combiner.blend.mix_into(batch, regrets, said.roots[cases])
+        return regrets
 
     def _block_size(self, prices: Prices) -> int:
         length = self.job.views.table.row_length

@@ -15,6 +15,7 @@ from .._features.views import Features
 from .._learners.linear.scorer import LinearScorer
 from .._records.record import Record, expect, expect_array
 from .._runtime.arrays import Array
+from .._runtime.compiler import compiled
 from .._runtime.memory import BLOCK_BYTES, spans
 from .._runtime.simd.rows import dense
 from .._runtime.workers import Demand
@@ -26,6 +27,7 @@ _NOTICEABLE = 1e-3  # of that variance
 _MOST_BENT_CLASSES = 20
 _SIDE_TREES = 50  # in a forest that only corrects or reports
 _LARGEST = 1e290  # so that sums of costs stay finite
+_FORBIDDEN = float(np.finfo(np.float64).max / 2)
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,9 +45,25 @@ class Prices(Record, tag="prices"):
         """(1 or n_rows, n_truths, n_answers)."""
         if self.limits is None:
             return self.matrix.reshape(-1, *self.matrix.shape[-2:])
-        change = sum(share * part.scores(batch).astype(np.float64) for part, share in self._parts())
-        change = np.reshape(change, (len(batch), -1, self.matrix.shape[1]))
-        return np.clip(self.matrix + self.unit * change, *self.limits)
+        out = batch.repeated(np.zeros(self.matrix.size)).reshape(len(batch), *self.matrix.shape)
+        for part, share in self._parts():
+            batch.run(add_change, part.scores(batch), share, out)
+        batch.run(apply_change, self.matrix, self.unit, self.limits, out)
+        return out
+
+    def regrets(self, batch: Batch) -> Array:
+        """`matrices`, less the cheapest answer for each true class."""
+        if self.limits is None:
+            return self._fixed_regrets
+        matrices = self.matrices(batch)
+        batch.run(subtract_cheapest, matrices)
+        return matrices
+
+    @cached_property
+    def _fixed_regrets(self) -> Array:
+        matrices = np.array(self.matrix.reshape(-1, *self.matrix.shape[-2:]), order="C")
+        subtract_cheapest(matrices)
+        return matrices
 
     def _parts(self) -> list[tuple[Scorer, float]]:
         return [(part, share) for part, share in ((self.trend, 1.0), (self.bend, self.trust)) if part is not None]
@@ -64,6 +82,39 @@ class Prices(Record, tag="prices"):
             check_scorer(part, n_features, 1 if part.n_problems == shape[1] == 1 else self.matrix.size)
         if self.limits is not None:
             expect_array(self.limits, np.float64, (2, *shape), "the price trend")
+
+
+@compiled()
+def add_change(scores: Array, share: float, out: Array) -> None:
+    """The scores are one for each cell of a matrix, or one for each answer that serves every true class."""
+    n_answers = out.shape[2]
+    for row in range(len(out)):
+        for truth in range(out.shape[1]):
+            own = scores[row, truth * n_answers % scores.shape[1] :]
+            for answer in range(n_answers):
+                out[row, truth, answer] += share * own[answer]
+
+
+@compiled()
+def apply_change(matrix: Array, unit: float, limits: Array, out: Array) -> None:
+    for row in range(len(out)):
+        for truth in range(out.shape[1]):
+            for answer in range(out.shape[2]):
+                cost = matrix[truth, answer] + unit * out[row, truth, answer]
+                out[row, truth, answer] = min(max(cost, limits[0, truth, answer]), limits[1, truth, answer])
+
+
+@compiled()
+def subtract_cheapest(matrices: Array) -> None:
+    """It makes inf finite. So where every answer risks inf, the one that is least likely to has the least regret."""
+    for row in range(len(matrices)):
+        for truth in range(matrices.shape[1]):
+            costs = matrices[row, truth]
+            least = np.inf
+            for cost in costs:
+                least = min(least, cost)
+            for answer in range(len(costs)):
+                costs[answer] = min(costs[answer] - least, _FORBIDDEN)
 
 
 class PriceTable:

@@ -1,5 +1,6 @@
 """The decoder that picks the answer of least expected cost."""
 
+import math
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -7,34 +8,28 @@ import numpy as np
 from .._core.decoder import Decoder, Guarantee, masked
 from .._core.scorer import Scorer
 from .._features.batch import Batch
-from .._learners.linear.smooth import log_softmax
 from .._records.record import expect, expect_array
 from .._runtime.arrays import Array
 from .._runtime.compiler import compiled
 from .._runtime.workers import Demand
 from .direct import Direct
-from .evidence import Source, floored
+from .evidence import FLOOR, Source
 from .prices import Prices
 
 
-def combine(evidence: list[Array], weights: Array, offset: Array, calibrated: bool, n_rows: int) -> Array:
-    logs = np.tile(offset, (n_rows, 1))
-    for weight, values in zip(weights, evidence):
-        logs += weight * (floored(values) if calibrated else values)
-    return np.exp(log_softmax(logs))
+def combine(batch: Batch, evidence: list[Array], weights: Array, offset: Array, calibrated: bool) -> Array:
+    """The chances of the true classes."""
+    logs = batch.repeated(offset)
+    for weight, values in zip(weights.tolist(), evidence):
+        batch.run(add_evidence, values, weight, FLOOR if calibrated else -np.inf, logs)
+    batch.run(softmax, logs)
+    return logs
 
 
-def expected_costs(chances: Array, matrices: Array) -> Array:
-    out = np.zeros((len(chances), matrices.shape[2]))
-    _expected(chances, np.ascontiguousarray(matrices), out)
+def expected_costs(batch: Batch, chances: Array, matrices: Array) -> Array:
+    out = batch.empty(matrices.shape[2])
+    batch.run(weigh_costs, chances, np.ascontiguousarray(matrices), out)
     return out
-
-
-def expected_regrets(chances: Array, matrices: Array) -> Array:
-    """The expected cost above the cheapest answer. Where every answer risks inf, the least likely to is lowest."""
-    with np.errstate(over="ignore"):
-        regrets = np.minimum(matrices - matrices.min(axis=2, keepdims=True), np.finfo(np.float64).max / 2)
-    return expected_costs(chances, regrets)
 
 
 def estimate_errors(costs: Array, expected: Array) -> Array:
@@ -49,13 +44,44 @@ def estimate_errors(costs: Array, expected: Array) -> Array:
 
 
 @compiled()
-def _expected(chances: Array, matrices: Array, out: Array) -> None:
+def add_evidence(evidence: Array, weight: float, floor: float, logs: Array) -> None:
+    for n in range(len(logs)):
+        for truth in range(logs.shape[1]):
+            logs[n, truth] += weight * max(evidence[n, truth], floor)
+
+
+@compiled()
+def softmax(logs: Array) -> None:
+    for n in range(len(logs)):
+        own = logs[n]
+        largest = -np.inf
+        for value in own:
+            largest = max(largest, value)
+        total = 0.0
+        for truth in range(len(own)):
+            own[truth] = math.exp(own[truth] - largest)
+            total += own[truth]
+        for truth in range(len(own)):
+            own[truth] /= total
+
+
+@compiled()
+def weigh_costs(chances: Array, matrices: Array, out: Array) -> None:
     for n in range(len(chances)):
-        matrix = matrices[n % len(matrices)]
+        matrix = matrices[n if len(matrices) > 1 else 0]
+        for answer in range(out.shape[1]):
+            out[n, answer] = 0
         for truth in range(chances.shape[1]):
             if chances[n, truth] > 0:  # so that no chance of an infinite cost adds 0, not NaN
                 for answer in range(out.shape[1]):
                     out[n, answer] += chances[n, truth] * matrix[truth, answer]
+
+
+@compiled()
+def negate(values: Array) -> None:
+    for n in range(len(values)):
+        for k in range(values.shape[1]):
+            values[n, k] = -values[n, k]
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,19 +110,23 @@ class Risk(Decoder, tag="risk"):
 
     def chances(self, batch: Batch) -> Array:
         evidence = [source.evidence(batch) for source in self.sources]
-        return combine(evidence, self.weights, self.offset, self.calibrated, len(batch))
+        return combine(batch, evidence, self.weights, self.offset, self.calibrated)
 
     def expected(self, batch: Batch) -> Array:
         chances = self.chances(batch)
-        costs = self._blended(expected_costs(chances, self.prices.matrices(batch)), batch)
-        return costs if self.floor is None else costs + expected_costs(chances, self.floor.matrices(batch))
+        costs = self._estimate(batch, chances, self.prices.matrices(batch))
+        return costs if self.floor is None else costs + expected_costs(batch, chances, self.floor.matrices(batch))
 
     def scores(self, batch: Batch, allowed: Array | None) -> Array:
-        regrets = expected_regrets(self.chances(batch), self.prices.matrices(batch))
-        return masked(-self._blended(regrets, batch), allowed)
+        scores = self._estimate(batch, self.chances(batch), self.prices.regrets(batch))
+        batch.run(negate, scores)
+        return masked(batch, scores, allowed)
 
-    def _blended(self, by_class: Array, batch: Batch) -> Array:
-        return by_class if self.direct is None else self.direct.blend.of(by_class, self.direct.roots.scores(batch))
+    def _estimate(self, batch: Batch, chances: Array, matrices: Array) -> Array:
+        costs = expected_costs(batch, chances, matrices)
+        if self.direct is not None:
+            self.direct.blend.mix_into(batch, costs, self.direct.roots.scores(batch))
+        return costs
 
     def guarantee(self, classes: Array) -> Guarantee:
         return Guarantee(

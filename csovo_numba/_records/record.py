@@ -14,7 +14,7 @@ from .._runtime.arrays import Array
 
 
 class Record:
-    """Base of the frozen dataclasses that a model file may hold: `class Tournament(Record, tag="tournament")`.
+    """Base of the frozen dataclasses that a model file may hold: `class Hierarchy(Record, tag="hierarchy")`.
 
     A class without a tag of its own cannot be saved, even if its parent has one.
     """
@@ -34,6 +34,11 @@ class Record:
     def __getstate__(self) -> dict[str, Any]:
         """The fields alone: cached panels depend on the processor that packed them."""
         return {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}  # type: ignore[arg-type]
+
+
+def is_ours(definition: Any) -> bool:
+    """Whether a class or function is this library's, and not a user's."""
+    return str(getattr(definition, "__module__", "")).startswith("csovo_numba.")
 
 
 def expect(condition: Any, what: str) -> None:

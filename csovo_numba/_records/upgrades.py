@@ -1,6 +1,6 @@
 """From each format of the model file to the next.
 
-A step rewrites JSON and arrays only, and names no class, so it stays valid however the code changes later.
+A step rewrites JSON and arrays only, and names no private class, so it stays valid however the code changes later.
 """
 
 from typing import Any
@@ -28,7 +28,8 @@ def _from_format_1(header: _Node, arrays: list[Array]) -> tuple[_Node, list[Arra
     """
     old = header["model"]["fields"]
     scaling = old["scaling"]["fields"]
-    records = _Format1Records(scaling)
+    classes = old["classes"]
+    records = _Format1Records(scaling, len(arrays[classes["array"]] if "array" in classes else classes["objects"]))
     nothing = {"array": len(arrays)}
     schema = {
         "n_features": len(arrays[scaling["center"]["array"]]),
@@ -62,22 +63,16 @@ _FORMAT_1_TAGS = {
     "Prices": "prices",
     "Risk": "risk",
     "Selected": "selected",
-    "Tournament": "tournament",
+    "Tournament": "posed",
 }
-_FORMAT_1_THEOREMS = {
-    "CSOVO": "csovo",
-    "WeightedAllPairs": "wap",
-    "OneVsOne": "one_vs_one",
-    "LabelTree": "label_tree",
-    "CostTree": "cost_tree",
-    "FilterTree": "filter_tree",
-}
+_FORMAT_1_THEOREMS = {"LabelTree": "label_tree", "CostTree": "cost_tree", "FilterTree": "filter_tree"}
 
 
 class _Format1Records:
     """Lists the records of a format 1 model as format 2 does."""
 
-    def __init__(self, scaling: _Node) -> None:
+    def __init__(self, scaling: _Node, n_classes: int) -> None:
+        self.n_classes = n_classes
         self.listed: list[_Node] = []
         self.encoding = self.add("standardised", scaling)
 
@@ -92,8 +87,12 @@ class _Format1Records:
             winner = fields["candidates"]["tuple"][fields["best"]]
             fields["chosen"] = self.decoder(fields["chosen"], winner["class"])
             return self.add("selected", fields)
-        if node["record"] in ("Tournament", "Descent"):
+        if node["record"] == "Descent":
             fields["theorem"] = _FORMAT_1_THEOREMS.get(method)
+        if node["record"] == "Tournament":
+            voter = "OneVsOne" if method == "CostTransform" else method  # the mixture's guarantee hides its own
+            fields["method"] = {"class": voter, "params": {"voting": fields.pop("voting")}}
+            fields["n_classes"] = self.n_classes
         decoder = self.convert({"record": node["record"], "fields": fields})
         return self.add("mixture", {"inner": decoder}) if method == "CostTransform" else decoder
 

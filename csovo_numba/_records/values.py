@@ -8,19 +8,28 @@ import inspect
 import math
 import types
 import typing
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import numpy as np
 
 from .._runtime.arrays import Array
-from .record import Record, expect
+from .record import Record, expect, is_ours
+
+
+def class_name(kind: type) -> str:
+    """A user's class is named with its module, so that it is never taken for one of ours."""
+    return kind.__name__ if is_ours(kind) else f"{kind.__module__}:{kind.__qualname__}"
 
 
 class Writer:
-    """Turns values into JSON. Arrays and records go into lists, and a record that is shared is listed once."""
+    """Turns values into JSON. Arrays and records go into lists, and a record that is shared is listed once.
 
-    def __init__(self) -> None:
+    Objects of the class `settings` are written as their class's name and their parameters.
+    """
+
+    def __init__(self, settings: type[Any]) -> None:
+        self._settings = settings
         self.arrays: list[Array] = []
         self.records: list[dict[str, Any]] = []
         self._positions: dict[int, int] = {}
@@ -36,10 +45,10 @@ class Writer:
             return {"bytes": value.hex()}
         if isinstance(value, Record) and value.tag is not None:
             return {"record": self._position(value)}
-        if hasattr(value, "get_params") and type(value).__module__.startswith("csovo_numba."):
+        if isinstance(value, self._settings):
             params = value.get_params(deep=False)
             params.pop("executor", None)
-            return {"class": type(value).__name__, "params": self._named(params)}
+            return {"class": class_name(type(value)), "params": self._named(params)}
         if isinstance(value, Mapping):
             return {"keys": self._each(value.keys()), "values": self._each(value.values())}
         if isinstance(value, list | tuple | range):
@@ -47,7 +56,8 @@ class Writer:
         if hasattr(value, "__array__"):
             return self._array(np.asarray(value))
         raise ValueError(
-            f"A model file holds only this library's learners and plain labels, not a {type(value).__name__}. "
+            "A model file holds only plain values, and learners from this library or built on `extend`, "
+            f"not a {type(value).__name__}. "
             "Use pickle or joblib for this model."
         )
 
@@ -72,11 +82,11 @@ class Writer:
 
 
 class Reader:
-    """Undoes `Writer`. `classes` are the estimators and learners that a file may name."""
+    """Undoes `Writer`. `find_class` gives the estimator or learner of a name, or raises ValueError."""
 
-    def __init__(self, records: list[dict[str, Any]], arrays: list[Array], classes: Mapping[str, type]) -> None:
+    def __init__(self, records: list[dict[str, Any]], arrays: list[Array], find_class: Callable[[str], type]) -> None:
         self._arrays = arrays
-        self._classes = classes
+        self._find_class = find_class
         self._records: list[Record] = []
         for entry in records:
             self._records.append(_record(entry["tag"], self._named(entry["fields"])))
@@ -111,22 +121,25 @@ class Reader:
         return {name: self.read(node) for name, node in nodes.items()}
 
     def _settings(self, name: str, params: dict[str, Any]) -> Any:
-        _require_known("the class", [name], self._classes)
-        kind = self._classes[name]
-        _require_known(f"{name}'s setting", params, inspect.signature(kind).parameters)
-        return kind(**params)
+        kind = self._find_class(name)
+        if is_ours(kind):
+            require_known(f"{name}'s setting", params, inspect.signature(kind).parameters)
+        try:
+            return kind(**params)
+        except TypeError as error:
+            raise ValueError(f"its settings do not fit the class {name} as it is now ({error})") from None
 
 
-def _require_known(what: str, names: Iterable[str], known: Any) -> None:
+def require_known(what: str, names: Iterable[str], known: Any) -> None:
     for name in names:
         if name not in known:
             raise ValueError(f"it holds {what} {name!r}, which this version does not know; upgrade csovo_numba")
 
 
 def _record(tag: str, fields: dict[str, Any]) -> Record:
-    _require_known("the record", [tag], Record.by_tag)
+    require_known("the record", [tag], Record.by_tag)
     kind: Any = Record.by_tag[tag]
-    _require_known(f"the {tag} record's field", fields, [field.name for field in dataclasses.fields(kind)])
+    require_known(f"the {tag} record's field", fields, [field.name for field in dataclasses.fields(kind)])
     hints = typing.get_type_hints(kind)
     for name, value in fields.items():
         expect(_conforms(value, hints[name]), f"{tag}.{name}")

@@ -1,26 +1,27 @@
 """`AllPairsFilterTree` (APFT)."""
 
-from collections.abc import Iterator
 from dataclasses import KW_ONLY, dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
+from numba.extending import register_jitable
 
 from .._core.decoder import Decoder, Guarantee, masked
 from .._core.learner import Trainer
 from .._core.regrets import Regrets
 from .._core.round import Round
-from .._core.scorer import Lookup, Scorer, check_scorer
+from .._core.scorer import Scorer, check_scorer
 from .._features.batch import Batch
 from .._records.record import expect_array
 from .._runtime.arrays import Array
+from .._runtime.compiler import compiled
 from .descent import STATEMENTS, loser_score
 from .filter_tree import Bracket
 from .hierarchy import Hierarchy
 from .margins import KnownMargins, looked_up_margins
 from .pairs import n_pairs, pair_names, require_pairs
-from .reduction import Reduction
+from .reduction import BaseReduction
 
 
 def possible_games(tree: Hierarchy, nodes: Array) -> tuple[Array, Array]:
@@ -36,11 +37,33 @@ def _numbering(n_classes: int, first: Array, second: Array) -> Array:
     return problem
 
 
-def _play(scores_at: Lookup, problem: Array, totals: Array, left: Array, right: Array) -> tuple[Array, Array]:
-    """The margins of the games between the classes `left` and `right`, both (n_rows, n_games), and who wins."""
-    rows = np.arange(len(left)).repeat(left.shape[1])
-    margin = scores_at(rows, problem[left, right].ravel()).reshape(left.shape)
-    return margin, np.where(margin == 0, totals[left] <= totals[right], margin > 0)
+@register_jitable
+def _left_wins(margin: Any, left_total: Any, right_total: Any) -> Any:
+    """For one game, or for arrays of them."""
+    return (margin > 0) | ((margin == 0) & (left_total <= right_total))
+
+
+@compiled()
+def pair_up(entrants: Array, problem: Array, winners: Array, out: Array) -> None:
+    """Write the problem of each game of a level. Game g is between the winners at the two vertices `entrants[g]`."""
+    for row in range(len(out)):
+        for game in range(len(entrants)):
+            out[row, game] = problem[winners[row, entrants[game, 0]], winners[row, entrants[game, 1]]]
+
+
+@compiled()
+def play(
+    entrants: Array, start: int, totals: Array, margins: Array, allowed: Array | None, winners: Array, scores: Array
+) -> None:
+    """Write each game's winner to its vertex, which is `start + g`, and give its loser a score."""
+    for row in range(len(scores)):
+        for game in range(len(entrants)):
+            left, right = winners[row, entrants[game, 0]], winners[row, entrants[game, 1]]
+            left_wins = _left_wins(margins[row, game], totals[left], totals[right])
+            if allowed is not None:
+                left_wins = (left_wins or not allowed[row, right]) and allowed[row, left]
+            winners[row, start + game] = left if left_wins else right
+            scores[row, right if left_wins else left] = loser_score(margins[row, game])
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,39 +79,32 @@ class Knockout(Decoder, tag="knockout"):
         tree = self.hierarchy
         return _numbering(tree.n_classes, *possible_games(tree, np.arange(tree.n_classes - 1)))
 
-    def games(self, batch: Batch, allowed: Array | None) -> Iterator[tuple[Array, Array, Array]]:
-        """For each level, as arrays (n_rows, n_games): the margins, the winners and the losers."""
+    def _played(self, batch: Batch, allowed: Array | None) -> tuple[Array, Array]:
+        """For each row, the class that wins at each vertex, and the classes' scores."""
         tree = self.hierarchy
         scores_at = self.scorer.lookup(batch)
-        rows = np.arange(len(batch))[:, None]
-        winners = np.tile(np.arange(tree.root + 1), (len(batch), 1))
+        winners = batch.repeated(np.arange(tree.root + 1))
+        scores = batch.repeated(np.zeros(tree.n_classes))
         for nodes in tree.levels:
-            left = winners[:, tree.children[nodes, 0]]
-            right = winners[:, tree.children[nodes, 1]]
-            margin, left_wins = _play(scores_at, self.problem, self.totals, left, right)
-            if allowed is not None:
-                left_wins = (left_wins | ~allowed[rows, right]) & allowed[rows, left]
-            won = np.where(left_wins, left, right)
-            winners[:, tree.n_classes + nodes] = won
-            yield margin, won, np.where(left_wins, right, left)
+            entrants = tree.children[nodes]
+            problems = batch.empty(len(nodes), dtype=np.int64)
+            batch.run(pair_up, entrants, self.problem, winners, problems)
+            start = tree.n_classes + int(nodes[0])
+            batch.run(play, entrants, start, self.totals, scores_at(problems), allowed, winners, scores)
+        return winners, scores
 
     def scores(self, batch: Batch, allowed: Array | None) -> Array:
-        scores = np.zeros((len(batch), self.hierarchy.n_classes))
-        for margin, _, lost in self.games(batch, allowed):
-            np.put_along_axis(scores, lost, loser_score(margin), axis=1)
-        return masked(scores, allowed)
+        return masked(batch, self._played(batch, allowed)[1], allowed)
 
     def shares(self, costs: Array, margins: Array) -> Array:
         """The losses of the games above the first cheapest class, each charged to the pair that played it."""
         tree = self.hierarchy
         rows = np.arange(len(costs))[:, None]
-        counted = tree.above(costs.argmin(axis=1))
-        problem = self.problem + self.problem.T
-        played = replace(self, scorer=KnownMargins()).games(Batch(margins), None)
+        winners, _ = replace(self, scorer=KnownMargins())._played(Batch(margins), None)
+        left, right = (winners[:, side] for side in tree.children.T)
+        loss = costs[rows, winners[:, tree.n_classes :]] - np.minimum(costs[rows, left], costs[rows, right])
         shares = np.zeros(margins.shape)
-        for nodes, (_, winner, loser) in zip(tree.levels, played):
-            loss = np.maximum(costs[rows, winner] - costs[rows, loser], 0)
-            shares[rows, problem[winner, loser]] = loss * counted[:, nodes]
+        shares[rows, self.problem[left, right]] = loss * tree.above(costs.argmin(axis=1))
         return shares
 
     def guarantee(self, classes: Array) -> Guarantee:
@@ -105,7 +121,7 @@ class Knockout(Decoder, tag="knockout"):
 
 
 @dataclass(eq=False, repr=False)
-class AllPairsFilterTree(Reduction):
+class AllPairsFilterTree(BaseReduction):
     """A filter tree with a classifier for each pair of classes that can meet, not for each node (Lin, 2014).
 
     A row trains a pair when the trained lower levels bring those two classes together. A prediction plays
@@ -135,7 +151,8 @@ class AllPairsFilterTree(Reduction):
             if len(scorers) < len(tree.levels):
                 problem = _numbering(len(classes), *games)
                 for span, batch in trainer.batches(regrets.rows, scorers[-1]):
-                    left_wins = _play(scorers[-1].lookup(batch), problem, totals, left[span], right[span])[1]
+                    margins = scorers[-1].lookup(batch)(problem[left[span], right[span]])
+                    left_wins = _left_wins(margins, totals[left[span]], totals[right[span]])
                     left[span] = np.where(left_wins, left[span], right[span])
                 bracket.promote(nodes, left)
         return Knockout(scorers[0].join(scorers), tree, totals)

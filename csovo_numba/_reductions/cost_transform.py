@@ -14,7 +14,7 @@ from .._runtime.arrays import Array
 from .._runtime.memory import require_memory
 from .margins import all_margins
 from .one_vs_one import OneVsOne
-from .reduction import Reduction
+from .reduction import BaseReduction
 from .transform import mixture_weights
 
 # In units. One dear answer makes all the other labels of its row that heavy, and their
@@ -29,7 +29,7 @@ class HighestScore(Decoder, tag="highest_score"):
     scorer: Scorer
 
     def scores(self, batch: Batch, allowed: Array | None) -> Array:
-        return masked(all_margins(self.scorer, batch), allowed)
+        return masked(batch, all_margins(self.scorer, batch), allowed)
 
     def check(self, n_features: int, n_classes: int) -> None:
         check_scorer(self.scorer, n_features, n_classes)
@@ -58,7 +58,7 @@ class Mixture(Wrapper, tag="mixture"):
 
 
 @dataclass(eq=False, repr=False)
-class CostTransform(Reduction):
+class CostTransform(BaseReduction):
     """Shift each row's costs, split it into weighted labels, and train any weighted multiclass learner (Lin, 2014).
 
     Parameters
@@ -73,7 +73,7 @@ class CostTransform(Reduction):
     blend: float = 0.0
 
     def _given_learners(self) -> list[Any]:
-        if not isinstance(self.learner, Reduction):
+        if not isinstance(self.learner, BaseReduction):
             return [self.learner]
         for name in ("cost_matrix", "categorical"):
             if getattr(self.learner, name) is not None:
@@ -88,7 +88,7 @@ class CostTransform(Reduction):
         mass = table[regrets.index] * regrets.weight[:, None]
         if not mass.any():  # every answer costs the same
             mass[:, 0] = 1
-        inner = self.learner if isinstance(self.learner, Reduction) else None
+        inner = self.learner if isinstance(self.learner, BaseReduction) else None
         if inner is None and trainer.learner._abilities.multiclass:
             return Mixture(HighestScore(trainer.fit_multiclass(regrets.rows, mass)))
         entries, labels = mass.nonzero()

@@ -8,11 +8,11 @@ from .._core.regrets import Regrets
 from .._runtime.arrays import Array
 from .descent import Descent, fit_minima
 from .hierarchy import Hierarchy
-from .reduction import Reduction
+from .reduction import BaseReduction
 
 
 @dataclass(eq=False, repr=False)
-class CostTree(Reduction):
+class CostTree(BaseReduction):
     """Each node learns which side holds the cheapest class, weighted by the gap between the sides' least costs.
 
     It trains in one round, but is not consistent: prefer `FilterTree` on noisy data.

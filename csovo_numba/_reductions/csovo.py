@@ -1,17 +1,11 @@
 """`CSOVO`: cost-sensitive one-versus-one."""
 
-from dataclasses import KW_ONLY, dataclass
-
-from .._core.learner import Trainer
-from .._core.regrets import Regrets
 from .._runtime.arrays import Array
 from .incremental import PartialFit
-from .reduction import Reduction
-from .tournament import Tournament, fit_pairs
+from .pairwise import Pairwise, vote_bound, vote_statement
 
 
-@dataclass(eq=False, repr=False)
-class CSOVO(Reduction):
+class CSOVO(Pairwise):
     """Cost-sensitive one-versus-one (Lin, 2014).
 
     Each pair of classes learns which of the two is cheaper, from every row, weighted by the difference
@@ -26,11 +20,15 @@ class CSOVO(Reduction):
     voting : "hard" counts votes, and breaks ties by summed margin. "soft" divides each vote by confidence.
     """
 
-    _: KW_ONLY
-    voting: str = "hard"
-    blend: float = 0.0
-
     partial_fit = PartialFit()
 
-    def _train(self, trainer: Trainer, regrets: Regrets, classes: Array) -> Tournament:
-        return fit_pairs(trainer, regrets, regrets.blended(self.blend).table, self.voting, theorem="csovo")
+    def pair_values(self, costs: Array) -> Array:
+        """The costs themselves."""
+        return costs
+
+    def regret_bound(self, costs: Array, margins: Array) -> Array:
+        """The pairs' weighted errors; under soft votes, twice their weights times their confidence in the wrong."""
+        return vote_bound(self, costs, margins, hard_factor=1)
+
+    def _statement(self) -> str:
+        return vote_statement(self, "regret", "weight", hard_factor=1)

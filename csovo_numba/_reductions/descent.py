@@ -1,8 +1,6 @@
 """What the tree methods share: prediction from the root of a hierarchy down."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 
 import numpy as np
 
@@ -14,6 +12,7 @@ from .._features.batch import Batch
 from .._inputs.labels import show
 from .._records.record import expect
 from .._runtime.arrays import Array
+from .._runtime.compiler import compiled
 from .hierarchy import Hierarchy
 from .margins import KnownMargins, looked_up_margins, weighted_errors
 
@@ -29,16 +28,49 @@ def fit_minima(trainer: Trainer, regrets: Regrets, table: Array, tree: Hierarchy
     return trainer.fit(regrets.round(tree.minima(table), *tree.children.T))
 
 
-def loser_score(margin: Array) -> Array:
+@compiled(inline=True)
+def loser_score(margin: float) -> float:
     """The score of a class that lost by this margin, where the final winner scores 0."""
-    return -np.maximum(abs(margin.astype(np.float64)), 1e-300)
+    return -max(abs(margin), 1e-300)
 
 
-class _Step(NamedTuple):
-    rows: Array  # those still descending
-    margin: Array
-    taken: Array  # the vertex that each row goes to
-    passed: Array  # and its sibling
+@compiled()
+def open_vertices(children: Array, allowed: Array, out: Array) -> None:
+    """Write whether any class below each vertex is allowed."""
+    n_classes = allowed.shape[1]
+    for row in range(len(out)):
+        for k in range(n_classes):
+            out[row, k] = allowed[row, k]
+        for node in range(len(children)):
+            out[row, n_classes + node] = out[row, children[node, 0]] | out[row, children[node, 1]]
+
+
+@compiled()
+def step_down(children: Array, is_open: Array | None, margins: Array, nodes: Array, passed: Array) -> None:
+    """Move each row from its node to a child, and note the vertex that it `passed` by, or -1 once it is at a class.
+
+    A row's node is its vertex less K, which is negative at a class.
+    """
+    for row in range(len(nodes)):
+        passed[row, 0] = -1
+        if nodes[row, 0] < 0:
+            continue
+        left, right = children[nodes[row, 0], 0], children[nodes[row, 0], 1]
+        go_left = margins[row, 0] >= 0
+        if is_open is not None:
+            go_left = (go_left or not is_open[row, right]) and is_open[row, left]
+        nodes[row, 0] = (left if go_left else right) - (len(children) + 1)
+        passed[row, 0] = right if go_left else left
+
+
+@compiled()
+def score_losers(leaves: Array, start: Array, size: Array, passed: Array, margins: Array, scores: Array) -> None:
+    """Score the classes below the vertex that each row passed by."""
+    for row in range(len(scores)):
+        vertex = passed[row, 0]
+        if vertex >= 0:
+            for place in range(start[vertex], start[vertex] + size[vertex]):
+                scores[row, leaves[place]] = loser_score(margins[row, 0])
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,36 +81,30 @@ class Descent(Decoder, tag="descent"):
     hierarchy: Hierarchy
     theorem: str | None = None  # one of `STATEMENTS`: how the nodes were trained
 
-    def _steps(self, batch: Batch, allowed: Array | None) -> Iterator[_Step]:
+    def _descend(self, batch: Batch, allowed: Array | None, scores: Array | None) -> Array:
+        """Each row's last node. Given `scores`, it also scores the classes that lose on the way."""
         tree = self.hierarchy
         scores_at = self.scorer.lookup(batch)
-        closed = None if allowed is None else tree.minima(~allowed)
-        rows = np.arange(len(batch))
-        vertex = np.full(len(batch), tree.root)
-        while len(rows):
-            node = vertex - tree.n_classes
-            margin = scores_at(rows, node)
-            left, right = tree.children[node].T
-            go_left = margin >= 0
-            if closed is not None:
-                go_left = (go_left | closed[rows, right]) & ~closed[rows, left]
-            taken = np.where(go_left, left, right)
-            yield _Step(rows, margin, taken, passed=np.where(go_left, right, left))
-            descending = taken >= tree.n_classes
-            rows = rows[descending]
-            vertex = taken[descending]
+        is_open = None
+        if allowed is not None:
+            is_open = batch.empty(tree.root + 1, dtype=bool)
+            batch.run(open_vertices, tree.children, allowed, is_open)
+        nodes = batch.repeated(np.array([tree.root - tree.n_classes]))
+        passed = batch.empty(1, dtype=np.int64)
+        for _ in tree.levels:
+            margins = scores_at(nodes)
+            batch.run(step_down, tree.children, is_open, margins, nodes, passed)
+            if scores is not None:
+                batch.run(score_losers, tree.leaves, *tree.extents, passed, margins, scores)
+        return nodes
 
     def decide(self, batch: Batch, allowed: Array | None) -> Array:
-        answers = np.empty(len(batch), np.intp)
-        for step in self._steps(batch, allowed):
-            answers[step.rows] = step.taken
-        return answers
+        return self._descend(batch, allowed, None)[:, 0] + self.hierarchy.n_classes
 
     def scores(self, batch: Batch, allowed: Array | None) -> Array:
-        scores = np.zeros((len(batch), self.hierarchy.n_classes))
-        for step in self._steps(batch, allowed):
-            scores[step.rows] += self.hierarchy.under(step.passed) * loser_score(step.margin)[:, None]
-        return masked(scores, allowed)
+        scores = batch.repeated(np.zeros(self.hierarchy.n_classes))
+        self._descend(batch, allowed, scores)
+        return masked(batch, scores, allowed)
 
     def shares(self, costs: Array, margins: Array) -> Array:
         """Each node's part of the bound."""

@@ -13,7 +13,7 @@ from .._runtime.arrays import Array
 from .._runtime.memory import require_memory
 from .descent import Descent
 from .hierarchy import Hierarchy
-from .reduction import Reduction
+from .reduction import BaseReduction
 
 
 class Bracket:
@@ -37,7 +37,7 @@ class Bracket:
 
 
 @dataclass(eq=False, repr=False)
-class FilterTree(Reduction):
+class FilterTree(BaseReduction):
     """The filter tree (Beygelzimer, Langford and Ravikumar, 2009).
 
     Each node learns which of the two classes that its trained subtrees pick for a row is the cheaper,

@@ -93,6 +93,11 @@ class Hierarchy(Record, tag="hierarchy"):
             start[right] = start[left] + size[left]
         return start, size
 
+    @cached_property
+    def leaves(self) -> Array:
+        """The classes, from left to right."""
+        return self.extents[0][: self.n_classes].argsort()
+
     def under(self, vertices: Array) -> Array:
         """The mask (n_vertices, n_classes) of the classes below each vertex."""
         start, size = self.extents

@@ -16,11 +16,11 @@ from .._inputs.labels import as_classes, show
 from .._inputs.reading import same_table
 from .._inputs.targets import Targets
 from .._runtime.errors import warn_about_input
-from .reduction import Reduction
+from .reduction import BaseReduction
 
 
 def partial_fit(
-    self: Reduction, X: Any, y: Any = None, classes: Any = None, *, costs: Any = None, sample_weight: Any = None
+    self: BaseReduction, X: Any, y: Any = None, classes: Any = None, *, costs: Any = None, sample_weight: Any = None
 ) -> Any:
     """Make one more pass, over one batch. It needs `SGDSVM` or `Perceptron`.
 
@@ -54,7 +54,7 @@ def partial_fit(
 class PartialFit:
     """Gives a reduction `partial_fit`, but only while its learner is online, so that `hasattr` tells the truth."""
 
-    def __get__(self, estimator: Reduction | None, owner: Any = None) -> Any:
+    def __get__(self, estimator: BaseReduction | None, owner: Any = None) -> Any:
         if estimator is None:
             return partial_fit
         try:
@@ -66,7 +66,7 @@ class PartialFit:
         return MethodType(partial_fit, estimator)
 
 
-def _next_job(estimator: Reduction, model: Model, X: Any, y: Any, costs: Any, sample_weight: Any) -> Job:
+def _next_job(estimator: BaseReduction, model: Model, X: Any, y: Any, costs: Any, sample_weight: Any) -> Job:
     if type(model.learner) is not type(estimator.learner):
         raise ValueError(
             f"learner is {estimator.learner!r}, but the model was fitted with {model.learner!r}; call fit."

@@ -8,11 +8,11 @@ from .._core.regrets import Regrets
 from .._runtime.arrays import Array
 from .descent import Descent, fit_minima
 from .hierarchy import Hierarchy
-from .reduction import Reduction
+from .reduction import BaseReduction
 
 
 @dataclass(eq=False, repr=False)
-class LabelTree(Reduction):
+class LabelTree(BaseReduction):
     """Each node learns "left or right" from the rows whose class lies below it, blind to the costs.
 
     Parameters

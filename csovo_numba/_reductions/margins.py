@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from .._core.scorer import Scorer
-from .._features.batch import Batch
+from .._features.batch import Batch, copy_columns
 from .._runtime.arrays import Array
 from .._runtime.workers import Demand
 
@@ -29,10 +29,13 @@ def weighted_errors(signed: Array, margins: Array) -> Array:
 
 
 def all_margins(scorer: Scorer, batch: Batch) -> Array:
-    return scorer.scores(batch).astype(np.float64)
+    """In float64, and the caller's to change."""
+    scores = scorer.scores(batch)
+    margins = batch.empty(scores.shape[1])
+    batch.run(copy_columns, scores, 0, margins)
+    return margins
 
 
 def looked_up_margins(scorer: Scorer, batch: Batch) -> Array:
     """All margins, as the very numbers that a tree reads one at a time. Those may round differently."""
-    rows, problems = np.divmod(np.arange(len(batch) * scorer.n_problems), scorer.n_problems)
-    return scorer.lookup(batch)(rows, problems).reshape(len(batch), -1).astype(np.float64)
+    return scorer.lookup(batch)(batch.repeated(np.arange(scorer.n_problems)))

@@ -11,15 +11,24 @@ from .._core.regrets import Regrets
 from .._core.round import Round
 from .._core.scorer import Scorer, check_scorer
 from .._features.batch import Batch
-from .._features.noise import row_noise
+from .._features.noise import draw_salts, row_noise
 from .._inputs import settings
 from .._inputs.table import Table
 from .._records.record import expect
 from .._runtime.arrays import Array
+from .._runtime.compiler import compiled
 from .incremental import PartialFit
 from .margins import all_margins
-from .reduction import Reduction
+from .reduction import BaseReduction
 from .voting import VOTING
+
+
+@compiled()
+def count_claims(noise: Array, margins: Array) -> None:
+    """Replace each margin by its vote, plus less than a vote of noise."""
+    for row in range(len(margins)):
+        for k in range(margins.shape[1]):
+            margins[row, k] = (margins[row, k] > 0) + noise[row, k] / 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,11 +41,13 @@ class OneVsAllVote(Decoder, tag="one_vs_all_vote"):
 
     def scores(self, batch: Batch, allowed: Array | None) -> Array:
         margins = all_margins(self.scorer, batch)
-        if self.voting == "soft":
-            return masked(margins, allowed)
-        rows = self.scorer.features(batch)
-        noise = row_noise(margins if isinstance(rows, Table) else rows, self.seed, margins.shape[1])
-        return masked((margins > 0) + noise / 2, allowed)
+        if self.voting == "hard":
+            rows = self.scorer.features(batch)
+            noise = batch.empty(margins.shape[1])
+            salts = draw_salts(self.seed, margins.shape[1])
+            batch.run(row_noise, margins if isinstance(rows, Table) else rows, salts, noise)
+            batch.run(count_claims, noise, margins)
+        return masked(batch, margins, allowed)
 
     def shares(self, wrong: Array, margins: Array) -> Array:
         """Each classifier's mistakes, given 0/1 costs."""
@@ -59,7 +70,7 @@ class OneVsAllVote(Decoder, tag="one_vs_all_vote"):
 
 
 @dataclass(eq=False, repr=False)
-class OneVsAll(Reduction):
+class OneVsAll(BaseReduction):
     """One-versus-all: each class learns to tell its rows from the rest, blind to the costs.
 
     Parameters

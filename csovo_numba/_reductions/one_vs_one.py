@@ -1,29 +1,32 @@
 """`OneVsOne`: the cost-blind all-pairs reduction."""
 
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import dataclass
 from typing import ClassVar
 
-from .._core.learner import Trainer
-from .._core.regrets import Regrets
 from .._runtime.arrays import Array
 from .incremental import PartialFit
-from .reduction import Reduction
-from .tournament import Tournament, fit_pairs
+from .pairwise import Pairwise, vote_bound, vote_statement
 
 
 @dataclass(eq=False, repr=False)
-class OneVsOne(Reduction):
+class OneVsOne(Pairwise):
     """One-versus-one, or all-versus-all: each pair of classes learns from its own rows, and the pairs vote.
 
     It is trained blind to the costs, and scored with them. The settings are those of `CSOVO`, without `blend`.
     """
 
-    _: KW_ONLY
-    voting: str = "hard"
-
+    blend: ClassVar[float] = 1.0  # type: ignore[misc]
     _cost_blind: ClassVar[bool] = True
 
     partial_fit = PartialFit()
 
-    def _train(self, trainer: Trainer, regrets: Regrets, classes: Array) -> Tournament:
-        return fit_pairs(trainer, regrets, regrets.zero_one(), self.voting, theorem="one_vs_one")
+    def pair_values(self, costs: Array) -> Array:
+        """The costs themselves, which in training are 0/1."""
+        return costs
+
+    def regret_bound(self, costs: Array, margins: Array) -> Array:
+        """That of `CSOVO`. A certificate applies it to 0/1 costs."""
+        return vote_bound(self, costs, margins, hard_factor=1)
+
+    def _statement(self) -> str:
+        return vote_statement(self, "error", "weight", hard_factor=1)

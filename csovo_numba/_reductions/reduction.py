@@ -15,7 +15,9 @@ from .default import Defaults
 from .pairs import n_pairs
 
 
-class Reduction(Estimator):
+class BaseReduction(Estimator):
+    """It may fit any number of rounds, and brings its own decoder. `extend.Reduction` is the public, simpler kind."""
+
     _cost_blind: ClassVar[bool] = False
 
     @property

@@ -13,47 +13,72 @@ from .._inputs import settings
 from .._inputs.labels import show
 from .._records.record import expect
 from .._runtime.arrays import Array
-from .._runtime.workers import Demand
+from .._runtime.compiler import compiled
 from .margins import all_margins, weighted_errors
-from .reduction import Reduction
+from .reduction import BaseReduction
 
 
 def code_length(n_classes: int) -> int:
     return 1 << (n_classes - 1).bit_length()
 
 
-def hadamard(table: Array) -> Array:
-    """Each row times the matrix `H[s, k] = (-1) ** popcount(s & k)`, after padding to a power of two."""
-    out = np.zeros((len(table), code_length(table.shape[1])))
-    out[:, : table.shape[1]] = table
-    for level in range(out.shape[1].bit_length() - 1):
-        low, high = np.moveaxis(out.reshape(len(out), -1, 2, 1 << level), 2, 0)
-        low[:], high[:] = low + high, low - high
-    return out
+@compiled()
+def _hadamard(values: Array) -> None:
+    """Multiply by the matrix `H[s, k] = (-1) ** popcount(s & k)`, in place. The length is a power of two."""
+    half = 1
+    while half < len(values):
+        for start in range(0, len(values), 2 * half):
+            for at in range(start, start + half):
+                low, high = values[at], values[at + half]
+                values[at], values[at + half] = low + high, low - high
+        half *= 2
+
+
+@compiled()
+def _hadamard_rows(table: Array) -> None:
+    for row in range(len(table)):
+        _hadamard(table[row])
 
 
 def code_problems(costs: Array, n_thresholds: int) -> tuple[Array, Array, Array]:
     """A table and its column pairs, as a `Round` takes them: for each code row but 0, for each threshold."""
     total = costs.sum(axis=1, keepdims=True)
-    subset_costs = (total + hadamard(costs)[:, 1:]) / 2
+    coded = np.zeros((len(costs), code_length(costs.shape[1])))
+    coded[:, : costs.shape[1]] = costs
+    _hadamard_rows(coded)
+    subset_costs = (total + coded[:, 1:]) / 2
     thresholds = total * (np.arange(n_thresholds) + 0.5) / n_thresholds
     subset, threshold = np.divmod(np.arange(subset_costs.shape[1] * n_thresholds), n_thresholds)
     return np.concatenate([thresholds, subset_costs], axis=1), threshold, n_thresholds + subset
 
 
-def code_scores(margins: Array, n_classes: int) -> Array:
-    """Minus each class's estimated share of the total cost. Ties go by the summed margins."""
-    length = code_length(n_classes)
-    margins = margins.astype(np.float64).reshape(len(margins), length - 1, -1)
-    n_thresholds = margins.shape[2]
+@compiled()
+def code_scores(margins: Array, room: Array, out: Array) -> None:
+    """Write minus each class's estimated share of the total cost. Ties go by the summed margins.
 
-    def decode(values: Array, row_zero: float) -> Array:
-        return hadamard(np.insert(values.sum(axis=2), 0, row_zero, axis=1))[:, :n_classes]
-
-    counted = decode(np.where(margins >= 0, 1.0, -1.0), n_thresholds)
-    summed = decode(margins, 0)
-    tie_break = summed / (3 + 3 * abs(summed).max(axis=1, keepdims=True))
-    return -(counted + tie_break) / (length * n_thresholds)
+    `room` is (2, the code's length).
+    """
+    counted, summed = room[0], room[1]
+    length = len(counted)
+    n_thresholds = margins.shape[1] // (length - 1)
+    for row in range(len(margins)):
+        counted[0] = n_thresholds  # code row 0 is all the classes, whose share is above every threshold
+        summed[0] = 0
+        for subset in range(1, length):
+            lead = 0
+            total = 0.0
+            for margin in margins[row, (subset - 1) * n_thresholds : subset * n_thresholds]:
+                lead += 1 if margin >= 0 else -1
+                total += margin
+            counted[subset] = lead
+            summed[subset] = total
+        _hadamard(counted)
+        _hadamard(summed)
+        largest = 0.0
+        for k in range(out.shape[1]):
+            largest = max(largest, abs(summed[k]))
+        for k in range(out.shape[1]):
+            out[row, k] = -(counted[k] + summed[k] / (3 + 3 * largest)) / (length * n_thresholds)
 
 
 def squared_shares(costs: Array, margins: Array) -> Array:
@@ -71,11 +96,11 @@ class Codes(Decoder, tag="codes"):
     scorer: Scorer
     n_classes: int
 
-    def demand(self, length: int) -> Demand:
-        return self.scorer.demand(length).plus(Demand(width=4 * self.scorer.n_problems))
-
     def scores(self, batch: Batch, allowed: Array | None) -> Array:
-        return masked(code_scores(self.scorer.scores(batch), self.n_classes), allowed)
+        scores = batch.empty(self.n_classes)
+        room = batch.room((2, code_length(self.n_classes)), np.float64)
+        batch.run(code_scores, self.scorer.scores(batch), room, scores)
+        return masked(batch, scores, allowed)
 
     def guarantee(self, classes: Array) -> Guarantee:
         def shares(costs: Array, batch: Batch) -> Array:
@@ -97,7 +122,7 @@ class Codes(Decoder, tag="codes"):
 
 
 @dataclass(eq=False, repr=False)
-class SECOC(Reduction):
+class SECOC(BaseReduction):
     """Sensitive error-correcting output codes (Langford and Beygelzimer, 2005).
 
     For each subset of classes in a Hadamard code, binary problems ask whether the subset's share of a row's

@@ -80,6 +80,12 @@ def pair_weights(costs: Array, out: Array) -> None:
                 pair += 1
 
 
+def signed_pair_weights(costs: Array) -> Array:
+    signed = np.empty((len(costs), n_pairs(costs.shape[1])))
+    pair_weights(np.ascontiguousarray(costs), signed)
+    return signed
+
+
 def wap_values(costs: Array) -> Array:
     """WAP's transform of each row: going up the sorted costs, the r-th rise is divided by r."""
     order = costs.argsort(axis=1)

@@ -1,4 +1,4 @@
-"""Compiled functions that turn the margins of all pairs into class scores.
+"""From the margins of all pairs to class scores.
 
 Pairs run (0, 1), (0, 2), ..., (1, 2), ... A margin of zero or more is a vote for the pair's first class.
 """
@@ -7,11 +7,30 @@ import math
 
 import numpy as np
 
+from .._core.decoder import masked
+from .._features.batch import Batch
 from .._runtime.arrays import Array
 from .._runtime.compiler import compiled
 from .pairs import n_pairs
 
 VOTING = ("hard", "soft")
+
+
+def pair_scores(batch: Batch, margins: Array, n_classes: int, voting: str, allowed: Array | None) -> Array:
+    scores = batch.empty(n_classes)
+    if n_classes == 2 and margins.shape[1] == 1:
+        batch.run(halve_margin, margins, scores)
+        return masked(batch, scores, allowed)
+    batch.run(vote if voting == "hard" else soft_vote, margins, scores, allowed)
+    return scores
+
+
+@compiled()
+def halve_margin(margins: Array, out: Array) -> None:
+    """The scores of two classes, so that their decision function is the plain margin."""
+    for n in range(len(margins)):
+        out[n, 0] = 0.5 * margins[n, 0]
+        out[n, 1] = -0.5 * margins[n, 0]
 
 
 @compiled()

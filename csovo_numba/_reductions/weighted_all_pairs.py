@@ -1,29 +1,27 @@
 """`WeightedAllPairs` (WAP)."""
 
-from dataclasses import KW_ONLY, dataclass
-
-from .._core.learner import Trainer
-from .._core.regrets import Regrets
 from .._runtime.arrays import Array
 from .incremental import PartialFit
-from .reduction import Reduction
-from .tournament import Tournament, fit_pairs
+from .pairwise import Pairwise, vote_bound, vote_statement
 from .transform import wap_values
 
 
-@dataclass(eq=False, repr=False)
-class WeightedAllPairs(Reduction):
+class WeightedAllPairs(Pairwise):
     """Weighted all pairs (Beygelzimer, Dani, Hayes, Langford and Zadrozny, 2005).
 
     It is CSOVO after each rise in a row's sorted costs has been divided by the number of classes below it.
     The settings are those of `CSOVO`.
     """
 
-    _: KW_ONLY
-    voting: str = "hard"
-    blend: float = 0.0
-
     partial_fit = PartialFit()
 
-    def _train(self, trainer: Trainer, regrets: Regrets, classes: Array) -> Tournament:
-        return fit_pairs(trainer, regrets, wap_values(regrets.blended(self.blend).table), self.voting, theorem="wap")
+    def pair_values(self, costs: Array) -> Array:
+        """Going up each row's sorted costs, the r-th rise is divided by r."""
+        return wap_values(costs)
+
+    def regret_bound(self, costs: Array, margins: Array) -> Array:
+        """Twice the pairs' weighted errors; under soft votes, as for `CSOVO`."""
+        return vote_bound(self, costs, margins, hard_factor=2)
+
+    def _statement(self) -> str:
+        return vote_statement(self, "regret", "WAP weight", hard_factor=2)

@@ -17,11 +17,25 @@ from .._inputs.matrix import CostMatrix
 from .._inputs.targets import Targets
 from .._records.record import expect
 from .._runtime.arrays import Array
+from .._runtime.compiler import compiled
 from .margins import all_margins, weighted_errors
 from .pairs import all_pairs, pair_names
-from .reduction import Reduction
+from .reduction import BaseReduction
 from .resampling import copies, repeated_rows
-from .tournament import pair_scores, signed_pair_weights
+from .transform import signed_pair_weights
+from .voting import pair_scores
+
+
+@compiled()
+def count_lead(margins: Array, out: Array) -> None:
+    """The first class's lead, as a share of the voters. The summed margin adds less than a vote, to break ties."""
+    for row in range(len(margins)):
+        lead = 0
+        summed = 0.0
+        for margin in margins[row]:
+            lead += 1 if margin >= 0 else -1
+            summed += margin
+        out[row, 0] = (lead + summed / (1 + abs(summed)) / 2) / margins.shape[1]
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,10 +47,10 @@ class Majority(Decoder, tag="majority"):
     def scores(self, batch: Batch, allowed: Array | None) -> Array:
         margins = all_margins(self.scorer, batch)
         if margins.shape[1] > 1:
-            summed = margins.sum(axis=1, keepdims=True)
-            votes = np.where(margins >= 0, 1, -1).sum(axis=1, keepdims=True)
-            margins = (votes + summed / (1 + abs(summed)) / 2) / margins.shape[1]
-        return pair_scores(margins, "hard", allowed)
+            lead = batch.empty(1)
+            batch.run(count_lead, margins, lead)
+            margins = lead
+        return pair_scores(batch, margins, 2, "hard", allowed)
 
     def guarantee(self, classes: Array) -> Guarantee:
         n_voters = self.scorer.n_problems
@@ -63,7 +77,7 @@ def _require_binary(classes: Array) -> None:
 
 
 @dataclass(eq=False, repr=False)
-class WeightedBinary(Reduction):
+class WeightedBinary(BaseReduction):
     """Binary classification in which missing a positive costs `alpha` and a false alarm costs 1.
 
     Parameters

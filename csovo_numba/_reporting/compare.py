@@ -23,6 +23,7 @@ from .._inputs.raw import as_raw, is_keyed
 from .._inputs.reading import first_table
 from .._inputs.table import Table
 from .._inputs.targets import Targets, as_targets
+from .._records.record import is_ours
 from .._runtime.arrays import Array, Seed
 from .._runtime.workers import Workers
 from .comparison import BASELINE, BLIND, CONSTANT, Comparison
@@ -143,7 +144,7 @@ def _inputs(X: Any, named: dict[str, Any], categorical: Any) -> dict[str, Any]:
         if not isinstance(method, Estimator):
             continue
         own = categorical if method.categorical is None else method.categorical
-        if not (type(method).__module__.startswith("csovo_numba.") and method._reads_cells()):
+        if not (_takes_read_tables(method) and method._reads_cells()):
             named[name] = method._with(categorical=own)
             continue
         keep_numbers = method._keeps_numbers()
@@ -152,6 +153,11 @@ def _inputs(X: Any, named: dict[str, Any], categorical: Any) -> dict[str, Any]:
             tables[reading] = _checked_table(X, own, keep_numbers)
         inputs[name] = tables[reading]
     return inputs
+
+
+def _takes_read_tables(method: Estimator) -> bool:
+    """A user's own `fit` or `predict` expects X as it was given."""
+    return is_ours(type(method).fit) and is_ours(type(method).predict)
 
 
 def _checked_table(X: Any, categorical: Any, keep_numbers: bool) -> Table:

@@ -81,7 +81,7 @@ def _attach_cache(dispatcher: Any, function: Callable[..., Any]) -> None:
 
 
 @functools.cache
-def _source_hash() -> str:
+def source_hash() -> str:
     digest = hashlib.sha256()
     for path in sorted(Path(__file__).parent.parent.rglob("*.py")):
         digest.update(path.read_bytes())
@@ -94,7 +94,7 @@ class _Entries:
     def __init__(self, folder: Path, function: Callable[..., Any]) -> None:
         self.folder = folder
         self.stem = f"{function.__module__}.{function.__qualname__}-"
-        self.prefix = self.stem + _source_hash()
+        self.prefix = self.stem + source_hash()
 
     def _path(self, key: Any) -> Path:
         toolchain = (numba.__version__, np.__version__, numba.config.PYVERSION, numba.config.BOUNDSCHECK)

@@ -33,10 +33,10 @@ class Demand(NamedTuple):
 
     work: int = 0  # multiply-adds
     width: int = 0  # temporary values
-    thread_safe: bool = True
+    compiled: bool = True  # all of it is our own steps, which threads may share and a tape can hold
 
     def plus(self, other: "Demand") -> "Demand":
-        return Demand(self.work + other.work, self.width + other.width, self.thread_safe and other.thread_safe)
+        return Demand(self.work + other.work, self.width + other.width, self.compiled and other.compiled)
 
 
 class _Cancelled(BaseException):

@@ -9,7 +9,7 @@ from .._core.learner import Trainer
 from .._core.regrets import Regrets
 from .._core.trials import Trial, Trials
 from .._probability.plan import RiskPlan, learner_for_chances
-from .._reductions.reduction import Reduction
+from .._reductions.reduction import BaseReduction
 from .._runtime.arrays import Array
 
 
@@ -17,13 +17,13 @@ from .._runtime.arrays import Array
 class ReductionTrial(Trial):
     """Trains a reduction, and reads its answers."""
 
-    method: Reduction
+    method: BaseReduction
     regrets: Regrets
     classes: Array
 
     @property
     def task(self) -> str:
-        inner = self.method.learner if isinstance(self.method.learner, Reduction) else None
+        inner = self.method.learner if isinstance(self.method.learner, BaseReduction) else None
         return repr(self.method._with(learner=inner))
 
     def fit(self, trainer: Trainer, entries: Array) -> Decoder:
@@ -36,7 +36,7 @@ class ReductionTrial(Trial):
 class ReductionPlan:
     """As `RiskPlan`, for a reduction."""
 
-    def __init__(self, method: Reduction, job: Job) -> None:
+    def __init__(self, method: BaseReduction, job: Job) -> None:
         learner = method._learner_for(job)
         self.learners = [learner]
         self.trials = [ReductionTrial(learner, job.features(learner), method, job.regrets, job.targets.classes)]
@@ -52,16 +52,16 @@ Plan = ReductionPlan | RiskPlan
 
 
 def plan_for(candidate: Estimator, job: Job) -> Plan:
-    if isinstance(candidate, Reduction):
+    if isinstance(candidate, BaseReduction):
         return ReductionPlan(candidate, job)
     return RiskPlan(candidate._given_learners(), job)
 
 
 def with_a_learner(candidate: Estimator, job: Job) -> Estimator:
     """The candidate, with the default learner written in where it has none."""
-    if isinstance(candidate.learner, Reduction):
+    if isinstance(candidate.learner, BaseReduction):
         return candidate._with(learner=with_a_learner(candidate.learner, job))
     if candidate.learner is not None:
         return candidate
-    learner = candidate._learner_for(job) if isinstance(candidate, Reduction) else learner_for_chances(None, job)
+    learner = candidate._learner_for(job) if isinstance(candidate, BaseReduction) else learner_for_chances(None, job)
     return candidate._with(learner=learner)

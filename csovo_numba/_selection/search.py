@@ -19,7 +19,7 @@ from .._probability.deciding import RiskEstimator
 from .._probability.minimum_risk import MinimumRisk
 from .._probability.plan import RiskPlan
 from .._probability.risk import Risk
-from .._reductions.reduction import Reduction
+from .._reductions.reduction import BaseReduction
 from .._runtime.arrays import Array
 from .candidates import default_candidates
 from .plans import Plan, plan_for, with_a_learner
@@ -66,10 +66,9 @@ class CostSensitiveCV(RiskEstimator):
 
     def _listed(self) -> list[Estimator]:
         listed = self.candidates
-        if not (
-            isinstance(listed, list | tuple) and listed and all(isinstance(c, Reduction | MinimumRisk) for c in listed)
-        ):
-            raise ValueError("candidates must be a non-empty list of this library's reductions or MinimumRisk.")
+        is_list = isinstance(listed, list | tuple)
+        if not (is_list and listed and all(isinstance(c, BaseReduction | MinimumRisk) for c in listed)):
+            raise ValueError("candidates must be a non-empty list of reductions or MinimumRisk.")
         if any(c.cost_matrix is not None or getattr(c, "alpha", None) is not None for c in listed):
             raise ValueError("candidates must have no costs of their own; give cost_matrix to CostSensitiveCV.")
         for name in ("classes", "categorical", "cv"):

@@ -2,7 +2,8 @@
 
 The functions take one example, or a table with one a row, and any binary answers: these are *margins*,
 in which zero or more is the first class of a pair, or the left side of a node. Predictions come from the
-same code that fitted models use. `certificate` evaluates a fitted model's own guarantee on data.
+same code that fitted models use. `certificate` evaluates a fitted model's own guarantee on data, and
+`check_bound` tests a bound of your own.
 """
 
 from ._bounds import (
@@ -26,12 +27,15 @@ from ._bounds import (
     wap_values,
 )
 from ._certificate import Certificate, certificate
+from ._conjecture import Verdict, check_bound
 
 __all__ = [
     "Certificate",
     "Sides",
+    "Verdict",
     "all_pairs_filter_tree_bound",
     "certificate",
+    "check_bound",
     "cost_equivalence",
     "cost_tree_identity",
     "csovo_bound",

@@ -13,13 +13,14 @@ from .._inputs.numbers import as_finite_costs, as_numbers, as_weights, refuse
 from .._probability.risk import estimate_errors
 from .._reductions import transform
 from .._reductions.all_pairs_filter_tree import Knockout, possible_games
+from .._reductions.csovo import CSOVO
 from .._reductions.descent import Descent
 from .._reductions.hierarchy import Hierarchy
 from .._reductions.margins import KnownMargins, weighted_errors
 from .._reductions.one_vs_all import OneVsAllVote
 from .._reductions.pairs import all_pairs, n_classes_of, n_pairs
 from .._reductions.secoc import Codes, code_length, squared_shares
-from .._reductions.tournament import Tournament, signed_pair_weights
+from .._reductions.weighted_all_pairs import WeightedAllPairs
 from .._runtime.arrays import Array
 
 
@@ -89,7 +90,7 @@ def pair_losses(costs: Any, margins: Any) -> Array:
     """For each pair, what its answer costs above the cheaper of its two classes."""
     case = _Case(costs)
     margins = case.read(margins, n_pairs(case.n_classes))
-    return weighted_errors(signed_pair_weights(case.costs), margins).reshape(*case.lead, -1)
+    return weighted_errors(transform.signed_pair_weights(case.costs), margins).reshape(*case.lead, -1)
 
 
 def transformation_identity(costs: Any, margins: Any) -> Sides:
@@ -103,11 +104,11 @@ def transformation_identity(costs: Any, margins: Any) -> Sides:
     return case.sides(transformed, pair_losses(case.costs, margins) + constant)
 
 
-def _pairwise(costs: Any, margins: Any, voting: str, theorem: str) -> Sides:
+def _pairwise(costs: Any, margins: Any, method: CSOVO | WeightedAllPairs) -> Sides:
     case = _Case(costs)
     margins = case.read(margins, n_pairs(case.n_classes))
-    decoder = Tournament(KnownMargins(), voting, theorem)
-    return case.sides(case.regret(decoder, margins), decoder.shares(case.costs, margins))
+    regret = case.regret_of(method._answers(margins, case.n_classes))
+    return case.sides(regret, method.regret_bound(case.costs, margins))
 
 
 def csovo_bound(costs: Any, margins: Any, constant: float = 1.0) -> Sides:
@@ -115,13 +116,13 @@ def csovo_bound(costs: Any, margins: Any, constant: float = 1.0) -> Sides:
 
     The published constant is 2, and the sharp one is 1.
     """
-    left, right = _pairwise(costs, margins, "hard", "csovo")
+    left, right = _pairwise(costs, margins, CSOVO())
     return Sides(left, settings.number("constant", constant) * right)
 
 
 def soft_vote_bound(costs: Any, margins: Any) -> Sides:
     """The soft vote's regret, against twice the pairs' weights times their confidence in the dearer class."""
-    return _pairwise(costs, margins, "soft", "csovo")
+    return _pairwise(costs, margins, CSOVO(voting="soft"))
 
 
 def wap_values(costs: Any) -> Array:
@@ -132,7 +133,7 @@ def wap_values(costs: Any) -> Array:
 
 def wap_bound(costs: Any, margins: Any) -> Sides:
     """The vote's regret, against twice the pairs' losses under WAP's weights."""
-    return _pairwise(costs, margins, "hard", "wap")
+    return _pairwise(costs, margins, WeightedAllPairs())
 
 
 def one_vs_one_bound(y: Any, margins: Any) -> Sides:

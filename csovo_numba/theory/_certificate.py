@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from .._core.decoder import Guarantee
 from .._core.estimator import Estimator
 from .._features.batch import Batch
+from .._inputs.labels import positions
 from .._inputs.numbers import refuse
 from .._runtime.arrays import Array
 from .._runtime.workers import Workers
@@ -19,6 +19,7 @@ class Certificate:
 
     `floor` is what perfect answers would pay. `shares` maps each binary problem to its part of the bound,
     largest first. `statement` is the theorem that holds for the model's method and voting rule.
+    If the model has no guarantee, `statement` says so, there are no shares, `bound` is inf and `holds` is None.
     """
 
     method: str
@@ -29,25 +30,25 @@ class Certificate:
 
     @property
     def bound(self) -> float:
-        return self.floor + sum(self.shares.values())
+        return self.floor + sum(self.shares.values()) if self.shares else np.inf
 
     @property
-    def holds(self) -> bool:
+    def holds(self) -> bool | None:
         """Whether the cost is within the bound, up to rounding."""
+        if not self.shares:
+            return None
         return self.cost <= self.bound + 1e-9 * (abs(self.bound) + abs(self.floor))
 
     def __repr__(self) -> str:
-        total = sum(self.shares.values())
         listed = [(name, share) for name, share in self.shares.items() if share > 0]
+        total = sum(share for _, share in listed)
         if len(listed) > 11:
             listed[10:] = [(f"{len(listed) - 10} others", sum(share for _, share in listed[10:]))]
         width = max([len(name) for name, _ in listed] + [16])
-        lines = [
-            f"{self.method}: {self.statement}",
-            f"  {'cost paid':<{width}} {self.cost:10.4g}",
-            f"  {'bound':<{width}} {self.bound:10.4g}  {'holds' if self.holds else 'VIOLATED'}",
-            f"  {'unavoidable cost':<{width}} {self.floor:10.4g}",
-        ]
+        lines = [f"{self.method}: {self.statement}", f"  {'cost paid':<{width}} {self.cost:10.4g}"]
+        if self.shares:
+            lines.append(f"  {'bound':<{width}} {self.bound:10.4g}  {'holds' if self.holds else 'VIOLATED'}")
+        lines.append(f"  {'unavoidable cost':<{width}} {self.floor:10.4g}")
         if listed:
             lines.append("Shares of the rest of the bound:")
         for name, share in listed:
@@ -66,12 +67,11 @@ def certificate(model: Any, X: Any, y: Any = None, costs: Any = None, *, sample_
     targets = model._same_targets(fitted, table.shape[0], y, costs, sample_weight)
     decoder_for = model._decoder_for(fitted, targets)
 
-    def guarantee_for(span: slice) -> Guarantee:
-        if (guarantee := decoder_for(span).guarantee(fitted.classes)) is None:
-            raise ValueError(f"model is a {method}, for which no guarantee is known.")
-        return guarantee
-
-    guarantee = guarantee_for(slice(None))
+    guarantee = decoder_for(slice(None)).guarantee(fitted.classes)
+    if guarantee is None or model._answers_otherwise():
+        answers = positions("the predictions", np.asarray(model.predict(X)), fitted.classes)
+        least = targets.table.min(axis=1)[targets.index]
+        return Certificate(method, "it has no guarantee", targets.mean(targets.paid(answers)), targets.mean(least), {})
     argument = "costs" if targets.matrix is None else "cost_matrix"
     refuse(argument, np.isinf(targets.table), "inf, which has no finite bound,")
     labels = targets.labels()
@@ -87,7 +87,9 @@ def certificate(model: Any, X: Any, y: Any = None, costs: Any = None, *, sample_
             shares = guarantee.shares(wrong, batch) * (row_costs.max(axis=1) - floor)[:, None]
         else:
             floor = row_costs.min(axis=1)
-            shares = guarantee_for(span).shares(row_costs, batch)
+            own = guarantee if targets.known is None else decoder_for(span).guarantee(fitted.classes)
+            assert own is not None
+            shares = own.shares(row_costs, batch)
         paid = row_costs[rows, decoder_for(span).decide(batch, None)]
         return (np.column_stack([paid, floor, shares]) * weight[span, None]).sum(axis=0)
 

@@ -1,4 +1,4 @@
-"""The time of a small script, from a cold and a warm compile cache, and the latency of predicting one row."""
+"""The time of a small script, from a cold and a warm compile cache."""
 
 import os
 import subprocess
@@ -7,9 +7,6 @@ import tempfile
 
 import harness
 from harness import timed
-from sklearn.svm import SVC
-
-import csovo_numba as cs
 
 SCRIPT = """
 import numpy as np
@@ -33,10 +30,6 @@ def main() -> None:
             "ours, warm cache": script_time(ours, cache, 7),
         }
     harness.table(["script", "seconds", "over scikit-learn's"], [[name, t, t / theirs] for name, t in times.items()])
-    X, y = harness.blobs(3000, 32, 10)
-    models = {"CSOVO(SGDSVM())": cs.CSOVO(cs.SGDSVM()), "CSOVO()": cs.CSOVO(), "SVC()": SVC()}
-    rows = [[name, 1e6 * timed(model.fit(X, y).predict, X[:1], repeats=500)[0]] for name, model in models.items()]
-    harness.table(["one row of 32 features, 10 classes", "microseconds"], rows)
 
 
 if __name__ == "__main__":

@@ -73,7 +73,7 @@ def test_lazy_names_match_what_type_checkers_see():
     assert declared == set(cs.__all__) == {*cs._HOMES, *cs._MODULES}
 
 
-@each("module", [cs, cs.costs, cs.decisions, cs.kernels, cs.metrics, cs.sampling, cs.theory])
+@each("module", [cs, cs.costs, cs.decisions, cs.extend, cs.kernels, cs.metrics, cs.sampling, cs.theory])
 def test_every_public_name_is_documented(module):
     manual = "".join((ROOT / "docs" / page).read_text("utf-8") for page in ("reference.md", "theory.md"))
     assert [name for name in module.__all__ if not re.search(rf"`(csovo_numba\.)?{name}\b", manual)] == []

@@ -21,8 +21,9 @@ LAYERS = [
     "_probability",
     "_selection",
     "_reporting",
+    "_embedding",
 ]
-TOP = ["costs", "decisions", "metrics", "sampling", "kernels", "theory", "_loading"]
+TOP = ["costs", "decisions", "extend", "metrics", "sampling", "kernels", "theory", "_contract", "_loading"]
 
 
 def parts_of(path):

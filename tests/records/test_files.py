@@ -217,12 +217,12 @@ def test_a_class_of_the_same_name_does_not_affect_loading(tmp_path):
     model = cs.CSOVO().fit(X, y)
     model.save(tmp_path / "model")
 
-    class Tournament(Record):
+    class Posed(Record):
         pass
 
-    with pytest.raises(ValueError, match="'tournament' already belongs to Tournament"):
+    with pytest.raises(ValueError, match="'posed' already belongs to Posed"):
 
-        class Rival(Record, tag="tournament"):
+        class Rival(Record, tag="posed"):
             pass
 
     assert np.array_equal(cs.load(tmp_path / "model").predict(X), model.predict(X))

@@ -13,6 +13,7 @@ from ..._records.record import Record, expect
 from ..._runtime.arrays import Array
 from ..._runtime.compiler import compiled
 from ..._runtime.simd.lanes import LANES, exp, filled, load, root, store
+from ..._runtime.simd.sweep import DOT, MANHATTAN_DISTANCE, SQUARED_DISTANCE, sweep
 from ..._runtime.simd.tile import tile_dot, tile_manhattan_distance, tile_squared_distance
 
 KERNEL_VIEW = StandardisedView(tails="rank", needs_dense=True)
@@ -72,6 +73,15 @@ def refuse_overflow(values: Array) -> None:
 
 
 @compiled()
+def all_finite(values: Array) -> bool:
+    n_finite = 0
+    for row in range(len(values)):
+        for column in range(values.shape[1]):
+            n_finite += abs(values[row, column]) < np.inf
+    return n_finite == values.size
+
+
+@compiled()
 def kernel_tile(code: Code, left: Array, right: Array, out: Array) -> None:
     """`out[r, c]` is the kernel of column r of the panel `left` and column c of the panel `right`."""
     if code.kind == _LAPLACIAN:
@@ -80,14 +90,32 @@ def kernel_tile(code: Code, left: Array, right: Array, out: Array) -> None:
         tile_squared_distance(left, right, out)
     else:
         tile_dot(left, right, out)
+    _finish(code, out, LANES)
+
+
+@compiled()
+def kernel_row(code: Code, X: Array, panels: Array, out: Array) -> None:
+    """`out[p, c]` is the kernel of the first row of X and column c of panel p."""
+    if code.kind == _LAPLACIAN:
+        sweep(MANHATTAN_DISTANCE, X, panels, out)
+    elif code.kind < _LAPLACIAN:
+        sweep(SQUARED_DISTANCE, X, panels, out)
+    else:
+        sweep(DOT, X, panels, out)
+    _finish(code, out, len(panels))
+
+
+@compiled(inline=True)
+def _finish(code: Code, out: Array, n_rows: int) -> None:
+    """Turn distances, or products, into the kernel's values."""
     if code.kind == _PERCEPTRON:
-        for row in range(LANES):
+        for row in range(n_rows):
             store(out, row, -code.gamma * root(load(out, row)))
     elif code.kind < _LINEAR:
-        for row in range(LANES):
+        for row in range(n_rows):
             store(out, row, exp(-code.gamma * load(out, row)))
     elif code.kind == _POLY:
-        for row in range(LANES):
+        for row in range(n_rows):
             base = code.gamma * load(out, row) + code.coef0
             power = filled(1.0)
             for _ in range(code.degree):

@@ -16,8 +16,8 @@ from ..._runtime.simd.lanes import LANES, load, store
 from ..._runtime.simd.panels import n_panels, new_tile, pack, product, unpack
 from ..._runtime.simd.tile import tile_dot
 from ..._runtime.workers import Demand
-from ..linear.scorer import linear_lookup
-from .function import Code, KernelFunction, kernel_tile, refuse_overflow
+from ..linear.scorer import linear_lookup, taped_product
+from .function import Code, KernelFunction, all_finite, kernel_row, kernel_tile, refuse_overflow
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +45,10 @@ class KernelScorer(Scorer, tag="kernel_scorer"):
         return pack(self.vectors), weights, depths
 
     def scores(self, batch: Batch) -> Array:
+        if batch.tape is not None:
+            scores = taped_product(batch, self._taped_values(batch), self._packed[1], self.n_problems)
+            batch.holds(all_finite, scores)
+            return scores
         if batch.gram is not None:
             out = product(pack(self._from_gram(batch)), pack(self.weights))
         else:
@@ -59,14 +63,24 @@ class KernelScorer(Scorer, tag="kernel_scorer"):
         return scores
 
     def lookup(self, batch: Batch) -> Lookup:
+        if batch.tape is not None:
+            block = self._taped_values(batch)
+            batch.holds(all_finite, block)
+            return linear_lookup(batch, block, self.weights)
         if batch.gram is not None:
-            return linear_lookup(read_only(self._from_gram(batch)), self.weights)
+            return linear_lookup(batch, read_only(self._from_gram(batch)), self.weights)
         values = aligned_empty((n_panels(len(batch)), n_panels(len(self.vectors)) * LANES, LANES))
         _values(self.function.code, batch.panels, self._packed[0], values)
         block = np.empty((len(batch), len(self.vectors)), np.float32)
         unpack(values, block)
         refuse_overflow(block)
-        return linear_lookup(read_only(block), self.weights)
+        return linear_lookup(batch, read_only(block), self.weights)
+
+    def _taped_values(self, batch: Batch) -> Array:
+        vectors = self._packed[0]
+        values = batch.room((len(vectors), LANES), np.float32)
+        batch.run(kernel_row, self.function.code, batch.X, vectors, values)
+        return read_only(values.reshape(1, -1)[:, : len(self.vectors)])
 
     def _from_gram(self, batch: Batch) -> Array:
         assert batch.gram is not None and batch.rows is not None

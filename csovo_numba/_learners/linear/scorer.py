@@ -3,18 +3,20 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
-from ..._core.scorer import Lookup, Scorer
+from ..._core.scorer import Lookup, Scorer, lookup_by
 from ..._features.batch import Batch
 from ..._records.record import expect_array
 from ..._runtime.arrays import Array
 from ..._runtime.compiler import compiled
 from ..._runtime.memory import aligned_empty
-from ..._runtime.simd.lanes import LANES, filled, load, store
+from ..._runtime.simd.lanes import LANES, filled, load, multiply_add, store, total
 from ..._runtime.simd.panels import pack, product
-from ..._runtime.simd.rows import Matrix, Sparse, paired_dots, row_entry, row_places
+from ..._runtime.simd.rows import Matrix, Sparse, row_entry, row_places
+from ..._runtime.simd.sweep import DOT, sweep
 from ..._runtime.workers import Demand
 
 
@@ -38,6 +40,8 @@ class Linear(Scorer):
         return pack(self.weights)
 
     def scores(self, batch: Batch) -> Array:
+        if batch.tape is not None:
+            return taped_product(batch, batch.X, self._panels, self.n_problems)
         if isinstance(batch.X, Sparse):
             out = aligned_empty((len(batch), len(self._panels) * LANES))
             _sparse_product(batch.X, self._panels, out)
@@ -46,7 +50,7 @@ class Linear(Scorer):
         return out[: len(batch), : self.n_problems] + self.weights[:, -1]
 
     def lookup(self, batch: Batch) -> Lookup:
-        return linear_lookup(batch.X, self.weights)
+        return linear_lookup(batch, batch.X, self.weights)
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,21 +65,62 @@ class LinearScorer(Linear, tag="linear_scorer"):
         expect_array(self.weights, np.float32, (len(self.weights), n_features + 1), "the weight matrix")
 
 
-def linear_lookup(X: Matrix, weights: Array) -> Lookup:
-    def scores_at(rows: Array, problems: Array) -> Array:
-        out = np.empty(len(rows), np.float32)
-        paired_dots(X, rows, weights, problems, out)
-        return out + weights[problems, -1]
+def taped_product(batch: Batch, X: Matrix, panels: Array, n_problems: int) -> Array:
+    """The scores of a tape's one row, for which a tile would work on 15 more."""
+    out = batch.room((len(panels), LANES), np.float32)
+    batch.run(row_product, X, panels, out)
+    return out.reshape(1, -1)[:, :n_problems]
 
-    return scores_at
+
+def linear_lookup(batch: Batch, X: Matrix, weights: Array) -> Lookup:
+    return lookup_by(batch, sparse_dots if isinstance(X, Sparse) else dense_dots, X, weights)
+
+
+@compiled()
+def row_product(X: Any, panels: Array, out: Array) -> None:
+    sweep(DOT, X, panels, out)
+    for p in range(len(panels)):
+        store(out, p, load(out, p) + load(panels[p], panels.shape[1] - 1))
+
+
+@compiled()
+def dense_dots(X: Array, weights: Array, problems: Array, out: Array) -> None:
+    """It leaves the compiler no choice of order, so that it rounds alike wherever it is inlined."""
+    n_whole = X.shape[1] - X.shape[1] % LANES
+    for row in range(len(out)):
+        for at in range(out.shape[1]):
+            if problems[row, at] < 0:
+                continue
+            values, own = X[row], weights[problems[row, at]]
+            sums = filled(0.0)
+            for column in range(0, n_whole, LANES):
+                sums = multiply_add(load(values, column), load(own, column), sums)
+            score = total(sums)
+            for column in range(n_whole, len(values)):
+                score += values[column] * own[column]
+            out[row, at] = score + own[-1]
+
+
+@compiled()
+def sparse_dots(X: Sparse, weights: Array, problems: Array, out: Array) -> None:
+    for row in range(len(out)):
+        for at in range(out.shape[1]):
+            if problems[row, at] < 0:
+                continue
+            own = weights[problems[row, at]]
+            score = np.float32(0)
+            for place in range(*row_places(X, row)):
+                column, value = row_entry(X, row, place)
+                score += value * own[column]
+            out[row, at] = score + own[-1]
 
 
 @compiled()
 def _sparse_product(X: Sparse, panels: Array, out: Array) -> None:
     for p in range(len(panels)):
         for row in range(len(out)):
-            total = filled(0.0)
+            sums = filled(0.0)
             for place in range(*row_places(X, row)):
                 column, value = row_entry(X, row, place)
-                total = total + value * load(panels[p], column)
-            store(out[row], p * LANES, total)
+                sums = multiply_add(filled(value), load(panels[p], column), sums)
+            store(out[row], p * LANES, sums)

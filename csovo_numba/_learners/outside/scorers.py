@@ -46,18 +46,18 @@ class OutsideMargins(Scorer):
         return len(self.voters)
 
     def demand(self, length: int) -> Demand:
-        return Demand(width=self.n_problems, thread_safe=False)
+        return Demand(width=self.n_problems, compiled=False)
 
     def scores(self, batch: Batch) -> Array:
         X = as_theirs(batch.X)
         return np.stack([_score(voters, X, len(batch)) for voters in self.voters], axis=1)
 
     def lookup(self, batch: Batch) -> Lookup:
-        def scores_at(rows: Array, problems: Array) -> Array:
-            out = np.empty(len(rows))
-            for p in np.unique(problems):
-                asked = rows[problems == p]
-                out[problems == p] = _score(self.voters[p], as_theirs(batch.X, asked), len(asked))
+        def scores_at(problems: Array) -> Array:
+            out = np.zeros(problems.shape)
+            for p in np.unique(problems[problems >= 0]):
+                rows, places = np.nonzero(problems == p)
+                out[rows, places] = _score(self.voters[p], as_theirs(batch.X, rows), len(rows))
             return out
 
         return scores_at
@@ -79,7 +79,7 @@ class _OfClasses(Scorer):
         return len(self.names)
 
     def demand(self, length: int) -> Demand:
-        return Demand(width=self.n_problems, thread_safe=False)
+        return Demand(width=self.n_problems, compiled=False)
 
 
 class OutsideVotes(_OfClasses):

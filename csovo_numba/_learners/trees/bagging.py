@@ -4,6 +4,7 @@ A tree's bag follows from its seed and the rows' tickets, so it is never stored.
 of times, which is what the bootstrap does to many rows (Oza and Russell, 2001). The rows of a group share a ticket.
 """
 
+import math
 import threading
 from dataclasses import dataclass
 
@@ -174,8 +175,9 @@ class Differences(Scorer, tag="differences"):
         return self.forest.demand(length).plus(Demand(work=8 * self.n_problems, width=3 * self.n_problems))
 
     def scores(self, batch: Batch) -> Array:
-        outputs = self.forest.scores(batch)
-        return outputs.take(self.second, axis=1) - outputs.take(self.first, axis=1)
+        out = batch.empty(self.n_problems, dtype=np.float32)
+        batch.run(subtract_columns, self.forest.scores(batch), self.first, self.second, out)
+        return out
 
     def check(self, n_features: int) -> None:
         self.forest.check(n_features)
@@ -199,8 +201,24 @@ class LogChances(Scorer, tag="log_chances"):
 
     def scores(self, batch: Batch) -> Array:
         trees = self.forest.trees
-        shares = np.maximum(self.forest.scores(batch), 0) + trees.base / max(trees.n_trees, 1)
-        return np.where(shares > 0, np.log(np.maximum(shares, _TINY)), np.float32(-1e4))
+        shares = self.forest.scores(batch)
+        batch.run(take_logs, trees.base / max(trees.n_trees, 1), shares)
+        return shares
 
     def check(self, n_features: int) -> None:
         self.forest.check(n_features)
+
+
+@compiled()
+def subtract_columns(outputs: Array, first: Array, second: Array, out: Array) -> None:
+    for row in range(len(out)):
+        for p in range(len(first)):
+            out[row, p] = outputs[row, second[p]] - outputs[row, first[p]]
+
+
+@compiled()
+def take_logs(least: Array, shares: Array) -> None:
+    for row in range(len(shares)):
+        for k in range(len(least)):
+            share = max(np.float64(shares[row, k]), 0.0) + least[k]
+            shares[row, k] = math.log(max(share, _TINY)) if share > 0 else -1e4

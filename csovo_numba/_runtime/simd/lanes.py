@@ -200,6 +200,17 @@ def larger(a: Lanes, b: Lanes) -> Lanes:
     return np.maximum(a, b)
 
 
+@primitive(lambda e: e.call("fmuladd", *map(e.number, range(3))))
+def multiply_add(a: Lanes, b: Lanes, c: Lanes) -> Lanes:
+    """Rounded once wherever the processor can, as in a tile."""
+    return a * b + c
+
+
+@primitive(lambda e: e.call("fabs", e.number(0)))
+def absolute(a: Lanes) -> Lanes:
+    return abs(a)
+
+
 @primitive(lambda e: e.call("sqrt", e.number(0)))
 def root(a: Lanes) -> Lanes:
     return np.sqrt(a)

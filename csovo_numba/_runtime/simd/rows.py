@@ -127,10 +127,3 @@ def row_square(X: Any, row: int) -> Any:
         value = row_entry(X, row, place)[1]
         total += value * value
     return total
-
-
-@compiled()
-def paired_dots(X: Any, rows: Array, vectors: Array, chosen: Array, out: Array) -> None:
-    """`out[e] = X[rows[e]] . vectors[chosen[e]]`; a vector may be longer than a row."""
-    for e in range(len(rows)):
-        out[e] = row_dot(X, rows[e], vectors[chosen[e]])

@@ -5,6 +5,7 @@ import pytest
 import scipy.sparse as sp
 
 import csovo_numba as cs
+from csovo_numba._features.batch import Batch
 from csovo_numba._features.bins import BinnedView
 
 from common import MATRIX, TREE_LEARNERS, agreement, blobs, each
@@ -17,7 +18,7 @@ def test_bins_are_numpys_and_finest_in_the_tails(n_bins):
     X[:4000, 3], X[::7, 1] = 0.5, np.nan
     model = cs.CSOVO(cs.RandomForest(1, n_bins=n_bins)).fit(X, np.arange(5000) % 2)
     bins = model._model.decoder.scorer.encoding
-    codes = bins.codes(model._same_table(model._model, X))
+    codes = bins.encode(Batch(model._same_table(model._model, X)))
     for column, edges, found in zip(X.T, bins.edges, codes.T):
         assert np.array_equal(found, np.where(np.isnan(column), 0, 1 + np.searchsorted(edges, column)))
     assert codes.max(axis=0)[:3].tolist() == [n_bins, n_bins, min(5, n_bins)]

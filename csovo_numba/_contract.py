@@ -1,0 +1,150 @@
+"""`extend.check`: trying a user's reduction or learner against what the library counts on."""
+
+import copy
+import inspect
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ._core.configurable import fresh
+from ._core.estimator import Estimator
+from ._learners.linear.smooth import Logistic
+from ._learners.own import BinaryLearner
+from ._loading import load
+from ._reductions.csovo import CSOVO
+from ._reductions.posed import Reduction
+from ._runtime.arrays import Array
+from .theory import check_bound
+
+_N_ROWS = 24
+
+
+def check(extension: Any, *, n_classes: tuple[int, ...] = (2, 3, 5)) -> None:
+    """Try your `Reduction` or `BinaryLearner` against the contract, and raise ValueError at the first breach.
+
+    It checks that the settings can be copied; that results have the right shapes, repeat, and treat each row by
+    itself; that an easy task is learnt; and that a saved model answers as before. A learner must heed its weights.
+    A stated `regret_bound` must survive a short `theory.check_bound`. Passing is evidence, and no proof.
+
+    Parameters
+    ----------
+    extension : an instance, or a class that needs no arguments.
+    n_classes : the numbers of classes to try.
+    """
+    if isinstance(extension, type) and issubclass(extension, Reduction | BinaryLearner):
+        with _rule(extension.__name__, "It must define every abstract method, and need no arguments"):
+            extension = extension()
+    if not isinstance(extension, Reduction | BinaryLearner):
+        raise ValueError(f"extension must be an extend.Reduction or extend.BinaryLearner, got {extension!r}.")
+    if not (np.ndim(n_classes) == 1 and len(n_classes) and all(k == int(k) >= 2 for k in n_classes)):
+        raise ValueError(f"n_classes must list whole numbers of at least 2, got {n_classes!r}.")
+    name = type(extension).__name__
+    with _rule(name, "Its settings must be stored as they are given, so that it can be copied"):
+        _check_settings(extension)
+    if isinstance(extension, BinaryLearner):
+        _check_learner(name, extension)
+    for k in map(int, n_classes):
+        if isinstance(extension, Reduction):
+            _check_reduction(name, extension, k)
+        _check_model(name, _estimator_of(extension), k)
+
+
+@contextmanager
+def _rule(name: str, rule: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        raise ValueError(f"{name} breaks the contract. {rule}: {error}") from error
+
+
+def _require(condition: Any, otherwise: str) -> None:
+    if not condition:
+        raise ValueError(otherwise)
+
+
+def _same(first: Array, second: Array) -> bool:
+    return first.shape == second.shape and np.allclose(first, second, rtol=1e-6, atol=1e-9)
+
+
+def _check_settings(extension: Any) -> None:
+    names = extension.get_params(deep=False)
+    if isinstance(extension, Reduction):
+        lacking = [name for name in inspect.signature(Estimator).parameters if name not in names]
+        _require(not lacking, f"its constructor lacks {', '.join(lacking)}. Use a dataclass, or pass on **settings.")
+    given = copy.deepcopy({name: value for name, value in names.items() if name != "executor"})
+    stored = type(extension)(**given).get_params(deep=False)
+    changed = [name for name in given if stored[name] is not given[name]]
+    _require(not changed, f"its constructor changes {', '.join(changed)}.")
+
+
+def _check_row_by_row(function: Callable[..., Array], *tables: Array) -> None:
+    whole = function(*tables)
+    _require(_same(function(*tables), whole), "a second call gave another result.")
+    alone = np.concatenate([function(*(table[n : n + 1] for table in tables)) for n in range(len(whole))])
+    _require(_same(alone, whole), "a row's result depends on the other rows.")
+
+
+def _check_reduction(name: str, method: Any, n_classes: int) -> None:
+    rng = np.random.default_rng(n_classes)
+    costs = rng.integers(4, size=(_N_ROWS, n_classes)) * rng.choice([0.1, 1, 100], (_N_ROWS, 1))
+    costs[0] = 0
+    costs -= costs.min(axis=1, keepdims=True)
+    with _rule(name, f"With {n_classes} classes, each row's problems must follow from its costs alone"):
+        _check_row_by_row(method._signed, costs)
+    margins = rng.choice([-9, -1, -0.1, 0, 0.1, 1, 9], (_N_ROWS, method._n_problems(n_classes)))
+    with _rule(name, f"With {n_classes} classes, each row's scores must follow from its margins alone"):
+        _check_row_by_row(lambda table: method._class_scores(table, n_classes), margins)
+    with _rule(name, f"With {n_classes} classes, its regret_bound must hold"):
+        if method._own_shares(costs, margins) is not None:
+            _check_row_by_row(method._own_shares, costs, margins)
+            verdict = check_bound(method, bound=method.regret_bound, n_classes=[n_classes], most_cases=100_000)
+            _require(verdict.holds, f"it fails for {verdict.counterexample}.")
+
+
+def _check_learner(name: str, learner: Any) -> None:
+    X = np.random.default_rng(0).normal(size=(200, 3))
+    signed = np.sign(X[:, 0])
+
+    def margins_after(rows: Array, weights: Array) -> Callable[[Array], Array]:
+        learnt = learner.fit_problem(rows.copy(), weights.copy(), np.random.default_rng(0))
+        return lambda new: np.asarray(learner.margins(learnt, new.copy()))
+
+    with _rule(name, "All that it learns must be in what fit_problem returns"):
+        before = copy.deepcopy(vars(learner))
+        margins = margins_after(X, signed)
+        first = margins(X)
+        _require(repr(vars(learner)) == repr(before), "fitting changed its attributes.")
+        margins_after(X, -signed)
+        _require(_same(margins(X), first), "fitting a second problem changed the margins of the first.")
+    with _rule(name, "Each row's margin must follow from that row alone"):
+        _check_row_by_row(margins, X[:_N_ROWS])
+    with _rule(name, "A margin must be positive for the label +1, and heavier rows must count for more"):
+        for lean in (1, -1):  # each row comes with both labels, and only the weights tell which to believe
+            margins = margins_after(np.tile(X, (2, 1)), lean * np.concatenate([1.9 * signed, -0.1 * signed]))
+            share = np.mean(np.sign(margins(X)) == lean * signed)
+            _require(share > 0.75, f"it followed the heavier label on only {share:.0%} of the rows.")
+
+
+def _estimator_of(extension: Any) -> Estimator:
+    if isinstance(extension, BinaryLearner):
+        return CSOVO(extension)
+    return extension._with(learner=Logistic(), cost_matrix=None, classes=None, categorical=None, random_state=None)
+
+
+def _check_model(name: str, estimator: Estimator, n_classes: int) -> None:
+    y = np.arange(40 * n_classes) % n_classes
+    X = 8 * np.eye(n_classes)[y] + np.random.default_rng(0).normal(size=(len(y), n_classes))
+    with _rule(name, f"It must learn {n_classes} classes that lie far apart"):
+        model = fresh(estimator).fit(X, y)
+        share = np.mean(model.predict(X) == y)
+        _require(share > 0.8, f"only {share:.0%} of the training rows are right. Is a sign reversed?")
+    scores = model.decision_function(X)
+    with _rule(name, "A fit must repeat"):
+        _require(_same(fresh(estimator).fit(X, y).decision_function(X), scores), "a second fit gave other scores.")
+    with _rule(name, "A model of it must survive saving"), tempfile.TemporaryDirectory() as folder:
+        model.save(Path(folder, "model"))
+        _require(_same(load(Path(folder, "model")).decision_function(X), scores), "it gave other scores once loaded.")

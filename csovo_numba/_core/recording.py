@@ -1,0 +1,76 @@
+"""A model's tape for one row, and its replay, which answers a few rows without the overhead of a batch."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from .._features.batch import Batch
+from .._inputs.schema import Schema
+from .._inputs.table import Table
+from .._runtime.arrays import Array
+from .._runtime.compiler import compiled
+from .._runtime.tape import Tape
+from .decoder import Decoder
+
+_MOST_ROWS = 4  # beyond this, a batch's tiles are quicker
+
+
+class Recording(NamedTuple):
+    """Fill in `row` and `allowed`, play the tape, and read the `scores`. Each is a table of one row."""
+
+    tape: Tape
+    row: Array
+    allowed: Array
+    scores: Array
+
+
+def record(decoder: Decoder, schema: Schema, n_classes: int, may_be_blank: Array) -> Recording:
+    tape = Tape()
+    row = tape.zeros((1, schema.n_features), np.float64)
+    allowed = tape.zeros((1, n_classes), bool)
+    batch = Batch(Table(schema, row, None, range(1), reported=None), tape=tape)
+    batch.holds(is_readable, row, may_be_blank)
+    return Recording(tape, row, allowed, decoder.scores(batch, allowed))
+
+
+@compiled()
+def is_readable(row: Array, may_be_blank: Array) -> bool:
+    n_good = 0
+    for column in range(len(may_be_blank)):
+        value = row[0, column]
+        n_good += (abs(value) < np.inf) | ((value != value) & may_be_blank[column])
+    return n_good == len(may_be_blank)
+
+
+class Replayer:
+    """It keeps a recording for each thread that is using it at once. They share the model's arrays."""
+
+    def __init__(self, decoder: Decoder, schema: Schema, n_classes: int) -> None:
+        self.decoder = decoder
+        self.schema = schema
+        self.n_classes = n_classes
+        self.is_possible = decoder.is_compiled
+        self._idle: list[Recording] = []
+
+    def scores(self, table: Table, allowed: Array | None) -> Array | None:
+        """None if these rows are for a batch: there are many, or one of them calls for an error or a warning."""
+        values = table.values
+        if not (self.is_possible and isinstance(values, np.ndarray) and len(values) <= _MOST_ROWS):
+            return None
+        try:
+            recording = self._idle.pop()
+        except IndexError:
+            had_blanks = np.zeros(self.schema.n_features, bool)
+            had_blanks[self.schema.blanks] = True
+            recording = record(self.decoder, self.schema, self.n_classes, had_blanks)
+        try:
+            scores = np.empty((len(values), self.n_classes))
+            for n in range(len(values)):
+                recording.row[0] = values[n]
+                recording.allowed[0] = True if allowed is None else allowed[n]
+                if not recording.tape.replay():
+                    return None
+                scores[n] = recording.scores[0]
+            return scores
+        finally:
+            self._idle.append(recording)

@@ -1,0 +1,1 @@
+"""Playing an exported model in compiled code."""

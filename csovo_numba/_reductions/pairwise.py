@@ -1,0 +1,106 @@
+"""`extend.Pairwise`: what the all-pairs methods share. One problem for each pair of classes, and a vote."""
+
+from abc import abstractmethod
+from dataclasses import KW_ONLY, dataclass
+
+import numpy as np
+
+from .._core.regrets import Regrets
+from .._core.round import Round
+from .._features.batch import Batch
+from .._inputs import settings
+from .._inputs.returned import as_returned
+from .._runtime.arrays import Array
+from .margins import weighted_errors
+from .pairs import all_pairs, n_pairs, pair_names
+from .posed import Reduction
+from .transform import signed_pair_weights
+from .voting import VOTING, pair_scores
+
+
+@dataclass(eq=False, repr=False)
+class Pairwise(Reduction):
+    """The base of a reduction to pairs that vote, as `CSOVO` is: define `pair_values`, and maybe `regret_bound`.
+
+    The problems are the pairs (0, 1), (0, 2), ..., (1, 2), ..., and the positive label is the first class.
+    Their weights are never stored, and the vote is compiled, so a fitted model can be exported.
+
+    Parameters
+    ----------
+    voting : "hard" counts votes, and breaks ties by summed margin. "soft" divides each vote by confidence.
+    blend : the share of 0/1 cost in what `pair_values` is given in training.
+    """
+
+    _: KW_ONLY
+    voting: str = "hard"
+    blend: float = 0.0
+
+    @abstractmethod
+    def pair_values(self, costs: Array) -> Array:
+        """A value for each of the costs (n_rows, n_classes).
+
+        Each pair learns which of its two classes has the lower value, weighted by the difference.
+        """
+
+    def pose_problems(self, costs: Array) -> Array:
+        """The signed weights (n_rows, n_pairs): the second class's value less the first's."""
+        return signed_pair_weights(self._values(np.asarray(costs, np.float64)))
+
+    def class_scores(self, margins: Array, n_classes: int) -> Array:
+        """Each class's votes (n_rows, n_classes), given the margins (n_rows, n_pairs)."""
+        margins = np.ascontiguousarray(margins, np.float64)
+        return self._votes(Batch(margins), margins, n_classes, None)
+
+    def _values(self, costs: Array) -> Array:
+        return as_returned(self.pair_values, self.pair_values(costs.copy()), costs.shape)
+
+    def _votes(self, batch: Batch, margins: Array, n_classes: int, allowed: Array | None) -> Array:
+        return pair_scores(batch, margins, n_classes, settings.choice("voting", self.voting, VOTING), allowed)
+
+    @property
+    def _poses_pairs(self) -> bool:
+        return type(self).pose_problems is Pairwise.pose_problems
+
+    @property
+    def _decodes_in_steps(self) -> bool:
+        return type(self).class_scores is Pairwise.class_scores
+
+    def _n_problems(self, n_classes: int) -> int:
+        return n_pairs(n_classes) if self._poses_pairs else super()._n_problems(n_classes)
+
+    def _round(self, regrets: Regrets) -> Round:
+        regrets = regrets.blended(self.blend)
+        if not self._poses_pairs:
+            return super()._round(regrets)
+        return regrets.round(self._values(regrets.table), *all_pairs(regrets.n_classes))
+
+    def _scores(self, batch: Batch, margins: Array, n_classes: int, allowed: Array | None) -> Array:
+        if not self._decodes_in_steps:
+            return super()._scores(batch, margins, n_classes, allowed)
+        return self._votes(batch, margins, n_classes, allowed)
+
+    def _try_decoding(self, n_classes: int) -> None:
+        settings.choice("voting", self.voting, VOTING)
+        if not (self._poses_pairs and self._decodes_in_steps):
+            super()._try_decoding(n_classes)
+
+    def _problem_names(self, classes: Array) -> list[str]:
+        if not self._poses_pairs:
+            return super()._problem_names(classes)
+        return pair_names(classes, *all_pairs(len(classes)))
+
+
+def vote_bound(method: Pairwise, costs: Array, margins: Array, hard_factor: int) -> Array:
+    """The pairs' shares of the bound of one of our own methods."""
+    signed = method.pose_problems(costs)
+    if method.voting == "hard":
+        return hard_factor * weighted_errors(signed, margins)
+    confidence_in_wrong = np.exp(-np.logaddexp(0, np.sign(signed) * margins))
+    return 2 * abs(signed) * confidence_in_wrong
+
+
+def vote_statement(method: Pairwise, left: str, weight: str, hard_factor: int) -> str:
+    if method.voting == "soft":
+        return f"{left} <= 2 x sum over pairs of {weight} x confidence in the wrong class (soft voting)"
+    factor = "" if hard_factor == 1 else f"{hard_factor} x "
+    return f"{left} <= {factor}sum over pairs of {weight} x [wrong] (hard voting)"

@@ -1,0 +1,166 @@
+"""`extend.Reduction`: a method of one round, written as plain functions of costs and margins."""
+
+import copy
+import dataclasses
+import inspect
+from abc import abstractmethod
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from .._core.decoder import Decoder, Guarantee, masked
+from .._core.estimator import Estimator
+from .._core.learner import Trainer
+from .._core.regrets import Regrets
+from .._core.round import Round
+from .._core.scorer import Scorer, check_scorer
+from .._features.batch import Batch
+from .._inputs.returned import as_returned
+from .._records.record import expect
+from .._runtime.arrays import Array
+from .._runtime.workers import Demand
+from .margins import all_margins, weighted_errors
+from .reduction import BaseReduction
+
+_BOUND_RESTS_ON = ("pose_problems", "pair_values", "class_scores", "_train")
+
+
+class Reduction(BaseReduction):
+    """The base of your own reduction: define `pose_problems` and `class_scores`, and maybe `regret_bound`.
+
+    Each of them gets a table, and must treat every row by itself and without chance. Settings of your own are
+    the keyword-only fields of a dataclass. All else, from reading tables to saving, is as for any estimator.
+    """
+
+    @abstractmethod
+    def pose_problems(self, costs: Array) -> Array:
+        """The signed weights (n_rows, n_problems) of the binary problems, given the costs (n_rows, n_classes).
+
+        The sign is the label, the size is the weight, and zero leaves the row out of that problem. The costs
+        are finite, and each row's least is 0. In training they are in units of a typical difference.
+        """
+
+    @abstractmethod
+    def class_scores(self, margins: Array, n_classes: int) -> Array:
+        """The scores (n_rows, n_classes), given the learners' margins (n_rows, n_problems).
+
+        A margin of zero or more is the positive label. The first of the highest scores is the answer.
+        """
+
+    def regret_bound(self, costs: Array, margins: Array) -> Array | None:
+        """The most that the answer can cost above the cheapest: (n_rows,), or in shares (n_rows, n_problems).
+
+        Certificates show it, with the first line of its docstring. Without it they say that there is no
+        guarantee, as they do for a subclass that changes the method but does not restate the bound.
+        """
+        return None
+
+    def weighted_errors(self, costs: Array, margins: Array) -> Array:
+        """Each problem's weight where its margin has the wrong sign, and else 0: (n_rows, n_problems)."""
+        return weighted_errors(self._signed(np.asarray(costs, np.float64)), np.asarray(margins))
+
+    def _signed(self, costs: Array) -> Array:
+        return as_returned(self.pose_problems, self.pose_problems(costs.copy()), (len(costs), "n_problems"))
+
+    def _n_problems(self, n_classes: int) -> int:
+        return self._signed(1 - np.eye(1, n_classes)).shape[1]
+
+    def _round(self, regrets: Regrets) -> Round:
+        signed = self._signed(regrets.table)
+        as_returned(self.pose_problems, signed, (len(signed), self._n_problems(regrets.n_classes)))
+        return Round.listed(signed, regrets.index, regrets.rows, regrets.weight)
+
+    def _scores(self, batch: Batch, margins: Array, n_classes: int, allowed: Array | None) -> Array:
+        scores = self.class_scores(margins.astype(np.float64), n_classes)
+        return masked(batch, as_returned(self.class_scores, scores, (len(margins), n_classes)), allowed)
+
+    @property
+    def _decodes_in_steps(self) -> bool:
+        return False
+
+    def _train(self, trainer: Trainer, regrets: Regrets, classes: Array) -> "Posed":
+        self._try_decoding(len(classes))
+        return Posed(trainer.fit(self._round(regrets)), self._rule(), len(classes))
+
+    def _try_decoding(self, n_classes: int) -> None:
+        """So that a fault shows before the training, and not at the first prediction."""
+        self._answers(np.ones((1, self._n_problems(n_classes))), n_classes)
+
+    def _class_scores(self, margins: Array, n_classes: int) -> Array:
+        """What a fitted model would make of these margins."""
+        return self._scores(Batch(margins), margins, n_classes, None)
+
+    def _answers(self, margins: Array, n_classes: int) -> Array:
+        return self._class_scores(margins, n_classes).argmax(axis=1)
+
+    def _rule(self) -> "Reduction":
+        """A copy with only the method's own settings, so that a later `set_params` changes no fitted model."""
+        rule = copy.copy(self)
+        shared = {field.name: field.default for field in dataclasses.fields(Estimator)}
+        own = {name: value for name, value in vars(self).items() if not (name.endswith("_") or name == "_model")}
+        rule.__dict__ = copy.deepcopy(own | shared)
+        return rule
+
+    def _distance_to(self, name: str) -> float:
+        """How far up among its classes that name is defined."""
+        return next((place for place, kind in enumerate(type(self).__mro__) if name in vars(kind)), np.inf)
+
+    def _own_shares(self, costs: Array, margins: Array) -> Array | None:
+        """The bound, as a table with a column for each problem or with one in all. None unless it is this method's."""
+        if self._distance_to("regret_bound") > min(map(self._distance_to, _BOUND_RESTS_ON)):
+            return None
+        shares = self.regret_bound(costs.copy(), margins.copy())
+        return None if shares is None else as_shares(self.regret_bound, shares, margins)
+
+    def _statement(self) -> str:
+        """What `regret_bound` says. A class that defines both may word it by its settings."""
+        stated = f"regret <= {type(self).__name__}.regret_bound"
+        doc = self.regret_bound.__doc__
+        return f"{stated}: {inspect.cleandoc(doc).splitlines()[0]}" if doc and doc.strip() else stated
+
+    def _problem_names(self, classes: Array) -> list[str]:
+        return [f"problem {number}" for number in range(self._n_problems(len(classes)))]
+
+
+def as_shares(bound: Any, returned: Any, margins: Array) -> Array:
+    shape = margins.shape if np.ndim(returned) == 2 else margins.shape[:1]
+    return as_returned(bound, returned, shape).reshape(len(margins), -1)
+
+
+@dataclass(frozen=True, eq=False)
+class Posed(Decoder, tag="posed"):
+    """The scorer of a `Reduction`'s problems. The method itself decodes them, and states the guarantee."""
+
+    scorer: Scorer
+    method: Reduction
+    n_classes: int
+
+    def demand(self, length: int) -> Demand:
+        return self.scorer.demand(length).plus(Demand(compiled=self.method._decodes_in_steps))
+
+    def scores(self, batch: Batch, allowed: Array | None) -> Array:
+        return self.method._scores(batch, self.scorer.scores(batch), self.n_classes, allowed)
+
+    def guarantee(self, classes: Array) -> Guarantee | None:
+        method = self.method
+        names = method._problem_names(classes)
+        example = method._own_shares(1 - np.eye(1, len(classes)), np.ones((1, len(names))))
+        if example is None:
+            return None
+
+        def shares(costs: Array, batch: Batch) -> Any:
+            return method._own_shares(costs - costs.min(axis=1, keepdims=True), all_margins(self.scorer, batch))
+
+        is_worded = method._distance_to("_statement") == method._distance_to("regret_bound")
+        return Guarantee(
+            method._statement() if is_worded else Reduction._statement(method),
+            names if example.shape[1] == len(names) else ["all problems"],
+            shares,
+            counts_errors=method._cost_blind,
+        )
+
+    def check(self, n_features: int, n_classes: int) -> None:
+        expect(self.n_classes == n_classes, "the number of classes")
+        check_scorer(self.scorer, n_features, self.method._n_problems(n_classes))
+        self.method._try_decoding(n_classes)

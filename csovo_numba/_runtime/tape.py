@@ -1,0 +1,38 @@
+"""A tape: the compiled calls that answer one row, noted down in place of being made.
+
+Encodings, scorers and decoders do their arithmetic in *steps*: compiled functions that write to arrays which they
+are given. So one text serves a batch, a quick answer from Python, which replays the tape, and an exported model,
+which is the tape as numbers. While a tape is being made, its arrays hold no values, so only steps may read them.
+"""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from .arrays import Array
+from .memory import aligned_empty
+
+
+class Call(NamedTuple):
+    step: Callable[..., Any]
+    arguments: tuple[Any, ...]
+    is_check: bool  # then the row cannot be answered unless the step returns True
+
+
+class Tape:
+    def __init__(self) -> None:
+        self.calls: list[Call] = []
+        self.scratch: list[Array] = []  # what the steps write to; all other arguments are constants
+
+    def zeros(self, shape: tuple[int, ...], dtype: Any) -> Array:
+        array = aligned_empty(shape, dtype)
+        array.fill(0)
+        self.scratch.append(array)
+        return array
+
+    def replay(self) -> bool:
+        """Make the calls, and say whether every check held."""
+        for step, arguments, is_check in self.calls:
+            result = step(*arguments)
+            if is_check and not result:
+                return False
+        return True
