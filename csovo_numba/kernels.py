@@ -56,6 +56,8 @@ def predict(exported: _Exported, X: Array, out: Array, allowed: Array | None = N
 
     `exported` comes from `model.export()`. X (n, n_features) holds the unscaled numbers, or those of
     `model.encode(table)`. `allowed` is a boolean mask, (n_classes,) or (n, n_classes).
+
+    A row that cannot be answered raises ValueError. It and the later rows get -1, since `prange` may lose an error.
     """
     if out.ndim != 1:
         raise ValueError("out must have one dimension, with a place for each row of X.")

@@ -183,7 +183,7 @@ class Estimator(SklearnClassifier, ABC):
 
     def _decode(self, model: Model, X: Any, allowed: Any, want_scores: bool) -> Array:
         table = self._same_table(model, X)
-        mask = as_allowed(allowed, table.shape[0], model.classes)
+        mask = None if allowed is None else as_allowed(allowed, table.shape[0], model.classes)
         if (scores := model.replayer.scores(table, mask)) is not None:
             return scores if want_scores else scores.argmax(axis=1)
         method = model.decoder.scores if want_scores else model.decoder.decide

@@ -49,13 +49,13 @@ class Replayer:
         self.decoder = decoder
         self.schema = schema
         self.n_classes = n_classes
-        self.is_possible = decoder.is_compiled
+        self._is_possible = decoder.is_compiled
         self._idle: list[Recording] = []
 
     def scores(self, table: Table, allowed: Array | None) -> Array | None:
         """None if these rows are for a batch: there are many, or one of them calls for an error or a warning."""
         values = table.values
-        if not (self.is_possible and isinstance(values, np.ndarray) and len(values) <= _MOST_ROWS):
+        if not (self._is_possible and isinstance(values, np.ndarray) and len(values) <= _MOST_ROWS):
             return None
         try:
             recording = self._idle.pop()

@@ -1,4 +1,4 @@
-"""What `rows` needs from LLVM: stack space, the kind of a dtype, and a call to the player by its address.
+"""What `rows` needs from LLVM: a call to the player by its address, scratch on the stack, and the kind of a dtype.
 
 Numba copies a callee into each caller, and optimises it again. With all the steps in it, that would take many seconds
 for every function of the user's. So the player is compiled once, and a caller asks for its address on first use.
@@ -65,6 +65,16 @@ def _emit_stack_bytes(e: Emitter) -> Any:
 def stack_bytes() -> Array:
     """Scratch on the calling function's own stack, which must not outlive that function."""
     return np.empty(STACK_BYTES, np.uint8)
+
+
+def _emit_floats_at(e: Emitter) -> Any:
+    start = e.builder.gep(e.array(0).data, [e.number(1, types.intp)])
+    return emit_array(e, e.signature.return_type, start, [e.number(2, types.intp)])
+
+
+@primitive(_emit_floats_at, types.float64[::1])
+def floats_at(scratch: Array, start: int, count: int) -> Array:
+    return scratch[start : start + 8 * count].view(np.float64)
 
 
 @primitive(lambda e: _index(ord(np.dtype(e.signature.args[0].dtype.name).kind)), types.intp)

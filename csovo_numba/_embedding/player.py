@@ -50,13 +50,14 @@ def _emit_argument(e: Emitter, kind: Any, words: Iterator[Any]) -> Any:
         return e.context.make_tuple(e.builder, kind, [_emit_argument(e, member, words) for member in kind])
     if not isinstance(kind, types.Array):
         return e.builder.bitcast(next(words), e.context.get_value_type(kind))
-    home = e.builder.select(cgutils.is_true(e.builder, next(words)), e.array(2).data, e.array(1).data)
+    home = e.builder.select(cgutils.is_true(e.builder, next(words)), e.array(3).data, e.array(2).data)
     start = e.builder.gep(home, [next(words)])
     return emit_array(e, kind, start, [next(words) for _ in range(kind.ndim)])
 
 
 def _emit_call(e: Emitter) -> Any:
-    build, typing, call = e.builder, e.context.typing_context, e.array(0).data
+    build, typing = e.builder, e.context.typing_context
+    call = build.gep(e.array(0).data, [e.number(1, types.intp)])
 
     def word(place: int) -> Any:
         return build.load(build.gep(call, [_index(place)]))
@@ -91,8 +92,9 @@ def _argument(kind: Any, words: Iterator[int], homes: tuple[Array, Array]) -> An
 
 
 @primitive(_emit_call, types.boolean)
-def _make_call(call: Array, constants: Array, scratch: Array) -> bool:
-    """Make the call at the start of `call`. False if it is a check that fails, or if its step is not listed."""
+def _make_call(program: Array, at: int, constants: Array, scratch: Array) -> bool:
+    """Make the call that starts `at` that place. False if it is a check that fails, or if its step is not listed."""
+    call = program[at : at + program[at + LENGTH]]
     if call[KEY] not in _BY_KEY:
         return False
     step, kinds = _BY_KEY[call[KEY]]
@@ -106,7 +108,7 @@ def play(program: Array, constants: Array, scratch: Array) -> bool:
     """Answer the row that is in the scratch, and say whether every check held."""
     at = 0
     while at < len(program):
-        if not _make_call(program[at:], constants, scratch):
+        if not _make_call(program, at, constants, scratch):
             return False
         at += program[at + LENGTH]
     return True

@@ -5,33 +5,53 @@ import numpy as np
 from .._core.export import BUILD, Exported
 from .._runtime.arrays import Array
 from .._runtime.compiler import compiled
-from .linking import STACK_BYTES, dtype_kind, play_by_address, stack_bytes
+from .linking import STACK_BYTES, dtype_kind, floats_at, play_by_address, stack_bytes
 
 _BOOLEAN, _FLOAT, _INTEGERS = ord("b"), ord("f"), (ord("i"), ord("u"))
 
 
-@compiled(allocates=True)
+@compiled(inline=True)
 def answer_rows(model: Exported, X: Array, allowed: Array | None, answers: Array | None, scores: Array | None) -> None:
     """Write the `answers` or the `scores`."""
     if X.ndim != 2:
         raise ValueError("X must have two dimensions; pass one row as X[i : i + 1].")
     else:  # Numba drops the branch that cannot run, and with it what it could not type
         _check(model, X, allowed, answers, scores)
-        scratch = stack_bytes() if model.scratch_size <= STACK_BYTES else np.empty(model.scratch_size, np.uint8)
-        row = scratch[model.row_start : model.row_start + 8 * model.n_features].view(np.float64)
-        mask = scratch[model.allowed_start : model.allowed_start + model.n_classes]
-        own = scratch[model.scores_start : model.scores_start + 8 * model.n_classes].view(np.float64)
-        for n in range(len(X)):
-            for column in range(len(row)):
-                row[column] = X[n, column]
-            _fill_mask(allowed, n, mask)
-            if not play_by_address(model.program, model.constants, scratch):
-                raise ValueError("X contains inf, a value too large to use, or a blank that this model cannot take.")
-            if answers is not None:
-                answers[n] = _first_highest(own)
-            if scores is not None:
-                for k in range(len(own)):
-                    scores[n, k] = own[k]
+        if model.scratch_size <= STACK_BYTES:
+            _answer(model, X, allowed, answers, scores, stack_bytes())
+        else:
+            _answer_on_the_heap(model, X, allowed, answers, scores)
+
+
+@compiled(allocates=True)
+def _answer_on_the_heap(
+    model: Exported, X: Array, allowed: Array | None, answers: Array | None, scores: Array | None
+) -> None:
+    """Apart from its caller, which then counts no references."""
+    _answer(model, X, allowed, answers, scores, np.empty(model.scratch_size, np.uint8))
+
+
+@compiled(inline=True)
+def _answer(
+    model: Exported, X: Array, allowed: Array | None, answers: Array | None, scores: Array | None, scratch: Array
+) -> None:
+    row = floats_at(scratch, model.row_start, model.n_features)
+    mask = scratch[model.allowed_start : model.allowed_start + model.n_classes]
+    own = floats_at(scratch, model.scores_start, model.n_classes)
+    for n in range(len(X)):
+        for column in range(len(row)):
+            row[column] = X[n, column]
+        if not _fill_mask(allowed, n, mask):
+            _give_up(n, answers, scores)
+            raise ValueError("allowed has a row without any allowed class.")
+        if not play_by_address(model.program, model.constants, scratch):
+            _give_up(n, answers, scores)
+            raise ValueError("X contains inf, a value too large to use, or a blank that this model cannot take.")
+        if answers is not None:
+            answers[n] = _first_highest(own)
+        if scores is not None:
+            for k in range(len(own)):
+                scores[n, k] = own[k]
 
 
 @compiled(inline=True)
@@ -59,13 +79,25 @@ def _check(model: Exported, X: Array, allowed: Array | None, answers: Array | No
 
 
 @compiled(inline=True)
-def _fill_mask(allowed: Array | None, n: int, mask: Array) -> None:
+def _fill_mask(allowed: Array | None, n: int, mask: Array) -> bool:
+    """Returns whether any class is allowed."""
     n_allowed = 0
     for k in range(len(mask)):
         mask[k] = True if allowed is None else _cell(allowed, n, k)
         n_allowed += mask[k]
-    if not n_allowed:
-        raise ValueError("allowed has a row without any allowed class.")
+    return n_allowed > 0
+
+
+@compiled()
+def _give_up(first: int, answers: Array | None, scores: Array | None) -> None:
+    """Mark the rows that get no answer, since `prange` may lose an error."""
+    if answers is not None:
+        for n in range(first, len(answers)):
+            answers[n] = -1
+    if scores is not None:
+        for n in range(first, len(scores)):
+            for k in range(scores.shape[1]):
+                scores[n, k] = np.nan
 
 
 @compiled(inline=True)
@@ -77,7 +109,8 @@ def _cell(allowed: Array, n: int, k: int) -> bool:
 
 @compiled(inline=True)
 def _first_highest(scores: Array) -> int:
-    best = 0
+    best, highest = 0, scores[0]
     for k in range(1, len(scores)):
-        best = k if scores[k] > scores[best] else best
+        best += (k - best) * (scores[k] > highest)  # a branch here would often be mispredicted
+        highest = max(highest, scores[k])
     return best

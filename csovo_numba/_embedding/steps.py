@@ -18,13 +18,13 @@ from .._features.standardised import fill_blanks, rescale, set_flags
 from .._learners.kernel.function import Code, all_finite, kernel_row
 from .._learners.linear.scorer import dense_dots, row_product, sparse_dots
 from .._learners.trees.bagging import subtract_columns, take_logs
-from .._learners.trees.scorer import add_trees_to_row
+from .._learners.trees.lone_row import CompactTrees, score_row
 from .._probability.direct import mix_in_roots
 from .._probability.evidence import couple, normalise_logs
 from .._probability.prices import add_change, apply_change, subtract_cheapest
 from .._probability.risk import add_evidence, negate, softmax, weigh_costs
 from .._reductions.all_pairs_filter_tree import pair_up, play
-from .._reductions.descent import open_vertices, score_losers, step_down
+from .._reductions.descent import open_vertices, step_down
 from .._reductions.one_vs_all import count_claims
 from .._reductions.secoc import code_scores
 from .._reductions.voting import halve_margin, soft_vote, vote
@@ -47,6 +47,8 @@ BINS = _array(types.uint8, 2, True)
 SPARSE = NamedTuple(
     [*(_array(dtype, 1, True) for dtype in (types.float32, types.uint32, INT)), UniTuple(INT, 2)], Sparse
 )
+WORDS = _array(types.uint32, 1)
+TREES = NamedTuple([WORDS, WORDS, WORDS, SINGLES, SINGLES, SINGLE_TABLE, INT], CompactTrees)
 
 STEPS = [
     # Encodings
@@ -68,7 +70,7 @@ STEPS = [
     (sparse_dots, SPARSE, SINGLE_TABLE, INT_TABLE, TABLE),
     (kernel_row, NamedTuple([INT, FLOAT, INT, FLOAT], Code), FEATURES, PANELS, SINGLE_TABLE),
     (all_finite, FEATURES),
-    (add_trees_to_row, WORD_TABLE, INTS, SINGLE_TABLE, BINS, WORD_TABLE, SINGLE_TABLE),
+    (score_row, TREES, BINS, WORD_TABLE, SINGLE_TABLE),
     (subtract_columns, SINGLE_TABLE, INTS, INTS, SINGLE_TABLE),
     (take_logs, SINGLES, SINGLE_TABLE),
     (pick_scores, SINGLE_TABLE, INT_TABLE, TABLE),
@@ -87,8 +89,7 @@ STEPS = [
     (count_claims, TABLE, TABLE),
     (code_scores, SINGLE_TABLE, TABLE, TABLE),
     (open_vertices, INT_TABLE, MASK, MASK),
-    (step_down, INT_TABLE, MASK, TABLE, INT_TABLE, INT_TABLE),
-    (score_losers, INTS, INTS, INTS, INT_TABLE, TABLE, TABLE),
+    (step_down, INT_TABLE, INT_TABLE, MASK, TABLE, INT_TABLE, TABLE),
     (pair_up, INT_TABLE, INT_TABLE, INT_TABLE, INT_TABLE),
     (play, INT_TABLE, INT, FLOATS, TABLE, MASK, INT_TABLE, TABLE),
     # Least expected cost

@@ -49,6 +49,8 @@ def unread_table(raw: Raw | Table) -> Table:
 
 def same_table(X: Any, schema: Schema, owner: str, learning: bool = False) -> Table:
     """Read rows for the model called `owner`. While it is `learning`, the schema takes in new levels."""
+    if _is_plain(X, schema):  # the steps below would come to the same, but take as long as answering a row
+        return Table(schema, X, X, range(len(X)))
     raw = as_rows(X)
     if isinstance(raw, Table):
         return raw
@@ -58,6 +60,12 @@ def same_table(X: Any, schema: Schema, owner: str, learning: bool = False) -> Ta
     if raw.matrix is not None and not schema.non_numeric and not (learning and schema.columns):
         return Table(schema, raw.matrix, raw.original, range(raw.shape[0]))
     return _by_columns(raw, schema, learning)
+
+
+def _is_plain(X: Any, schema: Schema) -> bool:
+    if type(X) is not np.ndarray or schema.columns or schema.reading == NOT_AT_ALL:
+        return False
+    return X.dtype.kind == "f" and X.ndim == 2 and len(X) > 0 and X.shape[1] == schema.n_features
 
 
 def for_training(table: Table, moments: Moments | None, first: bool) -> Table:

@@ -97,7 +97,7 @@ class RiskEstimator(Estimator):
         capacity : limits by answer, such as `{"review": 0.05}`: a count, or a share of these rows. The answers then
             have the least total expected cost. `decisions.assign` also gives each limit's price.
         """
-        if all(option is None for option in (cost_matrix, costs, decisions, capacity)):
+        if cost_matrix is None and costs is None and decisions is None and capacity is None:
             return super().predict(X, allowed=allowed)
         model = self._fitted()
         table = self._same_table(model, X)

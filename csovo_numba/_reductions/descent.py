@@ -46,30 +46,25 @@ def open_vertices(children: Array, allowed: Array, out: Array) -> None:
 
 
 @compiled()
-def step_down(children: Array, is_open: Array | None, margins: Array, nodes: Array, passed: Array) -> None:
-    """Move each row from its node to a child, and note the vertex that it `passed` by, or -1 once it is at a class.
+def step_down(
+    children: Array, layout: Array, is_open: Array | None, margins: Array, nodes: Array, scores: Array | None
+) -> None:
+    """Move each row from its node to a child, and score the classes below the other child.
 
-    A row's node is its vertex less K, which is negative at a class.
+    A row's node is its vertex less K, which is negative once it is at a class. See `Hierarchy` for `layout`.
     """
+    start, size, leaves = layout[0], layout[1], layout[2]
     for row in range(len(nodes)):
-        passed[row, 0] = -1
-        if nodes[row, 0] < 0:
+        node = nodes[row, 0]
+        if node < 0:
             continue
-        left, right = children[nodes[row, 0], 0], children[nodes[row, 0], 1]
         go_left = margins[row, 0] >= 0
         if is_open is not None:
-            go_left = (go_left or not is_open[row, right]) and is_open[row, left]
-        nodes[row, 0] = (left if go_left else right) - (len(children) + 1)
-        passed[row, 0] = right if go_left else left
-
-
-@compiled()
-def score_losers(leaves: Array, start: Array, size: Array, passed: Array, margins: Array, scores: Array) -> None:
-    """Score the classes below the vertex that each row passed by."""
-    for row in range(len(scores)):
-        vertex = passed[row, 0]
-        if vertex >= 0:
-            for place in range(start[vertex], start[vertex] + size[vertex]):
+            go_left = (go_left | ~is_open[row, children[node, 1]]) & is_open[row, children[node, 0]]
+        nodes[row, 0] = children[node, 1 - go_left] - (len(children) + 1)
+        if scores is not None:
+            passed = children[node, int(go_left)]
+            for place in range(start[passed], start[passed] + size[passed]):
                 scores[row, leaves[place]] = loser_score(margins[row, 0])
 
 
@@ -90,12 +85,8 @@ class Descent(Decoder, tag="descent"):
             is_open = batch.empty(tree.root + 1, dtype=bool)
             batch.run(open_vertices, tree.children, allowed, is_open)
         nodes = batch.repeated(np.array([tree.root - tree.n_classes]))
-        passed = batch.empty(1, dtype=np.int64)
         for _ in tree.levels:
-            margins = scores_at(nodes)
-            batch.run(step_down, tree.children, is_open, margins, nodes, passed)
-            if scores is not None:
-                batch.run(score_losers, tree.leaves, *tree.extents, passed, margins, scores)
+            batch.run(step_down, tree.children, tree.layout, is_open, scores_at(nodes), nodes, scores)
         return nodes
 
     def decide(self, batch: Batch, allowed: Array | None) -> Array:

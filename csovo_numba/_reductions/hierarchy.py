@@ -81,26 +81,26 @@ class Hierarchy(Record, tag="hierarchy"):
         return np.split(np.arange(len(self.children)), np.flatnonzero(np.diff(_heights(self.children))) + 1)
 
     @cached_property
-    def extents(self) -> tuple[Array, Array]:
-        """With the leaves laid out from left to right: where each vertex's leaves start, and their number."""
-        start = np.zeros(self.root + 1, np.intp)
-        size = np.ones(self.root + 1, np.intp)
+    def layout(self) -> Array:
+        """With the leaves laid out from left to right, three rows of numbers.
+
+        They are where each vertex's leaves start, how many it has, and the class at each place.
+        """
+        layout = np.zeros((3, self.root + 1), np.int64)
+        start, size, leaves = layout
+        size[: self.n_classes] = 1
         for nodes in self.levels:
             size[self.n_classes + nodes] = size[self.children[nodes]].sum(axis=1)
         for nodes in reversed(self.levels):
             left, right = self.children[nodes].T
             start[left] = start[self.n_classes + nodes]
             start[right] = start[left] + size[left]
-        return start, size
-
-    @cached_property
-    def leaves(self) -> Array:
-        """The classes, from left to right."""
-        return self.extents[0][: self.n_classes].argsort()
+        leaves[start[: self.n_classes]] = np.arange(self.n_classes)
+        return layout
 
     def under(self, vertices: Array) -> Array:
         """The mask (n_vertices, n_classes) of the classes below each vertex."""
-        start, size = self.extents
+        start, size, _ = self.layout
         offset = start[: self.n_classes] - start[vertices, None]
         return (offset >= 0) & (offset < size[vertices, None])
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +13,8 @@ from ..._records.record import expect, expect_array, expect_positions
 from ..._runtime.arrays import Array
 from ..._runtime.compiler import compiled
 from ..._runtime.workers import Demand
-from .tree import ABREAST, BLOCK, SPLIT_SIZE, find_leaves, find_row_leaves, is_sound
+from .lone_row import ABREAST, CompactTrees, score_row
+from .tree import BLOCK, SPLIT_SIZE, find_leaves, is_sound
 
 
 class Grown(NamedTuple):
@@ -48,12 +50,16 @@ class TreeScorer(Scorer, tag="trees"):
     def demand(self, length: int) -> Demand:
         return Demand(work=self.n_trees * (400 + 4 * self.n_problems), width=self.n_problems)
 
+    @cached_property
+    def _compact(self) -> CompactTrees:
+        return CompactTrees.of(self.splits, self.starts, self.values, self.base)
+
     def scores(self, batch: Batch) -> Array:
-        out = batch.repeated(self.base)
         if batch.tape is not None:
-            room = batch.room((2, ABREAST), np.uint32)
-            batch.run(add_trees_to_row, self.splits, self.starts, self.values, batch.X, room, out)
-            return out
+            panels = batch.room(self._compact.base.shape, np.float32)
+            batch.run(score_row, self._compact, batch.X, batch.room((2, ABREAST), np.uint32), panels)
+            return panels.reshape(1, -1)[:, : self.n_problems]
+        out = np.tile(self.base, (len(batch), 1))
         rows = np.arange(len(batch), dtype=np.uint32)
         moving, found = np.empty((2, BLOCK), np.uint32)
         _add_trees(self.splits, self.starts, self.values, batch.X, rows, moving, found, out)
@@ -85,16 +91,3 @@ def _add_trees(
                 for at in range(len(block)):
                     for p in range(out.shape[1]):
                         scores[at, p] += own[found[at], p]
-
-
-@compiled()
-def add_trees_to_row(splits: Array, starts: Array, values: Array, codes: Array, room: Array, out: Array) -> None:
-    """As `_add_trees`, for one row."""
-    scores, found = out[0], room[1]
-    for first in range(0, len(starts) - 1, ABREAST):
-        block = starts[first : first + ABREAST + 1]
-        find_row_leaves(splits, block, codes[0], room[0], found)
-        for t in range(len(block) - 1):
-            own = values[block[t] + first + t + found[t]]
-            for p in range(len(scores)):
-                scores[p] += own[p]

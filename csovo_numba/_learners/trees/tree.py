@@ -13,7 +13,6 @@ from ..._runtime.compiler import compiled
 COLUMN, STAY, LEAVE, BINS = range(4)  # the fields of a split; the last is a bit for each of 256 bins
 SPLIT_SIZE = BINS + 8
 BLOCK = 512  # rows that go through a tree together
-ABREAST = 64  # trees that a lone row goes through together
 
 
 @compiled(inline=True)
@@ -44,25 +43,6 @@ def find_leaves(tree: Array, codes: Array, rows: Array, moving: Array, out: Arra
                 moving[kept] = at
                 kept += uint64(1 - (child & 1))
             n_moving = int64(kept)
-
-
-@compiled(inline=True)
-def find_row_leaves(splits: Array, starts: Array, codes: Array, moving: Array, out: Array) -> None:
-    """As `find_leaves`, for one row and several trees, which lie end to end between the `starts`."""
-    kept = uint64(0)
-    for t in range(len(starts) - 1):
-        out[t] = 0
-        moving[kept] = t
-        kept += uint64(starts[t + 1] > starts[t])
-    while kept:
-        n_moving, kept = int64(kept), uint64(0)
-        for place in range(n_moving):
-            tree = moving[place]
-            split = splits[uint64(starts[tree] + out[tree])]
-            child = split[uint64(STAY + leaves(split, codes[split[COLUMN]]))]
-            out[tree] = child >> 1
-            moving[kept] = tree
-            kept += uint64(1 - (child & 1))
 
 
 def is_sound(trees: Array, starts: Array, n_columns: int) -> bool:
