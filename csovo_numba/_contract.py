@@ -93,10 +93,10 @@ def _check_reduction(name: str, method: Any, n_classes: int) -> None:
     costs = rng.integers(4, size=(_N_ROWS, n_classes)) * rng.choice([0.1, 1, 100], (_N_ROWS, 1))
     costs[0] = 0
     costs -= costs.min(axis=1, keepdims=True)
-    with _rule(name, f"With {n_classes} classes, each row's problems must follow from its costs alone"):
+    with _rule(name, f"With {n_classes} classes, each row of costs must give its own row of signed weights"):
         _check_row_by_row(method._signed, costs)
     margins = rng.choice([-9, -1, -0.1, 0, 0.1, 1, 9], (_N_ROWS, method._n_problems(n_classes)))
-    with _rule(name, f"With {n_classes} classes, each row's scores must follow from its margins alone"):
+    with _rule(name, f"With {n_classes} classes, each row of margins must give its own row of scores"):
         _check_row_by_row(lambda table: method._class_scores(table, n_classes), margins)
     with _rule(name, f"With {n_classes} classes, its regret_bound must hold"):
         if method._own_shares(costs, margins) is not None:
@@ -123,8 +123,8 @@ def _check_learner(name: str, learner: Any) -> None:
     with _rule(name, "Each row's margin must follow from that row alone"):
         _check_row_by_row(margins, X[:_N_ROWS])
     with _rule(name, "A margin must be positive for the label +1, and heavier rows must count for more"):
-        for lean in (1, -1):  # each row comes with both labels, and only the weights tell which to believe
-            margins = margins_after(np.tile(X, (2, 1)), lean * np.concatenate([1.9 * signed, -0.1 * signed]))
+        for lean in (1, -1):  # each row comes once with a heavy label, and twice with the other one, which is light
+            margins = margins_after(np.tile(X, (3, 1)), lean * np.outer([2.8, -0.1, -0.1], signed).ravel())
             share = np.mean(np.sign(margins(X)) == lean * signed)
             _require(share > 0.75, f"it followed the heavier label on only {share:.0%} of the rows.")
 

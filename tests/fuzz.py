@@ -84,6 +84,8 @@ def fuzz(data, method, learner, n, d, k):
     table = np.asarray(costs if costs is not None else (1 - np.eye(k) if matrix is None else matrix)[y], float)
     assert not np.isnan(scores).any()
     assert (predicted == (scores > 0 if k == 2 else scores.argmax(axis=1))).all()
+    first = X[:1] if sp.issparse(X) else model.encode(X)[:1]
+    assert np.array_equal(model.decision_function(first), scores[:1])  # one row takes other steps
     parts = table[np.arange(n), predicted] / n
     assert np.isclose(paid, parts.sum(), atol=1e-9 * abs(parts[np.isfinite(parts)]).sum())
     outcomes["fitted"] += 1

@@ -80,8 +80,9 @@ class Reduction(BaseReduction):
         return False
 
     def _train(self, trainer: Trainer, regrets: Regrets, classes: Array) -> "Posed":
-        self._try_decoding(len(classes))
-        return Posed(trainer.fit(self._round(regrets)), self._rule(), len(classes))
+        rule = self._rule()
+        rule._try_decoding(len(classes))
+        return Posed(trainer.fit(rule._round(regrets)), rule, len(classes))
 
     def _try_decoding(self, n_classes: int) -> None:
         """So that a fault shows before the training, and not at the first prediction."""
@@ -99,7 +100,7 @@ class Reduction(BaseReduction):
         rule = copy.copy(self)
         shared = {field.name: field.default for field in dataclasses.fields(Estimator)}
         own = {name: value for name, value in vars(self).items() if not (name.endswith("_") or name == "_model")}
-        rule.__dict__ = copy.deepcopy(own | shared)
+        rule.__dict__ = own | shared
         return rule
 
     def _distance_to(self, name: str) -> float:

@@ -1,6 +1,7 @@
 """Users' own reductions and learners, wherever ours work."""
 
 import pickle
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
@@ -75,7 +76,7 @@ def test_a_learner_gets_the_signed_weights():
 def test_in_compare_and_in_a_search(tmp_path):
     frame = pd.DataFrame(X).assign(side=np.where(X[:, 0] > 1, "east", "west")).rename(columns=str)
     table = cs.compare(frame, y, MODELS, cost_matrix=MATRIX)
-    assert all(table[repr(model)].mean_cost < 0.7 for model in MODELS)
+    assert all(table[repr(model)].savings > 0.3 for model in MODELS)
     search = cs.CostSensitiveCV(candidates=MODELS, cost_matrix=MATRIX, caution=0).fit(frame, y)
     assert search.cv_results_["candidate"] == list(map(repr, MODELS))
     assert search.cv_results_["mean_cost"] == pytest.approx([table[repr(m)].mean_cost for m in MODELS], abs=0.05)
@@ -84,7 +85,7 @@ def test_in_compare_and_in_a_search(tmp_path):
     assert cs.CostSensitiveCV(Centroids(), cost_matrix=MATRIX).fit(X, y).score(X, y) > -0.7
 
 
-@each("model", MODELS)
+@each("model", MODELS[::2])  # scikit-learn's own checks forbid a constructor that takes **settings
 @pytest.mark.filterwarnings("ignore:Estimator .* does not inherit")
 def test_with_scikit_learn(model):
     exceptions = {f"check_sample_weight_equivalence_on_{kind}_data": "as for ours" for kind in ("dense", "sparse")}
@@ -164,7 +165,7 @@ def test_loading_takes_the_latest_definition_and_notices_what_no_longer_fits(tmp
         def pose_problems(self, costs):
             return np.pad(AgainstMean.pose_problems(self, costs), [(0, 0), (0, n_extra)])
 
-        members = {"pose_problems": pose_problems, "__annotations__": dict.fromkeys(fields, float), **fields}
+        members = {"pose_problems": pose_problems, "tilt": 0, "__annotations__": dict.fromkeys(fields, float), **fields}
         return dataclass(kw_only=True)(type("Mine", (AgainstMean,), members | {"__module__": __name__}))
 
     define(old=1.0)(cs.Logistic()).fit(X, y).save(tmp_path / "model")
@@ -174,3 +175,14 @@ def test_loading_takes_the_latest_definition_and_notices_what_no_longer_fits(tmp
         _ = define(**changed)
         with pytest.raises(ValueError, match=message):
             cs.load(tmp_path / "model")
+
+
+def test_a_subclass_written_for_the_first_release_still_fits():
+    class Guarded(cs.CSOVO):
+        def __init__(self, C=1.0):
+            super().__init__(cs.Logistic(C), cost_matrix=MATRIX)
+            self.C, self.lock = C, threading.Lock()
+
+    expected = cs.CSOVO(cs.Logistic(), cost_matrix=MATRIX).fit(X, y).decision_function(X)
+    model = Guarded().fit(X, y)
+    assert np.array_equal(model.decision_function(X), expected) and cs.theory.certificate(model, X, y).holds

@@ -19,7 +19,7 @@ PAGES = [
 
 
 def output_of(example, capsys):
-    runpy.run_path(str(ROOT / "examples" / example))
+    runpy.run_path(str(ROOT / "examples" / example), run_name="__main__")
     return capsys.readouterr().out
 
 
@@ -54,6 +54,13 @@ def test_slides_example(capsys):
 def test_embedding_example(capsys):
     first, *later = map(float, re.findall(r"\d\.\d+", output_of("embedding.py", capsys)))
     assert max(later) < min(first, 0.5)
+
+
+def test_own_reduction_example(capsys):
+    output = output_of("own_reduction.py", capsys)
+    assert output.index("FALSE for the costs (0, 3)") < output.index("evidence, not a proof") < output.index("holds")
+    assert sum(map(int, re.findall(r"\d+", output.splitlines()[-1]))) == 300
+    assert not re.search(r"[. ]_[a-z]", (ROOT / "examples" / "own_reduction.py").read_text())
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
