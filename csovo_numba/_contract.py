@@ -3,7 +3,7 @@
 import copy
 import inspect
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -12,6 +12,7 @@ import numpy as np
 
 from ._core.configurable import fresh
 from ._core.estimator import Estimator
+from ._inputs import settings
 from ._learners.linear.smooth import Logistic
 from ._learners.own import BinaryLearner
 from ._loading import load
@@ -23,7 +24,7 @@ from .theory import check_bound
 _N_ROWS = 24
 
 
-def check(extension: Any, *, n_classes: tuple[int, ...] = (2, 3, 5)) -> None:
+def check(extension: Any, *, n_classes: Iterable[int] = (2, 3, 5)) -> None:
     """Try your `Reduction` or `BinaryLearner` against the contract, and raise ValueError at the first breach.
 
     It checks that the settings can be copied; that results have the right shapes, repeat, and treat each row by
@@ -40,16 +41,15 @@ def check(extension: Any, *, n_classes: tuple[int, ...] = (2, 3, 5)) -> None:
             extension = extension()
     if not isinstance(extension, Reduction | BinaryLearner):
         raise ValueError(f"extension must be an extend.Reduction or extend.BinaryLearner, got {extension!r}.")
-    if not (np.ndim(n_classes) == 1 and len(n_classes) and all(k == int(k) >= 2 for k in n_classes)):
-        raise ValueError(f"n_classes must list whole numbers of at least 2, got {n_classes!r}.")
+    counts = settings.class_counts(n_classes)
     name = type(extension).__name__
-    with _rule(name, "Its settings must be stored as they are given, so that it can be copied"):
+    with _rule(name, "Its settings must be stored as they are given, so that it can be copied and tuned"):
         _check_settings(extension)
     if isinstance(extension, BinaryLearner):
         _check_learner(name, extension)
-    for k in map(int, n_classes):
+    for k in counts:
         if isinstance(extension, Reduction):
-            _check_reduction(name, extension, k)
+            _check_reduction(name, extension._rule(), k)
         _check_model(name, _estimator_of(extension), k)
 
 
@@ -76,9 +76,13 @@ def _check_settings(extension: Any) -> None:
         lacking = [name for name in inspect.signature(Estimator).parameters if name not in names]
         _require(not lacking, f"its constructor lacks {', '.join(lacking)}. Use a dataclass, or pass on **settings.")
     given = copy.deepcopy({name: value for name, value in names.items() if name != "executor"})
-    stored = type(extension)(**given).get_params(deep=False)
+    twin = type(extension)(**given)
+    derived = sorted(vars(twin).keys() - names.keys())
+    _require(not derived, f"its constructor also sets {', '.join(derived)}, which set_params would leave stale.")
+    stored = twin.get_params(deep=False)
     changed = [name for name in given if stored[name] is not given[name]]
     _require(not changed, f"its constructor changes {', '.join(changed)}.")
+    twin.set_params(**given)
 
 
 def _check_row_by_row(function: Callable[..., Array], *tables: Array) -> None:
@@ -132,7 +136,7 @@ def _check_learner(name: str, learner: Any) -> None:
 def _estimator_of(extension: Any) -> Estimator:
     if isinstance(extension, BinaryLearner):
         return CSOVO(extension)
-    return extension._with(learner=Logistic(), cost_matrix=None, classes=None, categorical=None, random_state=None)
+    return extension._with(learner=Logistic(), cost_matrix=None, classes=None, categorical=None)
 
 
 def _check_model(name: str, estimator: Estimator, n_classes: int) -> None:

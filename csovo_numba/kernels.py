@@ -54,10 +54,11 @@ __all__ = [
 def predict(exported: _Exported, X: Array, out: Array, allowed: Array | None = None) -> None:
     """Write to `out` (n,) the position of each row's answer among the model's `classes_`, or `decisions_`.
 
-    `exported` comes from `model.export()`. X (n, n_features) holds the unscaled numbers, or those of
-    `model.encode(table)`. `allowed` is a boolean mask, (n_classes,) or (n, n_classes).
+    `exported` comes from `model.export()`. X (n, n_features) is what `model.encode(table)` returns: for a model
+    without categories, just the unscaled numbers. `allowed` is a boolean mask, (n_classes,) or (n, n_classes).
 
-    A row that cannot be answered raises ValueError. It and the later rows get -1, since `prange` may lose an error.
+    A row that cannot be answered raises ValueError, and it and the later rows get -1. Inside `prange` Numba may
+    lose that error and skip a thread's other calls, so fill `out` with -1 first, and check it afterwards.
     """
     if out.ndim != 1:
         raise ValueError("out must have one dimension, with a place for each row of X.")

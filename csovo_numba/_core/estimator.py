@@ -83,6 +83,10 @@ class Estimator(SklearnClassifier, ABC):
         """The binary learners that the settings name, with None for a default one."""
         return [self.learner]
 
+    def _sets_own_costs(self) -> bool:
+        """Whether a setting other than `cost_matrix` gives the costs."""
+        return False
+
     def _reads_cells(self) -> bool:
         """False if every learner takes X untouched. What it holds is then their affair."""
         given = self._given_learners()
@@ -167,8 +171,12 @@ class Estimator(SklearnClassifier, ABC):
 
     def _adopt(self, model: Model) -> None:
         """Replace the whole fitted state in one step, which no interrupt or thread can see half done."""
-        kept = {name: value for name, value in vars(self).items() if not name.endswith("_")}
-        self.__dict__ = {**kept, **self._attributes(model), "_model": model}
+        self.__dict__ = {**self._unfitted_state(), **self._attributes(model), "_model": model}
+
+    def _unfitted_state(self) -> dict[str, Any]:
+        """Fitted attributes end in an underscore, but so may a user's setting, such as `lambda_`."""
+        fitted = {name for name in vars(self) if name.endswith("_") or name == "_model"} - self._defaults().keys()
+        return {name: value for name, value in vars(self).items() if name not in fitted}
 
     def _fitted(self) -> Model:
         if (model := vars(self).get("_model")) is None:

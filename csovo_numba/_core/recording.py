@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._features.batch import Batch
-from .._inputs.schema import Schema
+from .._inputs.schema import CATEGORY, ORDERED, Schema
 from .._inputs.table import Table
 from .._runtime.arrays import Array
 from .._runtime.compiler import compiled
@@ -30,6 +30,9 @@ def record(decoder: Decoder, schema: Schema, n_classes: int, may_be_blank: Array
     allowed = tape.zeros((1, n_classes), bool)
     batch = Batch(Table(schema, row, None, range(1), reported=None), tape=tape)
     batch.holds(is_readable, row, may_be_blank)
+    if coded := [column for column in schema.columns if column.kind in (CATEGORY, ORDERED)]:
+        counts = np.array([(column.position, len(column.levels)) for column in coded], np.int64)
+        batch.holds(has_level_numbers, row, counts)
     return Recording(tape, row, allowed, decoder.scores(batch, allowed))
 
 
@@ -40,6 +43,16 @@ def is_readable(row: Array, may_be_blank: Array) -> bool:
         value = row[0, column]
         n_good += (abs(value) < np.inf) | ((value != value) & may_be_blank[column])
     return n_good == len(may_be_blank)
+
+
+@compiled()
+def has_level_numbers(row: Array, counts: Array) -> bool:
+    """`counts` lists the columns of categories, each with its number of levels. It catches most unencoded codes."""
+    for at in range(len(counts)):
+        value = row[0, counts[at, 0]]
+        if value < -1 or value >= counts[at, 1] or value % 1 > 0:
+            return False
+    return True
 
 
 class Replayer:

@@ -13,7 +13,7 @@ from numba.core import cgutils, types
 from .._core.export import ALIGNMENT
 from .._runtime.arrays import Array
 from .._runtime.simd.lanes import Emitter, primitive
-from .player import ARGUMENT_TYPES, address, emit_array, play
+from .player import ARGUMENT_TYPES, address, emit_array, play_program
 
 STACK_BYTES = 1 << 17  # the kernel values of 16,384 vectors take half; the smallest usual stack is four times this
 _index = cgutils.intp_t
@@ -52,7 +52,7 @@ def _emit_play(e: Emitter) -> Any:
 
 @primitive(_emit_play, types.boolean)
 def play_by_address(program: Array, constants: Array, scratch: Array) -> bool:
-    return play(program, constants, scratch)
+    return play_program(program, constants, scratch)
 
 
 def _emit_stack_bytes(e: Emitter) -> Any:

@@ -104,7 +104,7 @@ def _make_call(program: Array, at: int, constants: Array, scratch: Array) -> boo
 
 
 @compiled()
-def play(program: Array, constants: Array, scratch: Array) -> bool:
+def play_program(program: Array, constants: Array, scratch: Array) -> bool:
     """Answer the row that is in the scratch, and say whether every check held."""
     at = 0
     while at < len(program):
@@ -115,8 +115,8 @@ def play(program: Array, constants: Array, scratch: Array) -> bool:
 
 
 def address() -> int:
-    """Of the machine code of `play`, which is compiled or loaded if need be."""
-    dispatcher: Any = play
+    """Of the machine code of `play_program`, which is compiled or loaded if need be."""
+    dispatcher: Any = play_program
     dispatcher.compile(ARGUMENT_TYPES)
     result = dispatcher.overloads[ARGUMENT_TYPES]
     return result.library.get_pointer_to_function(result.fndesc.llvm_func_name)

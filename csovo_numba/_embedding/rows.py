@@ -46,7 +46,10 @@ def _answer(
             raise ValueError("allowed has a row without any allowed class.")
         if not play_by_address(model.program, model.constants, scratch):
             _give_up(n, answers, scores)
-            raise ValueError("X contains inf, a value too large to use, or a blank that this model cannot take.")
+            raise ValueError(
+                "X contains inf, a value too large to use, a blank that this model cannot take, "
+                "or a category that is not a number from model.encode."
+            )
         if answers is not None:
             answers[n] = _first_highest(own)
         if scores is not None:

@@ -6,7 +6,7 @@ from numba.core import types
 from numba.core.types.containers import NamedTuple, UniTuple
 
 from .._core.decoder import forbid
-from .._core.recording import is_readable
+from .._core.recording import has_level_numbers, is_readable
 from .._core.scorer import pick_scores
 from .._features.batch import copy_columns
 from .._features.bins import find_bins
@@ -53,6 +53,7 @@ TREES = NamedTuple([WORDS, WORDS, WORDS, SINGLES, SINGLES, SINGLE_TABLE, INT], C
 STEPS = [
     # Encodings
     (is_readable, TABLE, _array(types.boolean, 1)),
+    (has_level_numbers, TABLE, INT_TABLE),
     (rescale, ROW, FLOATS, FLOATS, FLOAT, SINGLE_TABLE),
     (apply_curves, ROW, NamedTuple([INTS, INTS, FLOATS, FLOATS], Curves), SINGLE_TABLE),
     (fill_blanks, ROW, FLOATS, FLOAT, SINGLE_TABLE),

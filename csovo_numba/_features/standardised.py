@@ -129,7 +129,7 @@ class Standardised(Encoding, tag="standardised"):
         all_usable = batch.run(rescale, values, self.center, self.factor, self._limit, out)
         if curves is not None:
             batch.run(apply_curves, values, curves, out)
-        if not all_usable:
+        if not all_usable:  # a tape cannot know, and so always comes here
             table.check_cells(values)
             fill = np.zeros(n_columns) if self.fill is None else self.fill
             if not batch.holds(fill_blanks, values, fill, self._limit, out):

@@ -78,7 +78,7 @@ def _require_same_kind(column: Column, cells: Coded, name: str) -> None:
 
 
 def _places(column: Column, cells: Coded, name: str) -> tuple[Array, bool]:
-    """A level that training never saw gets the place after the last; in an ordered column it has none."""
+    """A level that training never saw gets the place -1; in an ordered column it has none."""
     _require_same_kind(column, cells, name)
     places = np.full(len(cells.distinct), np.nan)
     doubts = []
@@ -91,7 +91,7 @@ def _places(column: Column, cells: Coded, name: str) -> tuple[Array, bool]:
         elif column.kind == ORDERED:
             doubts.append((code, "which has no place among its ordered levels; it is read as a blank"))
         else:
-            places[code] = len(column.levels)
+            places[code] = -1
     if doubts:
         code, doubt = doubts[0]
         warn_about_input(f"X {name} holds {cells.example(code)}, {doubt}.")

@@ -2,7 +2,7 @@
 
 import math
 import numbers
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from typing import Any
 
 import numpy as np
@@ -56,3 +56,12 @@ def seed(random_state: Any) -> int:
     if isinstance(random_state, np.random.Generator | np.random.RandomState):
         return int.from_bytes(random_state.bytes(4), "little")
     return 0 if random_state is None else whole("random_state", random_state, 0)
+
+
+def class_counts(n_classes: Any) -> list[int]:
+    """One number of classes, or several, in rising order."""
+    listed = n_classes if isinstance(n_classes, Iterable) else [n_classes]
+    counts = sorted({whole("n_classes", count, 2) for count in listed})
+    if not counts:
+        raise ValueError("n_classes is empty.")
+    return counts

@@ -51,6 +51,10 @@ class Pairwise(Reduction):
         margins = np.ascontiguousarray(margins, np.float64)
         return self._votes(Batch(margins), margins, n_classes, None)
 
+    @property
+    def _blend(self) -> float:
+        return self.blend
+
     def _values(self, costs: Array) -> Array:
         return as_returned(self.pair_values, self.pair_values(costs.copy()), costs.shape)
 

@@ -16,6 +16,7 @@ from .._core.regrets import Regrets
 from .._core.round import Round
 from .._core.scorer import Scorer, check_scorer
 from .._features.batch import Batch
+from .._inputs import settings
 from .._inputs.returned import as_returned
 from .._records.record import expect
 from .._runtime.arrays import Array
@@ -29,8 +30,9 @@ _BOUND_RESTS_ON = ("pose_problems", "pair_values", "class_scores", "_train")
 class Reduction(BaseReduction):
     """The base of your own reduction: define `pose_problems` and `class_scores`, and maybe `regret_bound`.
 
-    Each of them gets a table, and must treat every row by itself and without chance. Settings of your own are
-    the keyword-only fields of a dataclass. All else, from reading tables to saving, is as for any estimator.
+    Each of them gets a table, and must treat every row by itself, and alike in every call. Settings of your own
+    are the keyword-only fields of a dataclass. The functions may read those, and `random_state`, which for them
+    is always a whole number. All else, from reading tables to saving, is as for any estimator.
     """
 
     @abstractmethod
@@ -60,6 +62,10 @@ class Reduction(BaseReduction):
         """Each problem's weight where its margin has the wrong sign, and else 0: (n_rows, n_problems)."""
         return weighted_errors(self._signed(np.asarray(costs, np.float64)), np.asarray(margins))
 
+    @property
+    def _blend(self) -> float:
+        return 0.0
+
     def _signed(self, costs: Array) -> Array:
         return as_returned(self.pose_problems, self.pose_problems(costs.copy()), (len(costs), "n_problems"))
 
@@ -80,7 +86,7 @@ class Reduction(BaseReduction):
         return False
 
     def _train(self, trainer: Trainer, regrets: Regrets, classes: Array) -> "Posed":
-        rule = self._rule()
+        rule = self._rule(trainer.seed)
         rule._try_decoding(len(classes))
         return Posed(trainer.fit(rule._round(regrets)), rule, len(classes))
 
@@ -95,12 +101,15 @@ class Reduction(BaseReduction):
     def _answers(self, margins: Array, n_classes: int) -> Array:
         return self._class_scores(margins, n_classes).argmax(axis=1)
 
-    def _rule(self) -> "Reduction":
-        """A copy with only the method's own settings, so that a later `set_params` changes no fitted model."""
+    def _rule(self, seed: int | None = None) -> "Reduction":
+        """The copy whose functions are called, so that a later `set_params` changes no fitted model.
+
+        It keeps the method's own settings, and the seed as a number. The learner and the costs are not its affair.
+        """
         rule = copy.copy(self)
         shared = {field.name: field.default for field in dataclasses.fields(Estimator)}
-        own = {name: value for name, value in vars(self).items() if not (name.endswith("_") or name == "_model")}
-        rule.__dict__ = own | shared
+        rule.__dict__ = self._unfitted_state() | shared
+        rule.random_state = settings.seed(self.random_state) if seed is None else seed
         return rule
 
     def _distance_to(self, name: str) -> float:
@@ -153,6 +162,7 @@ class Posed(Decoder, tag="posed"):
         def shares(costs: Array, batch: Batch) -> Any:
             return method._own_shares(costs - costs.min(axis=1, keepdims=True), all_margins(self.scorer, batch))
 
+        # A subclass that restates the bound of one of our methods must not inherit our words for it.
         is_worded = method._distance_to("_statement") == method._distance_to("regret_bound")
         return Guarantee(
             method._statement() if is_worded else Reduction._statement(method),

@@ -99,6 +99,9 @@ class WeightedBinary(BaseReduction):
 
     _multiclass: ClassVar[bool] = False
 
+    def _sets_own_costs(self) -> bool:
+        return self.alpha is not None
+
     def _targets(self, n_rows: int, y: Any, costs: Any, sample_weight: Any, classes: Any) -> Targets:
         targets = super()._targets(n_rows, y, costs, sample_weight, classes)
         _require_binary(targets.classes)

@@ -56,7 +56,7 @@ def fitted(model: Any, X: Any, targets: Targets, folding: Folding | None, n_jobs
         ours.set_params(classes=targets.classes, n_jobs=n_jobs or ours.n_jobs)
         if folding is not None and ours is _final(model):
             extra["groups"] = folding
-        if getattr(ours, "alpha", None) is not None:  # it trains on its own alpha
+        if ours._sets_own_costs():
             continue
         if ours._free_answers:
             truths, labels = targets.true_classes()

@@ -69,7 +69,7 @@ class CostSensitiveCV(RiskEstimator):
         is_list = isinstance(listed, list | tuple)
         if not (is_list and listed and all(isinstance(c, BaseReduction | MinimumRisk) for c in listed)):
             raise ValueError("candidates must be a non-empty list of reductions or MinimumRisk.")
-        if any(c.cost_matrix is not None or getattr(c, "alpha", None) is not None for c in listed):
+        if any(c.cost_matrix is not None or c._sets_own_costs() for c in listed):
             raise ValueError("candidates must have no costs of their own; give cost_matrix to CostSensitiveCV.")
         for name in ("classes", "categorical", "cv"):
             if any(getattr(c, name, None) is not None for c in listed):

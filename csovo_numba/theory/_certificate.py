@@ -68,17 +68,22 @@ def certificate(model: Any, X: Any, y: Any = None, costs: Any = None, *, sample_
     decoder_for = model._decoder_for(fitted, targets)
 
     guarantee = decoder_for(slice(None)).guarantee(fitted.classes)
-    if guarantee is None or model._answers_otherwise():
-        answers = positions("the predictions", np.asarray(model.predict(X)), fitted.classes)
+    answers = model._over(fitted, table, lambda batch, span: decoder_for(span).decide(batch, None))
+    if model._answers_otherwise():
+        own_answers = positions("the predictions", np.asarray(model.predict(X)), fitted.classes)
+        if (own_answers != answers).any():  # the theorem is about the answers that the subclass has replaced
+            guarantee, answers = None, own_answers
+    cost = targets.mean(targets.paid(answers))
+    if guarantee is None:
         least = targets.table.min(axis=1)[targets.index]
-        return Certificate(method, "it has no guarantee", targets.mean(targets.paid(answers)), targets.mean(least), {})
+        return Certificate(method, "it has no guarantee", cost, targets.mean(least), {})
     argument = "costs" if targets.matrix is None else "cost_matrix"
     refuse(argument, np.isinf(targets.table), "inf, which has no finite bound,")
     labels = targets.labels()
     weight = targets.weight / targets.weight.sum()
 
     def totals(batch: Batch, span: slice) -> Array:
-        """These rows' part of the cost, of the floor and of each share."""
+        """These rows' part of the floor and of each share."""
         row_costs = targets.table[targets.index[span]]
         rows = np.arange(len(batch))
         if guarantee.counts_errors:
@@ -90,10 +95,9 @@ def certificate(model: Any, X: Any, y: Any = None, costs: Any = None, *, sample_
             own = guarantee if targets.known is None else decoder_for(span).guarantee(fitted.classes)
             assert own is not None
             shares = own.shares(row_costs, batch)
-        paid = row_costs[rows, decoder_for(span).decide(batch, None)]
-        return (np.column_stack([paid, floor, shares]) * weight[span, None]).sum(axis=0)
+        return (np.column_stack([floor, shares]) * weight[span, None]).sum(axis=0)
 
-    cost, floor, *shares = np.sum(fitted.over(table, Workers(model.n_jobs), totals), axis=0).tolist()
+    floor, *shares = np.sum(fitted.over(table, Workers(model.n_jobs), totals), axis=0).tolist()
     named: dict[str, float] = {}
     for name, share in zip(guarantee.names, shares, strict=True):
         named[name] = named.get(name, 0) + share

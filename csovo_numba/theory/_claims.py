@@ -8,7 +8,6 @@ import numpy as np
 from .._inputs import settings
 from .._inputs.returned import as_returned, function_name
 from .._reductions.csovo import CSOVO
-from .._reductions.one_vs_one import OneVsOne
 from .._reductions.pairs import n_pairs
 from .._reductions.posed import Reduction, as_shares
 from .._reductions.weighted_all_pairs import WeightedAllPairs
@@ -48,7 +47,12 @@ def as_claim(claim: Any, bound: Any, n_problems: Any) -> Claim:
     return _from_a_function(claim, n_problems or n_pairs)
 
 
-def _about_a_reduction(method: Reduction, bound: Any) -> Claim:
+def _about_a_reduction(given: Reduction, bound: Any) -> Claim:
+    if bound is None and given._blend:
+        raise ValueError(f"claim is {given!r}, which trains on other costs than it is given; test it without a blend.")
+    method = given._rule()
+    if bound == given.regret_bound:
+        bound = method.regret_bound
     right_side = bound or method.weighted_errors
 
     def evaluate(costs: Array, margins: Array) -> Tried:
@@ -56,13 +60,13 @@ def _about_a_reduction(method: Reduction, bound: Any) -> Claim:
         shares = as_shares(right_side, right_side(costs.copy(), margins.copy()), margins)
         return Tried(costs, margins, regret, shares.sum(axis=1))
 
-    is_a_hard_vote = type(method) in (CSOVO, WeightedAllPairs, OneVsOne) and vars(method)["voting"] == "hard"
+    is_a_hard_vote = type(method) in (CSOVO, WeightedAllPairs) and vars(method)["voting"] == "hard"
     return Claim(
-        left=f"the regret of {method._rule()!r}",
+        left=f"the regret of {given!r}",
         right="its weighted errors" if bound is None else function_name(bound),
         evaluate=evaluate,
         n_problems=method._n_problems,
-        is_layered=is_a_hard_vote and right_side in (method.weighted_errors, method.regret_bound),
+        is_layered=is_a_hard_vote and bound in (None, method.regret_bound),
     )
 
 

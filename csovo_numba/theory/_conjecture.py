@@ -56,7 +56,7 @@ class Verdict:
             covered = f"every outcome, with all whole costs from 0 to {dearest}" if dearest else "random cases only"
             lines.append(f"  {n_classes} classes: {covered}")
         if any(self.enumerated.values()):
-            lines.append(f"  An outcome's margins have the size {WEAK:g}, but for none, any one, or all at {STRONG:g}.")
+            lines.append(f"  Margins were all weak ({WEAK:g}), all strong ({STRONG:g}), or weak but for any one.")
         if self.proved_for:
             listed = ", ".join(map(str, self.proved_for))
             lines.append(f"Proved for {listed} classes and all real costs, by the layer-cake lemma; for no others.")
@@ -127,7 +127,7 @@ def check_bound(
 
     covered = {}
     n_climbed = 0
-    for k in _class_counts(n_classes):
+    for k in settings.class_counts(n_classes):
         covered[k] = _enumerate(stated, k, most_cases, findings)
         n_climbed = 0
         for tried in climbed(stated.evaluate, k, stated.n_problems(k), n_random, seed):
@@ -149,14 +149,6 @@ def check_bound(
         n_random=n_climbed,
         proved_for=tuple(k for k, dearest in covered.items() if dearest and is_proof),
     )
-
-
-def _class_counts(given: Any) -> list[int]:
-    listed = given if isinstance(given, Iterable) else [given]
-    counts = sorted({settings.whole("n_classes", k, 2) for k in listed})
-    if not counts:
-        raise ValueError("n_classes is empty.")
-    return counts
 
 
 def _enumerate(claim: Claim, n_classes: int, most_cases: int, findings: _Findings) -> int:

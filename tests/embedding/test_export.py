@@ -155,6 +155,16 @@ def test_a_new_blank_warns_from_python_and_gets_the_same_answer(model):
         assert answers(model.export(), model.encode(row)) == expected
 
 
+@pytest.mark.filterwarnings("ignore::csovo_numba.InputWarning")
+def test_codes_of_categories_must_be_encoded():
+    coded = np.column_stack([X, y + 1])
+    model = cs.CSOVO(cs.Logistic(), categorical=[4]).fit(coded, y)
+    coded[0, 4], coded[1, 4] = 9, np.nan
+    assert_exports_alike(model, coded)
+    with pytest.raises(ValueError, match=r"not a number from model\.encode"):
+        answers(model.export(), coded[1:])
+
+
 def test_python_code_cannot_be_exported():
     class Shifted(cs.CSOVO):
         def predict(self, X):

@@ -21,6 +21,11 @@ def doubling_init(self, learner=None, *, tilt=1.0, **settings):
     AgainstMean.__init__(self, learner, tilt=2 * tilt, **settings)
 
 
+def deriving_init(self, learner=None, *, tilt=1.0, **settings):
+    AgainstMean.__init__(self, learner, tilt=tilt, **settings)
+    self.half = tilt / 2
+
+
 def remembering(self, X, signed, rng):
     self.learnt = Centroids.fit_problem(self, X, signed, rng)
     return {}
@@ -38,6 +43,7 @@ FAULTS = [
     (extend.Reduction, {}, "every abstract method"),
     (AgainstMean, {"__init__": lambda self: AgainstMean.__init__(self)}, "constructor lacks learner"),
     (AgainstMean, {"__init__": doubling_init}, "constructor changes tilt"),
+    (AgainstMean, {"__init__": deriving_init}, "also sets half"),
     (AgainstMean, {"pose_problems": lambda self, costs: costs.mean() - costs}, "depends on the other rows"),
     (AgainstMean, {"pose_problems": lambda self, costs: costs + RNG.random()}, "a second call"),
     (AgainstMean, {"pose_problems": lambda self, costs: costs[:, 0]}, r"shape \(24, n_problems\), got \(24,\)"),
@@ -46,13 +52,13 @@ FAULTS = [
     (
         AgainstMean,
         {"class_scores": lambda self, margins, k: margins - margins.mean()},
-        "scores: a row's result depends",
+        "scores: a row's result",
     ),
     (AgainstMean, {"class_scores": lambda self, margins, k: -margins}, "Is a sign reversed"),
     (
         Powers,
         {"pair_values": lambda self, costs: np.where(costs > 0, costs, np.nan)},
-        "signed weights: .* contains NaN",
+        "weights: .* contains NaN",
     ),
     (Powers, {"regret_bound": always_wrong}, r"regret_bound must hold: it fails for the costs \(0, 1\)"),
     (Centroids, {"fit_problem": remembering, "margins": lambda s, _, X: X[:, 0]}, "changed its attributes"),

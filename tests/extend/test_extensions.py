@@ -3,7 +3,7 @@
 import pickle
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, make_dataclass
 
 import numpy as np
 import pandas as pd
@@ -186,3 +186,33 @@ def test_a_subclass_written_for_the_first_release_still_fits():
     expected = cs.CSOVO(cs.Logistic(), cost_matrix=MATRIX).fit(X, y).decision_function(X)
     model = Guarded().fit(X, y)
     assert np.array_equal(model.decision_function(X), expected) and cs.theory.certificate(model, X, y).holds
+
+
+@each("name", ["alpha", "lambda_"])
+def test_a_setting_may_have_any_name(name):
+    members = {"pair_values": lambda self, costs: costs ** getattr(self, name)}
+    named = make_dataclass("Named", [(name, float, 1.0)], bases=(extend.Pairwise,), namespace=members, kw_only=True)
+    methods = [named(cs.Logistic(), **{name: 3.0}), Powers(cs.Logistic(), power=3.0)]
+    table = cs.compare(X, y, dict(zip("ab", methods)), cost_matrix=MATRIX)
+    search = cs.CostSensitiveCV(candidates=methods, cost_matrix=MATRIX).fit(X, y)
+    assert table["a"].mean_cost == table["b"].mean_cost and np.ptp(search.cv_results_["mean_cost"]) == 0
+    assert getattr(methods[0].fit(X, y), name) == 3
+
+
+@each("random_state", [None, 5, np.random.default_rng(0)])
+def test_a_random_code_follows_the_seed(random_state, tmp_path):
+    class RandomCode(extend.Reduction):
+        def code(self, n_classes):
+            code = np.random.default_rng(self.random_state).normal(size=(n_classes, 40))
+            return code - code.mean(axis=0)
+
+        def pose_problems(self, costs):
+            return -costs @ self.code(costs.shape[1])
+
+        def class_scores(self, margins, n_classes):
+            return margins @ self.code(n_classes).T
+
+    model = RandomCode(cs.Logistic(), random_state=random_state).fit(X, y)
+    model.save(tmp_path / "model")
+    assert cs.load(tmp_path / "model").score(X, y) == model.score(X, y) > -0.25
+    extend.check(model, n_classes=3)

@@ -43,9 +43,10 @@ def test_a_subclass_that_changes_the_method_does_not_get_its_parents_bound(metho
     assert f"{method.__name__}: it has no guarantee" in str(proof) and "holds" not in str(proof)
 
 
-def test_a_subclass_that_only_renames_keeps_it():
+def test_a_subclass_that_gives_the_same_answers_keeps_it():
     class Renamed(cs.CSOVO):
-        pass
+        def predict(self, X):
+            return super().predict(X)
 
     X, y = blobs()
     own, parents = (cs.theory.certificate(kind(cs.Logistic()).fit(X, y), X, y) for kind in (Renamed, cs.CSOVO))

@@ -14,6 +14,8 @@ from csovo_numba import theory
     [
         (cs.CSOVO, {}, "claim must be an instance"),
         (cs.FilterTree(), {}, "such as theory.filter_tree_bound"),
+        (cs.OneVsOne(), {}, "trains on other costs"),
+        (cs.CSOVO(blend=0.5), {}, "without a blend"),
         (cs.CSOVO(), {"bound": 2}, "bound must be a function"),
         (cs.CSOVO(), {"n_problems": lambda k: k}, "n_problems is for"),
         (cs.CSOVO(), {"constant": -1}, "constant must be"),
@@ -43,7 +45,7 @@ def test_a_verdict_says_what_was_covered():
         "  2 classes: every outcome, with all whole costs from 0 to 3",
         "  4 classes: every outcome, with all whole costs from 0 to 1",
         "  9 classes: random cases only",
-        "  An outcome's margins have the size 0.25, but for none, any one, or all at 8.",
+        "  Margins were all weak (0.25), all strong (8), or weak but for any one.",
         "Proved for 2, 4 classes and all real costs, by the layer-cake lemma; for no others.",
     ]
     false = str(theory.check_bound(cs.CSOVO(voting="soft"), n_classes=3))
