@@ -94,7 +94,7 @@ def masked(batch: Batch, scores: Array, allowed: Array | None) -> Array:
     return scores
 
 
-@compiled()
+@compiled(inline=True)
 def forbid(allowed: Array, scores: Array) -> None:
     for row in range(len(scores)):
         for k in range(scores.shape[1]):

@@ -36,7 +36,7 @@ def record(decoder: Decoder, schema: Schema, n_classes: int, may_be_blank: Array
     return Recording(tape, row, allowed, decoder.scores(batch, allowed))
 
 
-@compiled()
+@compiled(inline=True)
 def is_readable(row: Array, may_be_blank: Array) -> bool:
     n_good = 0
     for column in range(len(may_be_blank)):

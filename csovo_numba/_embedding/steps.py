@@ -1,4 +1,7 @@
-"""Every step that a tape can hold, with the types of its arguments."""
+"""Every step that a tape can hold, with the types of its arguments.
+
+Those that take less time than a call does are compiled `inline`.
+"""
 
 from typing import Any
 

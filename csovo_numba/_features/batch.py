@@ -100,7 +100,7 @@ class Batch:
         return True
 
 
-@compiled()
+@compiled(inline=True)
 def copy_columns(source: Array, start: int, out: Array) -> None:
     for row in range(len(source)):
         target = out[row, start:]

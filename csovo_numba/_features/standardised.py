@@ -189,7 +189,7 @@ def _rescale_sparse(data: Array, columns: Array, factor: Array, limit: float, ou
     return n_good == len(data)
 
 
-@compiled()
+@compiled(inline=True)
 def rescale(X: Array, center: Array, factor: Array, limit: float, out: Array) -> bool:
     """Fill the first columns of `out`, and say whether every value is finite and within the limit."""
     n_good = 0
@@ -203,7 +203,7 @@ def rescale(X: Array, center: Array, factor: Array, limit: float, out: Array) ->
     return n_good == X.size
 
 
-@compiled()
+@compiled(inline=True)
 def fill_blanks(X: Array, fill: Array, limit: float, out: Array) -> bool:
     """Give the blank cells their features, and say whether all are then within the limit."""
     n_good = 0

@@ -70,7 +70,7 @@ class Coupled(Source, tag="coupled"):
         check_scorer(self.scorer, n_features, n_pairs(n_truths))
 
 
-@compiled()
+@compiled(inline=True)
 def normalise_logs(logs: Array) -> None:
     """Shift each row so that it holds the logarithms of probabilities."""
     for row in range(len(logs)):

@@ -43,14 +43,14 @@ def estimate_errors(costs: Array, expected: Array) -> Array:
     return errors * (chosen != cheapest)[:, None]
 
 
-@compiled()
+@compiled(inline=True)
 def add_evidence(evidence: Array, weight: float, floor: float, logs: Array) -> None:
     for n in range(len(logs)):
         for truth in range(logs.shape[1]):
             logs[n, truth] += weight * max(evidence[n, truth], floor)
 
 
-@compiled()
+@compiled(inline=True)
 def softmax(logs: Array) -> None:
     for n in range(len(logs)):
         own = logs[n]
@@ -65,7 +65,7 @@ def softmax(logs: Array) -> None:
             own[truth] /= total
 
 
-@compiled()
+@compiled(inline=True)
 def weigh_costs(chances: Array, matrices: Array, out: Array) -> None:
     for n in range(len(chances)):
         matrix = matrices[n if len(matrices) > 1 else 0]
@@ -77,7 +77,7 @@ def weigh_costs(chances: Array, matrices: Array, out: Array) -> None:
                     out[n, answer] += chances[n, truth] * matrix[truth, answer]
 
 
-@compiled()
+@compiled(inline=True)
 def negate(values: Array) -> None:
     for n in range(len(values)):
         for k in range(values.shape[1]):

@@ -43,7 +43,7 @@ def _left_wins(margin: Any, left_total: Any, right_total: Any) -> Any:
     return (margin > 0) | ((margin == 0) & (left_total <= right_total))
 
 
-@compiled()
+@compiled(inline=True)
 def pair_up(entrants: Array, problem: Array, winners: Array, out: Array) -> None:
     """Write the problem of each game of a level. Game g is between the winners at the two vertices `entrants[g]`."""
     for row in range(len(out)):
@@ -51,7 +51,7 @@ def pair_up(entrants: Array, problem: Array, winners: Array, out: Array) -> None
             out[row, game] = problem[winners[row, entrants[game, 0]], winners[row, entrants[game, 1]]]
 
 
-@compiled()
+@compiled(inline=True)
 def play(
     entrants: Array, start: int, totals: Array, margins: Array, allowed: Array | None, winners: Array, scores: Array
 ) -> None:

@@ -34,7 +34,7 @@ def loser_score(margin: float) -> float:
     return -max(abs(margin), 1e-300)
 
 
-@compiled()
+@compiled(inline=True)
 def open_vertices(children: Array, allowed: Array, out: Array) -> None:
     """Write whether any class below each vertex is allowed."""
     n_classes = allowed.shape[1]
@@ -45,7 +45,7 @@ def open_vertices(children: Array, allowed: Array, out: Array) -> None:
             out[row, n_classes + node] = out[row, children[node, 0]] | out[row, children[node, 1]]
 
 
-@compiled()
+@compiled(inline=True)
 def step_down(
     children: Array, layout: Array, is_open: Array | None, margins: Array, nodes: Array, scores: Array | None
 ) -> None:

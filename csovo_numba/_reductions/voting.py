@@ -25,7 +25,7 @@ def pair_scores(batch: Batch, margins: Array, n_classes: int, voting: str, allow
     return scores
 
 
-@compiled()
+@compiled(inline=True)
 def halve_margin(margins: Array, out: Array) -> None:
     """The scores of two classes, so that their decision function is the plain margin."""
     for n in range(len(margins)):

@@ -76,14 +76,14 @@ def linear_lookup(batch: Batch, X: Matrix, weights: Array) -> Lookup:
     return lookup_by(batch, sparse_dots if isinstance(X, Sparse) else dense_dots, X, weights)
 
 
-@compiled()
+@compiled(inline=True)
 def row_product(X: Any, panels: Array, out: Array) -> None:
     sweep(DOT, X, panels, out)
     for p in range(len(panels)):
         store(out, p, load(out, p) + load(panels[p], panels.shape[1] - 1))
 
 
-@compiled()
+@compiled(inline=True)
 def dense_dots(X: Array, weights: Array, problems: Array, out: Array) -> None:
     """It leaves the compiler no choice of order, so that it rounds alike wherever it is inlined."""
     n_whole = X.shape[1] - X.shape[1] % LANES
