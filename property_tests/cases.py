@@ -1,11 +1,13 @@
 """Strategies, and slow references written without the library. Costs are whole numbers, so sums are exact."""
 
+from fractions import Fraction
 from itertools import combinations
 
 import numpy as np
 from hypothesis import strategies as st
 
 n_classes = st.integers(2, 7)
+seeds = st.integers(0, 2**32)
 MARGINS = st.sampled_from([-1e9, -40.0, -2.0, -0.5, -1e-3, 0.0, 1e-3, 0.5, 2.0, 40.0, 1e9])
 
 
@@ -99,6 +101,12 @@ def at_most(left, right):
     return np.all(left <= right + 1e-9 * np.abs(right))
 
 
+def assert_rounded_by_chance(copies, expected):
+    """Each count is one of the two whole numbers around `expected`, and their mean is within five standard errors."""
+    assert set(np.round(copies, 9).tolist()) == {np.floor(expected), np.ceil(expected)}
+    assert abs(copies.mean() - expected) < 2.5 / len(copies) ** 0.5
+
+
 class Oracle:
     """The best possible binary learner on rows that are numbered by their first feature."""
 
@@ -113,18 +121,36 @@ class Oracle:
         return self.decision_function(X) > 0
 
 
-def recorder(lean=1.0):
-    """A learner that always answers `lean`, and the list in which it notes each problem as {row: signed weight}."""
+def recorder(script):
+    """A learner whose n-th fit answers `script[row, n]`, and the list in which it notes (rows, signed weights)."""
     problems = []
 
     class Recorder(Oracle):
         def fit(self, X, y, sample_weight):
-            problems.append(dict(zip(X[:, 0].astype(int).tolist(), ((2 * y - 1) * sample_weight).tolist())))
-            self.lean = np.full(64, lean)
+            self.lean = script[:, len(problems)]
+            problems.append((X[:, 0].astype(int), (2 * y - 1) * sample_weight))
             return self
 
     return Recorder(), problems
 
 
+def assert_posed(posed, columns):
+    """The learner saw exactly these columns of signed weights, up to one common scale."""
+    assert [rows.tolist() for rows, _ in posed] == [np.flatnonzero(column).tolist() for column in columns]
+    if posed:
+        ratios = np.concatenate([signed / column[rows] for (rows, signed), column in zip(posed, columns)])
+        assert ratios[0] > 0 and np.allclose(ratios / ratios[0], 1, rtol=1e-4)
+
+
 def numbered(count):
     return np.arange(float(count))[:, None]
+
+
+def exact_wap_values(costs):
+    levels = sorted(set(costs.tolist()))
+    rises = {high: Fraction(high - low) / int((costs <= low).sum()) for low, high in zip(levels, levels[1:])}
+    return [sum((rise for level, rise in rises.items() if level <= cost), Fraction(0)) for cost in costs]
+
+
+def hadamard_code(k):
+    return [[(-1) ** (s & c).bit_count() for c in range(k)] for s in range(1 << (k - 1).bit_length())]

@@ -58,9 +58,20 @@ def test_only_the_layer_cake_lemma_makes_a_proof(claim, options):
 
 
 def test_a_proof_covers_only_the_enumerated_classes():
-    verdict = theory.check_bound(cs.CSOVO(), n_classes=[3, 5], most_cases=500, n_random=200)
-    assert (verdict.enumerated, verdict.proved_for) == ({3: 2, 5: 0}, (3,))
+    verdict = theory.check_bound(cs.CSOVO(), n_classes=[3, 5], most_cases=500, n_random=0)
+    assert (verdict.enumerated, verdict.proved_for) == ({3: 2, 5: 0}, (3,)) and verdict.n_random == 0
     assert theory.check_bound(cs.CSOVO(), 1 - 1e-13, **QUICK).proved_for == ()
+
+
+def test_a_verdict_words_its_claim():
+    method, options = cs.WeightedAllPairs(), {"n_classes": 2, "n_random": 0}
+    plain, own = (
+        theory.check_bound(method, 0, **options),
+        theory.check_bound(method, bound=method.regret_bound, **options),
+    )
+    assert plain.claim == "the regret of WeightedAllPairs() <= 0 x its weighted errors"
+    assert own.claim == "the regret of WeightedAllPairs() <= 1 x WeightedAllPairs.regret_bound"
+    assert (plain.proved_for, own.proved_for, own.best_constant) == ((), (2,), 0.5)
 
 
 def test_the_tester_covers_what_it_says():

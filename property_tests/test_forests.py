@@ -37,6 +37,7 @@ def test_a_split_gains_k_times_as_much_on_the_pairs_as_on_the_centred_costs(cost
     assert gain(signed, weight, side) == k * gain(centred, weight, side)
 
 
+@pytest.mark.needs_jit
 @settings(max_examples=settings().max_examples // 6)
 @given(st.integers(3, 4), st.integers(0, 2**32))
 def test_the_forest_of_k_columns_is_the_forest_of_the_pairs(k, seed):

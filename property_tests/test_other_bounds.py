@@ -14,6 +14,7 @@ from cases import (
     answers,
     at_most,
     cost_vectors,
+    hadamard_code,
     leaves,
     margins,
     n_classes,
@@ -28,7 +29,7 @@ from cases import (
 
 @pytest.mark.parametrize("k", range(2, 9))
 def test_one_vs_all_bound_with_random_ties(k):
-    every = np.array(list(product([1.0, -1.0], repeat=k)))
+    every = np.array(list(product([1.0, -1.0], repeat=k))) * np.arange(1, k + 1)  # the sizes must not matter
     for y in range(k):
         error, bound = theory.one_vs_all_bound(np.full(len(every), y), every, voting="hard")
         claims = (every > 0).sum(axis=1)
@@ -139,8 +140,8 @@ def test_all_pairs_filter_tree_bound(case, data):
 
 def exact_secoc(costs, given_margins, n_thresholds):
     """The decoded shares u, and the mean weighted error R."""
-    length, total = 1 << (len(costs) - 1).bit_length(), int(costs.sum())
-    code = [[(-1) ** bin(s & k).count("1") for k in range(len(costs))] for s in range(length)]
+    code = hadamard_code(len(costs))
+    length, total = len(code), int(costs.sum())
     above, loss = np.reshape(given_margins, (length - 1, n_thresholds)) >= 0, Fraction(0)
     for s, m in product(range(1, length), range(n_thresholds)):
         gap = sum(int(c) for c, h in zip(costs, code[s]) if h > 0) - Fraction(2 * m + 1, 2 * n_thresholds) * total
@@ -192,6 +193,8 @@ def test_minimum_risk_bound(case):
     costs, estimates = case
     regret, bound = theory.minimum_risk_bound(costs, estimates)
     assert regret == costs[estimates.argmin()] - costs.min() <= bound <= 2 * abs(costs - estimates).max()
+    g, y = estimates.argmin(), costs.argmin()
+    assert bound == (g != y) * (max(costs[g] - estimates[g], 0) + max(estimates[y] - costs[y], 0))
 
 
 def test_minimum_risk_bound_is_tight():

@@ -1,6 +1,5 @@
 """CSOVO, soft voting, all-versus-all and WAP."""
 
-from fractions import Fraction
 from itertools import product
 
 import numpy as np
@@ -15,6 +14,7 @@ from cases import (
     at_most,
     beating,
     cost_vectors,
+    exact_wap_values,
     losses,
     margins,
     n_classes,
@@ -23,6 +23,8 @@ from cases import (
     tournaments,
     votes,
 )
+
+EXHAUSTED = [2, 3, 4, *(pytest.param(k, marks=pytest.mark.needs_jit) for k in (5, 6))]
 
 
 def scores(given_margins, k, rule=kernels.vote):
@@ -105,7 +107,7 @@ def test_layer_cake_lemma(case):
         assert sum(layers, np.zeros(2)) == pytest.approx(np.array(bound(costs, given_margins)))
 
 
-@pytest.mark.parametrize("k", range(2, 7))
+@pytest.mark.parametrize("k", EXHAUSTED)
 def test_csovo_bound_exhaustively(k):
     """Every tournament, every most-voted class and every 0/1 cost; the layer-cake lemma does the rest."""
     every = all_tournaments(k)
@@ -116,7 +118,7 @@ def test_csovo_bound_exhaustively(k):
         assert (regret <= worst).all() and (worst <= bound).all()
 
 
-@pytest.mark.parametrize("k", range(2, 7))
+@pytest.mark.parametrize("k", EXHAUSTED)
 def test_upset_lemma_exhaustively(k):
     every = all_tournaments(k)
     winners = most_voted(every, k)
@@ -149,6 +151,9 @@ def test_soft_vote_bound(case):
     )
     regret, bound = theory.soft_vote_bound(costs, given_margins)
     assert bound == pytest.approx(2 * expected)
+    assert len(costs) == 2 or regret == costs[scores(given_margins, len(costs), kernels.soft_vote).argmax()] - min(
+        costs
+    )
     assert at_most(regret, bound)
 
 
@@ -192,18 +197,13 @@ def test_dividing_by_all_rows_breaks_the_lectures_bound():
     assert (errors.mean(), 2 * 4 * mistakes.mean() / len(pairs(5))) == pytest.approx((1, 0.8))
 
 
-def exact_wap_values(costs):
-    levels = sorted(set(costs.tolist()))
-    rises = {high: Fraction(high - low, int((costs <= low).sum())) for low, high in zip(levels, levels[1:])}
-    return [sum((rise for level, rise in rises.items() if level <= cost), Fraction(0)) for cost in costs]
-
-
 @given(tournaments())
 def test_wap_bound(case):
     costs, given_margins = case
     values = exact_wap_values(costs)
     exact = 2 * sum(losses(values, given_margins))
     assert theory.wap_values(costs) == pytest.approx([float(v) for v in values])
+    assert theory.wap_bound(costs, given_margins).left == theory.csovo_bound(costs, given_margins).left
     assert theory.wap_bound(costs, given_margins).right == pytest.approx(float(exact), abs=1e-5)
     assert costs[most_voted(given_margins, len(costs))[0]].max() - costs.min() <= exact
 

@@ -1,6 +1,7 @@
 """The sampling theorems, and the F-measure."""
 
 from fractions import Fraction
+from functools import partial
 
 import numpy as np
 import pytest
@@ -9,7 +10,7 @@ from hypothesis import strategies as st
 
 from csovo_numba import metrics, sampling, theory
 
-from cases import at_most
+from cases import assert_rounded_by_chance, at_most
 
 rows = st.lists(st.tuples(st.booleans(), st.booleans()), min_size=1, max_size=20).map(lambda r: np.array(r).T)
 weighted_rows = st.lists(st.tuples(st.integers(0, 1000), st.booleans()), min_size=1, max_size=20)
@@ -44,12 +45,34 @@ def test_oversampling_induces_the_same_distribution(data, alpha):
     assert weighted_error == pytest.approx(weights.mean() * wrong[sampling.oversample(positive, alpha)].mean())
 
 
-@pytest.mark.parametrize("alpha", [0.25, 1, 2.5, 10])
-def test_samplers_follow_their_probabilities(alpha):
+@pytest.mark.parametrize("alpha", [0.25, 0.6, 1, 1.25, 2.5, 3.75, 10])
+@pytest.mark.parametrize("sampler", [sampling.subsample, sampling.oversample])
+def test_samplers_follow_their_probabilities(sampler, alpha):
     y = np.arange(40_000) % 2
-    for sampler, base in ((sampling.subsample, max(alpha, 1)), (sampling.oversample, min(alpha, 1))):
-        assert np.bincount(y[sampler(y, alpha)]) / 20_000 == pytest.approx([1 / base, alpha / base], abs=0.012)
-    assert np.bincount(y[sampling.costing(1 + 3 * y)]) / 20_000 == pytest.approx([0.25, 1], abs=0.012)
+    base = max(alpha, 1) if sampler is sampling.subsample else min(alpha, 1)
+    copies = np.bincount(sampler(y, alpha), minlength=len(y))
+    assert_rounded_by_chance(copies[y == 0], 1 / base)
+    assert_rounded_by_chance(copies[y == 1], alpha / base)
+    assert np.array_equal(sampler(np.where(y, "ill", "well"), alpha, pos_label="ill"), sampler(y, alpha))
+
+
+def test_costing_keeps_a_row_with_its_share_of_the_largest_weight():
+    weights = np.arange(120_000) % 6
+    copies = np.bincount(sampling.costing(weights), minlength=len(weights))
+    for weight in range(6):
+        assert_rounded_by_chance(copies[weights == weight], weight / 5)
+
+
+@pytest.mark.parametrize(
+    "sample",
+    [
+        partial(sampling.costing, np.arange(200)),
+        partial(sampling.subsample, np.arange(200) % 2, 2),
+        partial(sampling.oversample, np.arange(200) % 2, 2.5),
+    ],
+)
+def test_the_seed_alone_decides_a_sample(sample):
+    assert sample(random_state=1).tolist() == sample(random_state=1).tolist() != sample(random_state=2).tolist()
 
 
 @given(weighted_rows)

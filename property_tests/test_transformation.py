@@ -60,7 +60,11 @@ def test_minimum_shift_has_the_least_entropy(costs, more):
     shift, q = minimum_shift(costs), (costs.max() - costs) / (costs.max() - costs).sum()
     least = theory.mixture_entropy(costs, shift)
     assert least == pytest.approx(-sum(p * np.log(p) for p in q if p))
-    assert least < theory.mixture_entropy(costs, shift + more * np.ptp(costs))
+    larger = split(costs + shift + more * np.ptp(costs))
+    larger /= larger.sum()
+    assert (
+        least < theory.mixture_entropy(costs, shift + more * np.ptp(costs)) == pytest.approx(-larger @ np.log(larger))
+    )
 
 
 @given(n_classes, st.integers(-9, 9))
