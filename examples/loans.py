@@ -23,7 +23,7 @@ def applications(n_customers: int, seed: int) -> tuple[dict, np.ndarray, np.ndar
     return {"amount": amount, "income": income, "score": score, "job": job}, outcome, customer
 
 
-def prices(loans: dict) -> dict:
+def plain_costs(loans: dict) -> dict:
     """What each answer costs if the loan turns out bad, and if good."""
     return {
         "bad": {"accept": 0.75 * loans["amount"], "reject": 0},
@@ -31,9 +31,9 @@ def prices(loans: dict) -> dict:
     }
 
 
-def prices_with_review(loans: dict) -> dict:
+def costs_with_review(loans: dict) -> dict:
     """A review costs 100, and is taken to find the right answer."""
-    return {outcome: {**row, "review": 100} for outcome, row in prices(loans).items()}
+    return {outcome: {**row, "review": 100} for outcome, row in plain_costs(loans).items()}
 
 
 def todays_rule(loans: dict) -> np.ndarray:
@@ -43,11 +43,11 @@ def todays_rule(loans: dict) -> np.ndarray:
 past, outcome, customer = applications(800, seed=0)
 methods = {"CostSensitiveCV": CostSensitiveCV()}
 print("Cross-validated by customer, without any reviews:")
-print(compare(past, outcome, methods, costs=prices(past), groups=customer, baseline=todays_rule))
+print(compare(past, outcome, methods, costs=plain_costs(past), groups=customer, baseline=todays_rule))
 
-model = CostSensitiveCV().fit(past, outcome, costs=prices_with_review(past), groups=customer)
+model = CostSensitiveCV().fit(past, outcome, costs=costs_with_review(past), groups=customer)
 new, new_outcome, _ = applications(2000, seed=1)
-costs = prices_with_review(new)
+costs = costs_with_review(new)
 answers = model.predict(new, costs=costs, capacity={"review": 0.05})
 print(f"\nOf {len(answers):,} new applications, {np.sum(answers == 'review')} go to review.")
 for name, given in {"today's rule": todays_rule(new), "the model": answers}.items():

@@ -14,7 +14,7 @@ X, y = wines[:, :-1], wines[:, -1].astype(int)
 train, test = np.split(np.random.default_rng(0).permutation(len(y)), [1200])
 
 grades = [3, 4, 5, 6, 7, 8]
-matrix = costs.absolute(len(grades), over=4, under=1)  # matrix[true, predicted]
+matrix = costs.absolute(len(grades), over=4, under=1)  # matrix[true class, answer]
 
 
 def cost(rows: np.ndarray, predictions: np.ndarray) -> float:

@@ -18,7 +18,7 @@ def read(name: str) -> list[dict[str, str]]:
         return list(csv.DictReader(file))
 
 
-costs = {row.pop("true"): row for row in read("hpc_jobs.costs.csv")}  # costs[true][predicted]
+costs = {row.pop("true"): row for row in read("hpc_jobs.costs.csv")}  # costs[true class][answer]
 jobs = read("hpc_jobs.csv")  # records of text, just as they are in the file
 random.Random(0).shuffle(jobs)
 queues = [job.pop("target") for job in jobs]

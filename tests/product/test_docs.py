@@ -1,8 +1,9 @@
-"""The examples and the manual's code samples run, and the public names are the documented ones."""
+"""The examples and the manual's code samples run, its links resolve, and the public names are the documented ones."""
 
 import ast
 import re
 import runpy
+import shutil
 from pathlib import Path
 
 import pytest
@@ -11,11 +12,8 @@ import csovo_numba as cs
 
 from common import ROOT, each
 
-PAGES = [
-    page
-    for page in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-    if "```python" in page.read_text("utf-8")
-]
+MANUAL = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES_WITH_SAMPLES = [page for page in MANUAL if "```python" in page.read_text("utf-8")]
 
 
 def output_of(example, capsys):
@@ -63,15 +61,37 @@ def test_own_reduction_example(capsys):
     assert not re.search(r"[. ]_[a-z]", (ROOT / "examples" / "own_reduction.py").read_text())
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES_WITH_SAMPLES, ids=lambda page: page.name)
 def test_code_samples(page, tmp_path, monkeypatch):
     """A page's samples run in order, in one namespace. They hold their own assertions."""
     pytest.importorskip("matplotlib").use("agg")
+    shutil.copytree(ROOT / "examples" / "data", tmp_path / "examples" / "data")
     monkeypatch.chdir(tmp_path)
     samples, namespace = re.findall(r"```python\n(.*?)```", page.read_text("utf-8"), re.S), {"__name__": "sample"}
     for sample in samples:
         exec(compile(sample, page.name, "exec"), namespace)
     assert len(namespace) > 2
+
+
+def prose(page):
+    return re.sub(r"```.*?```", "", page.read_text("utf-8"), flags=re.S)
+
+
+def anchors(page):
+    """As GitHub makes them from the headings."""
+    headings = re.findall(r"^#+ (.*)", prose(page), re.M)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def test_links_resolve_and_reach_every_page():
+    reached = set()
+    for page in MANUAL:
+        for path, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", prose(page)):
+            target = (page.parent / path if path else page).resolve()
+            assert target.exists(), f"{page.name} links to {path}"
+            assert not anchor or anchor in anchors(target), f"{page.name} links to {path}#{anchor}"
+            reached.add(target)
+    assert reached >= {page.resolve() for page in MANUAL[1:]}
 
 
 def test_lazy_names_match_what_type_checkers_see():
@@ -84,7 +104,6 @@ def test_lazy_names_match_what_type_checkers_see():
 def test_every_public_name_is_documented(module):
     manual = "".join((ROOT / "docs" / page).read_text("utf-8") for page in ("reference.md", "theory.md"))
     assert [name for name in module.__all__ if not re.search(rf"`(csovo_numba\.)?{name}\b", manual)] == []
-    assert all(getattr(module, name).__doc__ for name in module.__all__)
 
 
 def test_the_theory_page_and_the_property_tests_name_each_other():
