@@ -4,6 +4,7 @@ A `Learner` is settings, and declares what it can do. Bound to the features of i
 which keeps what rounds can share, such as a kernel matrix. Fitting a round gives a `Scorer`.
 """
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
@@ -45,6 +46,11 @@ class Learner(Configurable, ABC):
     def _bind(self, features: Features, workers: Workers, seed: int) -> "Trainer":
         """Check the settings, and prepare to fit rounds over these features."""
 
+    @property
+    def _name(self) -> str:
+        """What progress lines call it."""
+        return type(self).__name__
+
     def _path(self) -> list[Any]:
         """The learner with stronger, its own and weaker regularisation, for a search to try."""
         return [self]
@@ -81,7 +87,7 @@ class Trainer(ABC):
     def __init__(self, learner: Learner, features: Features, workers: Workers, seed: int) -> None:
         self.learner = learner
         self.features = features
-        self.workers = workers
+        self.workers = workers.named(learner._name)
         self.seed = seed
         self.capped: list[str] = []  # a line for each problem that stopped at an iteration cap
 
@@ -94,7 +100,7 @@ class Trainer(ABC):
         if self.workers.executor is None:
             return self.encoded(self._fit(problems))
         n_blocks = self.workers.n_tasks(min(8, max(2, problems.n_problems // 8)))
-        blocks = problems.blocks(-(-problems.n_problems // n_blocks))
+        blocks = problems.blocks(math.ceil(problems.n_problems / n_blocks))
         calls = [(self.learner, self.features, self.seed, block) for block in blocks]
         parts = []
         for part, capped in self.workers.submit(_fit_elsewhere, calls, "blocks of problems"):
@@ -130,6 +136,10 @@ class Trainer(ABC):
         trainer = learner._bind(self.features, self.workers, self.seed)
         trainer.capped = self.capped
         return trainer
+
+    def most_entries(self, rows: Array) -> int:
+        """The size by which to judge if a job fits in memory. A fit on some of the rows is followed by one on all."""
+        return max(len(rows), int(np.count_nonzero(self.features.weight)))
 
     def batch(self, rows: Array) -> Batch:
         return self.features.batch(rows)

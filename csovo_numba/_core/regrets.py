@@ -8,6 +8,7 @@ from .._inputs import settings
 from .._inputs.targets import Targets
 from .._runtime.arrays import Array
 from .._runtime.compiler import compiled
+from .._runtime.memory import require_memory
 from .round import Round
 
 FREAK = 1e5  # a regret of more medians than this has no say in the unit
@@ -28,6 +29,7 @@ class Regrets:
 
     @classmethod
     def of(cls, targets: Targets, unit: float | None = None) -> "Regrets":
+        _require_copies(3, targets.table)
         rows = np.flatnonzero(targets.weight)
         table = targets.table * 0.5
         table -= table.min(axis=1, keepdims=True)
@@ -68,6 +70,7 @@ class Regrets:
         blend = settings.number("blend", blend, 0, 1)
         if blend == 0:
             return self
+        _require_copies(2, self.table)
         table = (1 - blend) * self.table + blend * self.zero_one()
         return replace(self, table=table - table.min(axis=1, keepdims=True))
 
@@ -103,11 +106,17 @@ def without_lone_giants(weight: Array, size: Array, labels: Array | None = None)
     return weight * np.divide(limit, load, out=np.ones(len(load)), where=is_cut & (load > limit))
 
 
+def _require_copies(count: float, table: Array) -> None:
+    what = f"Working on {table.shape[0]:,} x {table.shape[1]:,} costs"
+    require_memory(count * table.nbytes, what, "Use a sample, a cost matrix, or partial_fit on batches.")
+
+
 def _positive(table: Array, mass: Array) -> tuple[Array, Array | None]:
     """The positive, finite regrets that occur, and their weights unless those are all equal."""
     kept = (table > 0) & (table < np.inf) & (mass > 0)[:, None]
     if mass.min() == mass.max():
         return table[kept], None
+    _require_copies(5 * kept.mean(), table)  # to sort them with their weights
     return table[kept], np.repeat(mass / mass.max(), kept.sum(axis=1))
 
 

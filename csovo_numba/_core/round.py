@@ -1,5 +1,6 @@
 """A round: many weighted binary problems over one shared X, described and never stored."""
 
+import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -61,8 +62,8 @@ class Round:
 
     def blocks(self, most: int) -> list["Round"]:
         """Parts of about equal size, each of at most that many problems."""
-        n_blocks = -(-self.n_problems // max(1, most))
-        return [self.part(span) for span in spans(self.n_problems, -(-self.n_problems // n_blocks))]
+        n_blocks = math.ceil(self.n_problems / max(1, most))
+        return [self.part(span) for span in spans(self.n_problems, math.ceil(self.n_problems / n_blocks))]
 
     def problem(self, p: int) -> tuple[Array, Array]:
         """The rows of X that are present in one problem, and their signed weights."""
@@ -116,7 +117,7 @@ def _problem(
     for e in range(len(rows)):
         kept[n] = rows[e]
         signed[n] = weight[e] * (table[index[e], second] - table[index[e], first])
-        n += abs(signed[n]) > 0
+        n += abs(signed[n]) > 0  # an absent entry is overwritten, which is quicker than a branch
     return n
 
 

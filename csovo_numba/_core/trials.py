@@ -39,13 +39,14 @@ class Trial(ABC):
 class Trials:
     """Runs a job's trials on its folds, and on all entries. One that several plans ask for runs once.
 
-    If `hasty`, each learner's draft stands in for it on the folds.
+    If `hasty`, each learner's draft stands in for it on the folds. `stage` is what progress lines call the folds.
     """
 
-    def __init__(self, job: Job, n_folds: int, hasty: bool = False) -> None:
+    def __init__(self, job: Job, n_folds: int, hasty: bool = False, stage: str = "folds") -> None:
         self.job = job
         self.n_folds = n_folds
         self.hasty = hasty
+        self.stage = stage
         self.capped: list[str] = []  # a line for each solver that stopped at its cap
         self._said: dict[tuple[Learner, str], Array] = {}
         self._models: dict[tuple[Learner, str], Any] = {}
@@ -78,7 +79,7 @@ class Trials:
         return [self._models[_key(trial)] for trial in trials]
 
     def _run(self, trials: Sequence[Trial], splits: Sequence[Split]) -> list[list[Any]]:
-        results, capped = _run_on_splits(trials, splits, self.job.workers, self.job.seed)
+        results, capped = _run_on_splits(trials, splits, self.job.workers, self.job.seed, self.stage)
         self.capped += capped
         return results
 
@@ -92,7 +93,7 @@ def _not_in(known: dict[tuple[Learner, str], Any], trials: Sequence[Trial]) -> l
 
 
 def _run_on_splits(
-    trials: Sequence[Trial], splits: Sequence[Split], workers: Workers, seed: int
+    trials: Sequence[Trial], splits: Sequence[Split], workers: Workers, seed: int, stage: str
 ) -> tuple[list[list[Any]], list[str]]:
     """The results `[trial][split]`, which are the models where nothing is held out; and the solvers' complaints.
 
@@ -102,17 +103,17 @@ def _run_on_splits(
     capped: list[str] = []
     if workers.executor is not None and len(splits) > 1 and trials:
         calls = [(trials, split, seed) for split in splits]
-        for outcomes, lines in workers.submit(_run_elsewhere, calls, "folds"):
+        names = " and ".join(dict.fromkeys(trial.learner._name for trial in trials))
+        for outcomes, lines in workers.named(names).submit(_run_elsewhere, calls, stage):
             for result, outcome in zip(results, outcomes):
                 result += outcome
             capped += lines
         return results, capped
 
-    families = _families(trials)
-    for number, members in enumerate(families, 1):
+    for members in _families(trials):
         family = [trials[position] for position in members]
         base = family[0].learner._bind(family[0].features, workers, seed)
-        for outcomes in _run_family(base, family, splits, f"folds of learner {number}/{len(families)}"):
+        for outcomes in _run_family(base, family, splits, stage):
             for position, outcome in zip(members, outcomes):
                 results[position].append(outcome)
         capped += base.capped
@@ -152,8 +153,9 @@ def _run_family(base: Trainer, family: list[Trial], splits: Sequence[Split], sta
     if len(splits) * len(family) > 1:
         base.prepare()
     safe = bool(base.workers.n_jobs) or all(trial.learner._abilities.thread_safe for trial in family)
+    stage = stage if len(splits) > 1 else ""  # a lone fit shows its own progress
     return base.workers.map(run, splits, stage=stage, threaded=safe and base.features.n_rows > 1000)
 
 
 def _run_elsewhere(trials: Sequence[Trial], split: Split, seed: int) -> tuple[list[list[Any]], list[str]]:
-    return _run_on_splits(trials, [split], Workers(1), seed)
+    return _run_on_splits(trials, [split], Workers(1), seed, stage="")

@@ -16,6 +16,7 @@ from .._features.bins import find_bins
 from .._features.curves import Curves, apply_curves
 from .._features.differences import append_differences
 from .._features.levels import look_up_slots, set_one_hot, set_signs
+from .._features.narrowed import rescale_used
 from .._features.noise import row_noise
 from .._features.standardised import fill_blanks, rescale, set_flags
 from .._learners.kernel.function import Code, all_finite, kernel_row
@@ -58,6 +59,7 @@ STEPS = [
     (is_readable, TABLE, _array(types.boolean, 1)),
     (has_level_numbers, TABLE, INT_TABLE),
     (rescale, ROW, FLOATS, FLOATS, FLOAT, SINGLE_TABLE),
+    (rescale_used, ROW, INTS, FLOATS, FLOAT, SINGLE_TABLE),
     (apply_curves, ROW, NamedTuple([INTS, INTS, FLOATS, FLOATS], Curves), SINGLE_TABLE),
     (fill_blanks, ROW, FLOATS, FLOAT, SINGLE_TABLE),
     (set_flags, ROW, INTS, INTS, SINGLE_TABLE),

@@ -89,12 +89,16 @@ def _n_repeats(hashes: Array) -> int:
 
 
 def _row_hashes(values: Matrix) -> Array:
-    factors = np.random.default_rng(0).integers(2**64, size=values.shape[1], dtype=np.uint64) | np.uint64(1)
     if isinstance(values, Sparse):
-        running = np.append(np.uint64(0), np.cumsum(_scrambled(values.data) * factors[values.columns]))
+        running = np.append(np.uint64(0), np.cumsum(_scrambled(values.data) * _odd_factors(values.columns)))
         return np.diff(running[values.starts])
+    factors = _odd_factors(np.arange(values.shape[1]))
     blocks = spans(len(values), 1 + CACHE_VALUES // values.shape[1])
     return np.concatenate([_scrambled(values[span]) @ factors for span in blocks])
+
+
+def _odd_factors(columns: Array) -> Array:
+    return _scrambled(np.sqrt(columns + 0.5)) | np.uint64(1)
 
 
 def _scrambled(values: Array) -> Array:

@@ -109,9 +109,17 @@ class Standardised(Encoding, tag="standardised"):
     def scaled_sparse(self, table: Table, rows: Array | slice) -> Sparse:
         X = take_rows(table.values, rows)
         assert isinstance(X, Sparse)
+        return self._scaled(X)
+
+    def column_of(self, feature: int) -> int:
+        """The column of a sparse table that a feature comes from."""
+        return feature
+
+    def _scaled(self, X: Sparse) -> Sparse:
         data: Array = np.empty(len(X.data), self._dtype)
         if not _rescale_sparse(native(X.data), read_only(X.columns), self.factor, self._limit, data):
-            raise ValueError(f"X holds a value too large to use in column {X.columns[abs(data).argmax()]}.")
+            column = self.column_of(X.columns[abs(data).argmax()])
+            raise ValueError(f"X holds a value too large to use in column {column}.")
         return Sparse(read_only(data), read_only(X.columns), read_only(X.starts), X.shape)
 
     @property

@@ -13,6 +13,7 @@ from .._runtime.simd.rows import Matrix, Sparse, dense, row_length
 from .._runtime.workers import Workers
 from .curves import Curve
 from .levels import MOST_ONE_HOT, N_SIGNS, OneHot, Signs, kept_slots, slot_sums
+from .narrowed import Narrowed, used_columns
 from .standardised import Flags, Standardised
 from .tails import Tail
 from .views import NARROW, Features, FeatureScale, View, Views
@@ -50,14 +51,14 @@ class StandardisedView(View):
     # A heavy-tailed column is replaced by its normal scores, or is clipped in training so that the map stays affine.
     tails: Literal["rank", "clip", "keep"] = "keep"
     needs_dense: bool = False
-    sparse_levels: bool = False  # any number of levels may be one-hot
+    sparse_levels: bool = False  # any number of levels may be one-hot, and a sparse table's empty columns left out
     keep_constant: bool = False  # for a learner that may meet more rows; else nothing gives a new value a unit
     double: bool = False
 
     def simplified(self, views: Views) -> "StandardisedView":
         table = views.table
         if table.sparse and not (self.needs_dense and table.shape[1] <= NARROW):
-            return StandardisedView(double=self.double)
+            return StandardisedView(sparse_levels=self.sparse_levels, double=self.double)
         return StandardisedView(
             tails=self.tails if views.standardize and self.tails != "keep" and views.tails else "keep",
             needs_dense=table.sparse,
@@ -69,7 +70,7 @@ class StandardisedView(View):
     def fit(self, views: Views) -> Features:
         table, weight = views.table, views.weight
         if isinstance(table.values, Sparse) and not self.needs_dense:
-            encoding, scale = _sparse_scaling(table.values, weight, views.standardize, self.double)
+            encoding, scale = self._sparse_scaling(table.values, weight, views.standardize)
             return StandardisedFeatures.of(table, encoding, weight, scale)
 
         encoding, spread, square = self._numbers(views)
@@ -91,6 +92,27 @@ class StandardisedView(View):
             square += own_square
         return StandardisedFeatures.of(table, encoding, weight, FeatureScale(spread, square), self.needs_dense)
 
+    def _sparse_scaling(self, X: Sparse, weight: Array, standardize: bool) -> tuple[Standardised, FeatureScale]:
+        n_columns = X.shape[1]
+        # Rare columns are seldom updated, so the sparser the rows, the longer the steps that they need.
+        reach = min(12.0, max(1.0, 0.4 * (n_columns / row_length(X)) ** 0.5))
+        encoding: Standardised
+        if self.sparse_levels and n_columns > NARROW and len(used := used_columns(X)) <= n_columns / 2:
+            encoding = Narrowed.unscaled(used if len(used) else np.zeros(1, np.int64), n_columns)
+            X = encoding.narrowed(X)
+        else:
+            encoding = Standardised(np.zeros(n_columns), np.ones(n_columns), self.double)
+
+        peak, squares = np.zeros((X.shape[1], 2)).T  # side by side, so that a column takes one cache line
+        weight = weight / weight.max()
+        share = weight / weight.sum()
+        _add_sparse_moments(native(X.data), read_only(X.columns), read_only(X.starts), share, peak, squares)
+        if not np.isfinite(squares).all():
+            raise ValueError(f"X holds a value too large to use in column {encoding.column_of(int(peak.argmax()))}.")
+        factor = np.divide(1, peak, out=np.ones(len(peak)), where=standardize & (peak > 1e-150))
+        square = float((squares * factor * factor).sum())
+        return replace(encoding, factor=factor), FeatureScale(square, square, reach)
+
     def _numbers(self, views: Views) -> tuple[Standardised, float, float]:
         """The encoding of the numeric columns, and their share of `FeatureScale.spread` and `square`."""
         moments = views.moments
@@ -111,8 +133,10 @@ class StandardisedView(View):
 
 
 def extended(encoding: Standardised, views: Views) -> Features:
-    """The features of a later batch. Its new levels and blanks get new features, after all the old ones."""
+    """The features of a later batch. Its new columns, levels and blanks get new features, after all the old ones."""
     table, weight = views.table, views.weight
+    if isinstance(encoding, Narrowed):
+        return StandardisedFeatures.of(table, encoding.with_columns_of(table.values), weight, FeatureScale())
     if views.has_moments:
         first_values = _numeric(table, views.moments) & (encoding.factor == 0)
         center, factor = _affine(views.moments, first_values, views.standardize, keep_constant=True, double=False)
@@ -177,20 +201,6 @@ def _with_flags(encoding: Standardised, table: Table, moments: Moments) -> Stand
         return encoding
     flags = Flags(np.append(old.columns, new), np.append(old.places, encoding.width + np.arange(len(new))))
     return replace(encoding, flags=flags, n_extra=encoding.n_extra + len(new))
-
-
-def _sparse_scaling(X: Sparse, weight: Array, standardize: bool, double: bool) -> tuple[Standardised, FeatureScale]:
-    width = X.shape[1]
-    peak, squares = np.zeros((width, 2)).T  # side by side, so that a column takes one cache line
-    weight = weight / weight.max()
-    _add_sparse_moments(native(X.data), read_only(X.columns), read_only(X.starts), weight / weight.sum(), peak, squares)
-    factor = np.divide(1, peak, out=np.ones(width), where=standardize & (peak > 1e-150))
-    if not np.isfinite(squares).all():
-        raise ValueError(f"X holds a value too large to use in column {peak.argmax()}.")
-    square = float((squares * factor * factor).sum())
-    # Rare columns are seldom updated, so the sparser the rows, the longer the steps that they need.
-    reach = min(12.0, max(1.0, 0.4 * (width / row_length(X)) ** 0.5))
-    return Standardised(np.zeros(width), factor, double), FeatureScale(square, square, reach)
 
 
 @compiled()

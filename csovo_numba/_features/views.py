@@ -13,7 +13,7 @@ from .._inputs.reading import for_training
 from .._inputs.schema import NOT_AT_ALL
 from .._inputs.table import Table
 from .._runtime.arrays import Array
-from .._runtime.memory import memory_limit, require_memory
+from .._runtime.memory import affordable, require_memory
 from .._runtime.simd.rows import dense
 from .._runtime.workers import Workers
 from .batch import Batch, Encoding
@@ -83,8 +83,7 @@ class Features(ABC):
         if self.sparse or self._whole is not None:
             return False
         n_bytes = 4 * self.n_rows * self.width
-        too_large = n_bytes > 1 << 26 and n_bytes > min(_STREAM_ABOVE, memory_limit() / 4)
-        return too_large or _on_disk(self.table.values)
+        return n_bytes > _STREAM_ABOVE or affordable(n_bytes, 1 / 3) < n_bytes or _on_disk(self.table.values)
 
     def whole(self, workers: Workers) -> Any:
         """The one working copy."""

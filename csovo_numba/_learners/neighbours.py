@@ -30,13 +30,18 @@ def neighbour_noise(features: Features, rows: Array, labels: Array, size: Array,
     if len(np.unique(labels[sample])) < 2:
         return Noise(0.0, 0.0)
     order = np.random.default_rng(0).permutation(len(sample))  # equal cells must lie in no order of labels
-    sample, size = sample[order], (size[sample] / size.max() * factors)[order]
-    X, labels, kin = features.take(rows[sample], workers), labels[sample], kin[sample]
+    sample = sample[order]
+    size = size[sample] / size.max() * factors[order]
+    labels = labels[sample]
+    kin = kin[sample]
+    X = features.take(rows[sample], workers)
     asked, factors = priority_sample(size, _ASKED_ROWS, 1)
-    weight, own = size[asked] * factors, labels[asked]
+    weight = size[asked] * factors
+    own = labels[asked]
     by_chance = (weight * (1 - np.bincount(labels)[own] / len(labels))).sum()
     overall = (weight * (labels[_nearest(X, asked, kin)] != own)).sum() / by_chance
 
+    # In one column, a row's neighbour is the row before it in sorted order.
     columns = X[asked].T[:: 1 + len(asked) * X.shape[1] // _MOST_CELLS]
     in_turn = np.argsort(columns, axis=1, kind="stable")
     before = np.roll(in_turn, 1, axis=1)

@@ -36,24 +36,25 @@ def calibrate(evidence: Array, kinds: Array, data: Labelled, mass: Array, worker
     A class without `mass` in training gets the offset -inf.
     """
     present = mass > 0
-    m = len(evidence)  # the sources
-    n = int(present.sum())  # the classes
+    n_sources = len(evidence)
+    n_present = int(present.sum())
     labels = (np.cumsum(present) - 1)[data.labels]
     log_share = np.log(mass[present] / mass.sum())
     weight = data.weight * np.exp(-log_share / 2)[labels]
     weight *= min(data.weight.sum(), 1e6 * len(weight)) / (weight.sum() or 1)
-    terms = np.concatenate([evidence[:, :, present], np.broadcast_to(log_share, (1, len(labels), n))])
-    truth = labels[:, None] == np.arange(n)
+    terms = np.concatenate([evidence[:, :, present], np.broadcast_to(log_share, (1, len(labels), n_present))])
+    truth = labels[:, None] == np.arange(n_present)
 
     # A point is the sources' weights, the factor of the log shares, and then the classes' own offsets.
     # Each kind starts with the same say, so that nine kernels do not outvote one forest by their number.
     usual_say = 1 / (len(set(kinds)) * np.bincount(kinds)[kinds])
-    start = np.concatenate([0.75 * usual_say, np.zeros(1 + n)])
-    prior = np.diag([*(_UNEQUAL_WEIGHTS / usual_say), _SHARE_FACTOR] + [_OWN_OFFSET] * n)
-    prior[:m, :m] += _TOTAL_WEIGHT - _UNEQUAL_WEIGHTS
+    start = np.concatenate([0.75 * usual_say, np.zeros(1 + n_present)])
+    prior = np.diag([*(_UNEQUAL_WEIGHTS / usual_say), _SHARE_FACTOR] + [_OWN_OFFSET] * n_present)
+    prior[:n_sources, :n_sources] += _TOTAL_WEIGHT - _UNEQUAL_WEIGHTS
 
     def evaluate(point: Array) -> tuple[float, Array]:
-        logs = log_softmax(np.einsum("m,mnk->nk", point[: m + 1], terms) + point[m + 1 :] - log_share / 2)
+        factors, own_offsets = np.split(point, [len(terms)])
+        logs = log_softmax(np.einsum("m,mnk->nk", factors, terms) + own_offsets - log_share / 2)
         return -(weight * logs[truth]).sum() + (point - start) @ prior @ (point - start) / 2, np.exp(logs)
 
     point = start
@@ -62,12 +63,12 @@ def calibrate(evidence: Array, kinds: Array, data: Labelled, mass: Array, worker
         workers.check()
         gradient, hessian = _derivatives(terms, chance, truth, weight)
         gradient += prior @ (point - start)
-        free = (np.arange(len(point)) >= m) | (point > 0) | (gradient < 0)
+        free = (np.arange(len(point)) >= n_sources) | (point > 0) | (gradient < 0)
         step = np.zeros(len(point))
         step[free] = -np.linalg.solve((hessian + prior)[np.ix_(free, free)], gradient[free])
         for length in 0.5 ** np.arange(20):
             trial = point + length * step
-            trial[:m] = np.maximum(trial[:m], 0)
+            trial[:n_sources] = np.maximum(trial[:n_sources], 0)
             trial_loss, trial_chance = evaluate(trial)
             if trial_loss < loss:
                 break
@@ -78,8 +79,8 @@ def calibrate(evidence: Array, kinds: Array, data: Labelled, mass: Array, worker
         if gain < 1e-4:
             break
     offset = np.full(len(present), -np.inf)
-    offset[present] = point[m] * log_share + point[m + 1 :]
-    return Calibration(point[:m], offset)
+    offset[present] = point[n_sources] * log_share + point[n_sources + 1 :]
+    return Calibration(point[:n_sources], offset)
 
 
 def _derivatives(terms: Array, chance: Array, truth: Array, weight: Array) -> tuple[Array, Array]:

@@ -31,8 +31,15 @@ _FOREST = RandomForest(300)  # for per-example costs; one for all plans, so that
 def cost_blind_defaults(job: Job) -> Defaults:
     """For a model of the true classes' chances, which must not depend on the costs."""
     data = Labelled.of(job)
+    _require_calibration(data, n_sources=1)
     n_truths = max(2, len(data.truths))
     return Defaults(job, Regrets(1 - np.eye(n_truths), data.labels, data.rows, data.weight, None), n_pairs(n_truths))
+
+
+def _require_calibration(data: Labelled, n_sources: int) -> None:
+    n_rows, n_truths = len(data.rows), len(data.truths)
+    what = f"Calibrating {n_rows:,} rows of {n_truths:,} classes"
+    require_memory(44 * (n_sources + 1) * n_rows * n_truths, what, "Use a reduction such as CostTree.")
 
 
 def learner_for_chances(given: Any, job: Job) -> Learner:
@@ -65,16 +72,14 @@ class RiskPlan:
         self.job = job
         self.data = Labelled.of(job)
         self.learners = [learner_for_chances(learner, job) for learner in given]
-        n_rows, n_truths = len(self.data.rows), len(self.data.truths)
-        what = f"Calibrating {n_rows:,} rows of {n_truths:,} classes"
-        require_memory(48 * (len(given) + 1) * n_rows * n_truths, what, "Use a reduction such as CostTree.")
-
-        learners = self.learners if n_truths > 1 else []  # one true class leaves nothing to learn
+        learners = self.learners if len(self.data.truths) > 1 else []  # one true class leaves nothing to learn
         self.sources = [EvidenceTrial(learner, job.features(learner), self.data) for learner in learners]
         _, self.kinds = np.unique([type(learner).__name__ for learner in learners], return_inverse=True)
         # A forest's shares are too timid, and out of bag their calibration takes no more fits.
         trusted = [learner._abilities.probabilities and not learner._abilities.out_of_bag for learner in learners]
         self.calibrated = len(learners) > 1 or not all(trusted)
+        if self.calibrated:
+            _require_calibration(self.data, len(learners))
 
         self.costs = PriceTable(job, self.data, learners)
         has_trees = any(isinstance(learner._abilities.view, BinnedView) for learner in learners)
@@ -82,6 +87,8 @@ class RiskPlan:
         self.regressor = _FOREST if has_trees or is_default else None
         self.roots: RootsTrial | None = None
         if self.regressor is not None and self.costs.needs_direct_estimate():
+            what = f"Estimating {len(self.data.rows):,} x {job.regrets.n_classes:,} costs directly"
+            require_memory(14 * self.costs.regrets.nbytes, what, "Use a reduction such as CSOVO.")
             self.roots = RootsTrial(self.regressor, job.features(self.regressor), self.data, self.costs.regrets)
         self.trials: list[Trial] = [*self.sources, *([self.roots] if self.roots else [])]
 

@@ -16,7 +16,7 @@ from .._learners.linear.scorer import LinearScorer
 from .._records.record import Record, expect, expect_array
 from .._runtime.arrays import Array
 from .._runtime.compiler import compiled
-from .._runtime.memory import BLOCK_BYTES, spans
+from .._runtime.memory import BLOCK_BYTES, require_memory, spans
 from .._runtime.simd.rows import dense
 from .._runtime.workers import Demand
 from .evidence import Labelled
@@ -129,6 +129,10 @@ class PriceTable:
     @cached_property
     def regrets(self) -> Array:
         """Each entry's, in multiples of `unit`."""
+        n_rows, n_answers = len(self.data.rows), self.job.regrets.n_classes
+        n_copies = 3  # that fitting the prices holds at once
+        what = f"Modelling {n_rows:,} x {n_answers:,} costs"
+        require_memory(8 * n_copies * n_rows * n_answers, what, "Use a cost matrix, or a reduction such as CSOVO.")
         regrets = self.job.regrets.table[self.job.regrets.index]
         for truth in np.unique(self.data.labels):
             regrets[self.data.labels == truth] = _without_freaks(regrets[self.data.labels == truth])

@@ -26,15 +26,27 @@ _DTYPE = re.compile(r"[<|][biufUSMm][1-9]\d*(\[\w+\])?")
 
 
 def write_file(path: "str | os.PathLike[str]", header: dict[str, Any], arrays: list[Array]) -> None:
-    """Write a draft and rename it, so that a failure leaves the earlier file whole."""
     listed = [{"dtype": array.dtype.str, "shape": array.shape} for array in arrays]
     text = json.dumps({**header, "arrays": listed}).encode()
     pieces: list[Any] = [_PREFIX.pack(_MAGIC, FORMAT_VERSION, len(text)), text]
     pieces += [array.reshape(-1).view(np.uint8).data for array in arrays]
 
-    target = Path(path).resolve()
-    if not target.parent.is_dir():
-        raise FileNotFoundError(f"path {os.fspath(path)!r} is in a folder that does not exist.")
+    name = os.fspath(path)
+    target = Path(os.path.realpath(path))
+    if os.path.isdir(path):
+        raise IsADirectoryError(f"path {name!r} is a folder; name a file in it.")
+    if os.path.exists(path) and not os.path.isfile(path):
+        raise OSError(f"path {name!r} is a pipe, socket or device, which saving would replace; name a regular file.")
+    if not os.path.isdir(target.parent):
+        raise FileNotFoundError(f"path {name!r} is in a folder that does not exist.")
+    try:
+        _replace(target, pieces)
+    except OSError as error:  # it names the draft, or no file at all
+        raise OSError(error.errno, error.strerror or str(error), name) from None
+
+
+def _replace(target: Path, pieces: list[Any]) -> None:
+    """Write a draft and rename it, so that a failure leaves the earlier file whole."""
     draft = target.with_name(f".{os.urandom(8).hex()}.tmp")
     digest = hashlib.sha256()
     try:

@@ -17,7 +17,7 @@ from .._records.record import expect_array
 from .._runtime.arrays import Array
 from .._runtime.compiler import compiled
 from .descent import STATEMENTS, loser_score
-from .filter_tree import Bracket
+from .filter_tree import Bracket, require_bracket
 from .hierarchy import Hierarchy
 from .margins import KnownMargins, looked_up_margins
 from .pairs import n_pairs, pair_names, require_pairs
@@ -136,6 +136,7 @@ class AllPairsFilterTree(BaseReduction):
     def _train(self, trainer: Trainer, regrets: Regrets, classes: Array) -> Knockout:
         require_pairs(len(classes))
         tree = Hierarchy.of(self.hierarchy, classes)
+        require_bracket(trainer.most_entries(regrets.rows), len(classes), 2 * len(classes))
         regrets = regrets.blended(self.blend)
         bracket = Bracket(tree, len(regrets.rows))
         entries = np.arange(len(regrets.rows))

@@ -13,6 +13,7 @@ from .._core.job import Job
 from .._core.learner import Learner, Trainer
 from .._core.priority import priority_sample
 from .._core.regrets import Regrets
+from .._features.views import NARROW, Features
 from .._inputs.folding import at_most, by_first_row
 from .._learners.kernel.function import KERNEL_VIEW
 from .._learners.kernel.svm import KernelSVM
@@ -41,16 +42,22 @@ class Defaults:
         self.job = job
         self.regrets = regrets
         self.n_problems = n_problems
-        self.features = job.views.features(KERNEL_VIEW)
+        table = job.views.table
+        self.is_too_wide = table.sparse and table.shape[1] > NARROW  # to fill in, for a kernel or trees
         self.labels = regrets.cheapest()
         self.most_rows = _most_rows(regrets, n_problems)
         self.stakes = regrets.stakes()
         # The stake of the row that a random unit of cost falls on, and the plain mean's share of that (Kish, 1965).
-        self.dear_stake, self.evenness = 0.0, 1.0
+        self.dear_stake = 0.0
+        self.evenness = 1.0
         weight = np.where(self.stakes > 0, regrets.weight / regrets.weight.max(), 0)
         if (weight * self.stakes).any():
             self.dear_stake = float(np.average(self.stakes, weights=weight * self.stakes))
             self.evenness = float(np.average(self.stakes, weights=weight)) / self.dear_stake
+
+    @property
+    def features(self) -> Features:
+        return self.job.views.features(KERNEL_VIEW)
 
     @cached_property
     def noise(self) -> Noise:
@@ -67,7 +74,7 @@ class Defaults:
 
     def best(self, train: Train) -> Learner:
         """A look at the data names a favourite, and a trial of the method `train` may overturn it."""
-        if self.features.sparse:  # too wide to fill in
+        if self.is_too_wide:
             return SGDSVM()
         trees, quick_trees = _trees(len(self.labels), self.n_problems)
         use_trees = self._favours_trees()
@@ -98,11 +105,13 @@ class Defaults:
         test = self._dearer_rows(held, _TRIAL_ROWS)
         kernel = self.kernel._with(max_rows=len(training.rows))
 
-        def paid(learner: Learner) -> Array:
-            trainer = self.job.trainer(learner)
+        def paid(trainer: Trainer) -> Array:
             return test.table[test.index, trainer.answers(train(trainer, training), test.rows)]
 
-        costs = self.job.workers.map(paid, [kernel, trees], stage="trials of a kernel and of trees", threaded=False)
+        costs = []
+        for learner in (kernel, trees):
+            trainer = self.job.trainer(learner)
+            costs += trainer.workers.map(paid, [trainer], stage="trial to choose the default learner")
         saving, doubt = mean_and_error(costs[0] - costs[1], test.weight, folding.groups_of(test.rows))
         return float(saving), math.hypot(doubt, 2 * self.dear_stake / len(held))
 

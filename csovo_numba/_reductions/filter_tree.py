@@ -16,12 +16,16 @@ from .hierarchy import Hierarchy
 from .reduction import BaseReduction
 
 
+def require_bracket(n_entries: int, n_classes: int, n_columns: int) -> None:
+    """Refuse a tree whose `Bracket`, with that many columns of costs for each entry, would not fit in memory."""
+    what = f"A filter tree of {n_entries:,} rows and {n_classes:,} classes"
+    require_memory(n_entries * (2 * n_classes + 8 * n_columns), what, "CostTree needs no table of that size.")
+
+
 class Bracket:
     """For each training entry, the class that each subtree trained so far sends up."""
 
     def __init__(self, tree: Hierarchy, n_entries: int) -> None:
-        what = f"A filter tree of {n_entries:,} rows and {tree.n_classes:,} classes"
-        require_memory(16 * n_entries * tree.n_classes, what, "CostTree needs no table of that size.")
         self.tree = tree
         smallest = np.min_scalar_type(tree.n_classes).type
         self.winners = {k: np.broadcast_to(smallest(k), n_entries) for k in range(tree.n_classes)}
@@ -54,6 +58,8 @@ class FilterTree(BaseReduction):
 
     def _train(self, trainer: Trainer, regrets: Regrets, classes: Array) -> Descent:
         tree = Hierarchy.of(self.hierarchy, classes)
+        widest = max((len(nodes) for nodes in tree.levels[1:]), default=0)
+        require_bracket(trainer.most_entries(regrets.rows), len(classes), 3 * widest)
         regrets = regrets.blended(self.blend)
         bracket = Bracket(tree, len(regrets.rows))
         entries = np.arange(len(regrets.rows))

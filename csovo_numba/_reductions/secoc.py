@@ -14,6 +14,7 @@ from .._inputs.labels import show
 from .._records.record import expect
 from .._runtime.arrays import Array
 from .._runtime.compiler import compiled
+from .._runtime.memory import require_memory
 from .margins import all_margins, weighted_errors
 from .reduction import BaseReduction
 
@@ -142,5 +143,10 @@ class SECOC(BaseReduction):
         return (code_length(n_classes) - 1) * settings.whole("n_thresholds", self.n_thresholds)
 
     def _train(self, trainer: Trainer, regrets: Regrets, classes: Array) -> Codes:
-        problems = code_problems(regrets.blended(self.blend).table, settings.whole("n_thresholds", self.n_thresholds))
+        n_thresholds = settings.whole("n_thresholds", self.n_thresholds)
+        n_columns = 3 * code_length(len(classes)) + 2 * n_thresholds  # that `code_problems` holds at once
+        size = 8 * len(regrets.table) * n_columns + 32 * self._n_problems(len(classes))
+        what = f"Coding {len(regrets.table):,} x {len(classes):,} costs with {n_thresholds:,} thresholds"
+        require_memory(size, what, "Use fewer rows or thresholds, or CostTree, which needs no code.")
+        problems = code_problems(regrets.blended(self.blend).table, n_thresholds)
         return Codes(trainer.fit(regrets.round(*problems)), len(classes))

@@ -3,16 +3,18 @@
 Numba's own cache hashes only a function's own file, keeps an index that two processes can
 corrupt, and raises where it cannot write. Here an entry is one checksummed file, named by the
 hash of every source file of the package, and any trouble with it is a cache miss.
+A function whose source that hash does not cover is never cached.
 """
 
 import contextlib
 import functools
 import hashlib
+import importlib.resources
 import math
 import os
 import pickle
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -20,7 +22,12 @@ import numba
 import numpy as np
 from numba.core import event
 
+from .. import __version__
+from .interrupts import holding_ctrl_c
+
 F = TypeVar("F", bound=Callable[..., Any])
+
+_PACKAGE = __name__.partition(".")[0]
 
 
 def compiled(*, reorder: bool = False, allocates: bool = False, inline: bool = False) -> Callable[[F], F]:
@@ -41,7 +48,9 @@ def compiled(*, reorder: bool = False, allocates: bool = False, inline: bool = F
             _nrt=allocates,
         )(function)
         if dispatcher is not function:  # they are the same under NUMBA_DISABLE_JIT
-            _attach_cache(dispatcher, function)
+            dispatcher.compile = holding_ctrl_c(dispatcher.compile)
+            if _is_hashed(function):
+                _attach_cache(dispatcher, function)
         return dispatcher
 
     return decorate
@@ -80,12 +89,28 @@ def _attach_cache(dispatcher: Any, function: Callable[..., Any]) -> None:
             dispatcher._cache = cache
 
 
+def _is_hashed(function: Callable[..., Any]) -> bool:
+    """Not if it is someone else's, or if the package was installed without its source files."""
+    return str(function.__module__).startswith(f"{_PACKAGE}.") and bool(_source_digests())
+
+
 @functools.cache
 def source_hash() -> str:
-    digest = hashlib.sha256()
-    for path in sorted(Path(__file__).parent.parent.rglob("*.py")):
-        digest.update(path.read_bytes())
-    return digest.hexdigest()[:16]
+    return hashlib.sha256(b"".join([__version__.encode(), *_source_digests()])).hexdigest()[:16]
+
+
+@functools.cache
+def _source_digests() -> list[bytes]:
+    return [hashlib.sha256(source).digest() for source in _sources(importlib.resources.files(_PACKAGE))]
+
+
+def _sources(folder: Any) -> Iterator[bytes]:
+    """The folder may be in a zip file."""
+    for entry in sorted(folder.iterdir(), key=lambda entry: entry.name):
+        if entry.name.endswith(".py") and entry.is_file():
+            yield entry.read_bytes()
+        elif entry.name != "__pycache__" and entry.is_dir():
+            yield from _sources(entry)
 
 
 class _Entries:

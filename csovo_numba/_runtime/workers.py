@@ -4,28 +4,22 @@ Threads live for one `map`, so nothing is inherited through a fork. Compiled fun
 few milliseconds, and the loops around them call `check`, which is how Ctrl-C reaches every thread.
 """
 
-import os
-import sys
+import copy
 import threading
-import time
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from functools import cached_property
+from typing import Any, NamedTuple, TypeVar
 
 from .compiler import announcing_compilation
-
-if TYPE_CHECKING:
-    from concurrent.futures import Executor
+from .limits import usable_cores
+from .progress import Progress
 
 T = TypeVar("T")
 R = TypeVar("R")
 
 SLICE_WORK = 1 << 29  # multiply-adds between two checks
 _THREAD_WORK = 1 << 24  # below this many multiply-adds, a thread costs more than it saves
-
-
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 class Demand(NamedTuple):
@@ -51,49 +45,53 @@ class _ThreadState(threading.local):
 class Workers:
     """The threads, and perhaps the executor, that one fit or prediction may use."""
 
-    def __init__(self, n_jobs: int | None = None, verbose: bool = False, executor: "Executor | None" = None) -> None:
+    def __init__(self, n_jobs: int | None = None, verbose: bool = False, executor: Any = None) -> None:
         self.n_jobs = n_jobs
         self.verbose = verbose
+        if hasattr(executor, "get_executor"):
+            # A Dask client's own futures are shared by equal calls, so that cancelling one would cancel a later one.
+            executor = executor.get_executor(pure=False)
         self.executor = executor
-        wanted = -1 if n_jobs is None else n_jobs
-        self.n_threads = wanted if wanted > 0 else max(1, usable_cores() + 1 + wanted)
         self._stop = threading.Event()
         self._inside = _ThreadState()
-        self._started = self._reported = time.perf_counter()
-        self._stage = ""
-        self._done = 0
-        self._stage_start = self._started, 0  # when, and with how much done
+        self._progress = Progress()
+        self._learner = ""
+
+    @cached_property
+    def n_threads(self) -> int:
+        wanted = -1 if self.n_jobs is None else self.n_jobs
+        return wanted if wanted > 0 else max(1, usable_cores() + 1 + wanted)
+
+    def named(self, learner: str) -> "Workers":
+        """The same workers, whose progress lines name a learner. One inside another goes by the outer one's name."""
+        named = copy.copy(self)
+        named._learner = self._learner or learner
+        return named
 
     def check(self) -> None:
         """Leave this thread if the call has been abandoned."""
         if self._stop.is_set():
             raise _Cancelled
 
-    def say(self, text: str) -> None:
-        if self.verbose:
-            print(f"[{time.perf_counter() - self._started:6.1f} s] {text}", file=sys.stderr, flush=True)
-
     def announcing(self) -> AbstractContextManager[Any]:
         """Within it, `verbose` also says when a wait is due to compiling."""
-        return announcing_compilation(self.say) if self.verbose else nullcontext()
+        return announcing_compilation(self._progress.say) if self.verbose else nullcontext()
 
     def report(self, stage: str, done: int, total: int, may_end_sooner: bool = False) -> None:
-        """Show progress if asked to: at the start and end of a stage, and once a second between, with the time left."""
-        if not self.verbose or self._inside.quiet:
-            return
-        now = time.perf_counter()
-        if stage != self._stage or done <= self._done:
-            self._stage, self._stage_start = stage, (now, done)
-        self._done = done
-        since, first = self._stage_start
-        if done in (first, total):
-            self.say(f"{stage}: {done}/{total}")
-        elif now - self._reported >= 1:
-            left = (now - since) * (total - done) / (done - first)
-            self.say(f"{stage}: {done}/{total}, {'at most' if may_end_sooner else 'about'} {left:,.0f} s left")
-        else:
-            return
-        self._reported = now
+        """Show progress, if asked to. A stage ends with `done == total`, or else with `report_early_end`."""
+        if self._reports:
+            self._progress.report(self._title(stage), done, total, may_end_sooner)
+
+    def report_early_end(self, stage: str, done: int, reason: str) -> None:
+        if self._reports:
+            self._progress.end_early(self._title(stage), done, reason)
+
+    @property
+    def _reports(self) -> bool:
+        return self.verbose and not self._inside.quiet
+
+    def _title(self, stage: str) -> str:
+        return f"{self._learner}, {stage}" if self._learner else stage
 
     def threads_for(self, work: float) -> int:
         """How many threads `map` would use for that many multiply-adds. Nested maps use one."""
@@ -116,6 +114,10 @@ class Workers:
         results: dict[int, R] = {}
         queue = iter(range(len(items)))
         failures: list[BaseException] = []
+        counting = threading.Lock()
+        caller_is_quiet = self._inside.quiet
+        if stage:
+            self.report(stage, 0, len(items))
 
         def drain() -> None:
             inside = self._inside
@@ -124,11 +126,13 @@ class Workers:
             try:
                 for position in queue:
                     self.check()
-                    inside.quiet = was_quiet or bool(stage)
-                    results[position] = task(items[position])
-                    inside.quiet = was_quiet
-                    if stage:
-                        self.report(stage, len(results), len(items))
+                    inside.quiet = caller_is_quiet or bool(stage)
+                    result = task(items[position])
+                    inside.quiet = caller_is_quiet
+                    with counting:
+                        results[position] = result
+                        if stage:
+                            self.report(stage, len(results), len(items))
             finally:
                 inside.busy, inside.quiet = was_busy, was_quiet
 
@@ -162,7 +166,7 @@ class Workers:
 
     def submit(self, task: Callable[..., R], calls: Sequence[tuple[Any, ...]], stage: str) -> list[R]:
         """`[task(*call) for call in calls]` on the executor, which does all scheduling and retrying."""
-        assert self.executor is not None
+        self.report(stage, 0, len(calls))
         futures = [self.executor.submit(task, *call) for call in calls]
         try:
             results = []

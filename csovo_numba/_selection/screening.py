@@ -16,7 +16,8 @@ _FOLDS = 3
 def say_on_a_sample(learners: list[Learner], job: Job) -> dict[Learner, float]:
     """Each one's share of the weights when all are combined on a sample, the weightiest first."""
     plan = RiskPlan(learners, _sample(job))
-    weights = plan.combiner(Trials(plan.job, _FOLDS, hasty=True)).calibration.weights
+    trials = Trials(plan.job, _FOLDS, hasty=True, stage="folds of a sample")
+    weights = plan.combiner(trials).calibration.weights
     return {learners[place]: weights[place] / (weights.sum() or 1) for place in np.argsort(-weights, kind="stable")}
 
 

@@ -1,11 +1,16 @@
-"""The compile cache, each case in a fresh interpreter."""
+"""The compile cache, and Ctrl-C while compiling."""
 
+import ctypes
+import runpy
 import shutil
+import signal
 from pathlib import Path
 
+import numba
 import pytest
 
 import csovo_numba as cs
+from csovo_numba._runtime.compiler import compiled
 
 from common import run
 
@@ -52,3 +57,41 @@ def test_a_read_only_install(install):
 
 def test_it_runs_uncached_if_numba_moves_its_cache_classes():
     assert run("import numba.core.ccallback, numba.core.caching as c; del c.FunctionCache" + SHIFT) == "2.0 0"
+
+
+def test_a_zipped_package_is_not_stale(install, tmp_path):
+    code = "import sys; sys.path.insert(0, 'library.zip')" + SHIFT + "print('.zip' in costs.__file__)"
+    (tmp_path / "elsewhere").mkdir()
+    for _ in range(2):
+        with (install / "_core" / "model.py").open("a") as other_file:
+            other_file.write("# a new release\n")
+        shutil.make_archive(tmp_path / "elsewhere" / "library", "zip", tmp_path, "csovo_numba")
+        assert run(code, cwd=tmp_path / "elsewhere", XDG_CACHE_HOME=tmp_path / "cache").split() == ["2.0", "0", "True"]
+
+
+def test_someone_elses_function_is_not_stale(tmp_path):
+    for number in (1.5, 22.5):
+        source = f"from csovo_numba._runtime.compiler import compiled\n@compiled()\ndef own():\n    return {number}"
+        (tmp_path / "own.py").write_text(source)
+        assert runpy.run_path(str(tmp_path / "own.py"))["own"]() == number
+
+
+def test_ctrl_c_that_arrives_in_a_callback_of_llvm(monkeypatch):
+    """An exception in a call from C is printed and dropped."""
+    library = numba.core.codegen.JITCodeLibrary
+    finalize = library._finalize_specific
+
+    def interrupted(self):
+        ctypes.CFUNCTYPE(None)(lambda: signal.raise_signal(signal.SIGINT))()
+        finalize(self)
+
+    double = compiled()(lambda x: 2 * x)
+    monkeypatch.setattr(library, "_finalize_specific", interrupted)
+    earlier = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            double(1)
+        assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
+    finally:
+        signal.signal(signal.SIGINT, earlier)
+    assert double(2) == 4

@@ -2,6 +2,7 @@
 
 import os
 import pickle
+import re
 import signal
 from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
@@ -12,6 +13,7 @@ import pytest
 from sklearn.base import clone
 
 import csovo_numba as cs
+from csovo_numba._runtime.progress import Progress
 from csovo_numba._runtime.workers import Workers
 
 from common import LEARNERS, blobs, each
@@ -27,12 +29,35 @@ def test_progress_only_on_request(learner, capsys):
 
 def test_progress_tells_the_time_left(capsys, monkeypatch):
     clock = iter(range(0, 1000, 2))
-    monkeypatch.setattr("csovo_numba._runtime.workers.time", SimpleNamespace(perf_counter=lambda: next(clock)))
-    monkeypatch.setattr(Workers, "say", lambda _, text: print(text))
+    monkeypatch.setattr("csovo_numba._runtime.progress.time", SimpleNamespace(perf_counter=lambda: next(clock)))
+    monkeypatch.setattr(Progress, "say", lambda _, text: print(text))
     cs.CSOVO(cs.RandomForest(5), verbose=True, n_jobs=1).fit(*blobs())
     cs.CSOVO(cs.GradientBoosting(12), verbose=True, n_jobs=1).fit(*blobs())
     lines = capsys.readouterr().out.splitlines()
-    assert "trees: 2/5, about 6 s left" in lines and "trees: 8/12, at most 2 s left" in lines
+    assert "RandomForest, trees: 2/5, about 6 s left" in lines
+    assert "GradientBoosting, trees: 8/12, at most 2 s left" in lines
+
+
+@each(
+    "model",
+    [
+        *map(cs.FilterTree, LEARNERS),
+        cs.CSOVO(),
+        cs.CSOVO(cs.GradientBoosting()),
+        cs.MinimumRisk(cs.Logistic()),
+        cs.MinimumRisk([cs.SGDSVM(), cs.RandomForest(9)]),
+        cs.CostSensitiveCV(cs.Nystroem(n_components=9)),
+    ],
+)
+def test_every_stage_names_its_learner_and_ends(model, capsys):
+    clone(model).set_params(verbose=True, n_jobs=2).fit(*blobs(1100))
+    lines = [line for line in capsys.readouterr().err.splitlines() if "compiling" not in line]
+    running = set()
+    for line in lines:
+        stage, learner, done, total = re.search(r"\] ((\w+).*): (\d+)/(\d+)", line).groups()
+        assert learner in cs.__all__ and (done == "0") == (stage not in running), line
+        running = running - {stage} if done == total else running | {stage}
+    assert lines and not running
 
 
 def test_compiling_is_announced_once(capsys):
@@ -103,7 +128,8 @@ def test_a_dask_cluster_that_loses_a_worker(tmp_path):
     }
     with distributed.LocalCluster(**options) as cluster, distributed.Client(cluster) as client:
         executor = client.get_executor()
-        for learner, used in ((cs.SGDSVM(), executor), (cs.KernelSVM(), executor), (cs.KernelSVM(), Unlucky())):
+        refits = [(cs.SGDSVM(), client)] * 8
+        for learner, used in [*refits, (cs.KernelSVM(), executor), (cs.KernelSVM(), Unlucky())]:
             local, spread = (
                 cs.CSOVO(learner, cost_matrix=cs.costs.absolute(9), executor=e).fit(X, y) for e in (None, used)
             )

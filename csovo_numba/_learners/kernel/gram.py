@@ -22,7 +22,7 @@ class GramRows:
         self._holder = np.full(len(self.values), -1, np.intp)
         self._next = 0
 
-    def fetch(self, rows: Array, workers: Workers) -> None:
+    def fetch(self, rows: Array, workers: Workers, stage: str = "") -> None:
         """Make these rows present, in place of the ones that came in longest ago."""
         missing = np.unique(rows[self.slot[rows] < 0])
         turn = (self._next + np.arange(min(len(self.values), 2 * len(rows)))) % len(self.values)
@@ -39,7 +39,7 @@ class GramRows:
 
         work = len(missing) * work_per_row
         n_panels = min(8, max(1, 4 * SLICE_WORK // (LANES * work_per_row)))
-        workers.map(compute, spans(len(missing), LANES * n_panels), work)
+        workers.map(compute, spans(len(missing), LANES * n_panels), work, stage)
         self.slot[missing] = places
         self._holder[places] = missing
         if len(places):

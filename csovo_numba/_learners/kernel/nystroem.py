@@ -127,7 +127,7 @@ class _MappedFeatures(Features):
 
         row_work = self.encoding.demand(self.source.width).work
         size = 128 * min(8, max(1, SLICE_WORK // (128 * row_work)))
-        stage = "kernel features" if len(out) == self.n_rows else ""
+        stage = "parts of the kernel features" if len(out) == self.n_rows else ""
         workers.map(fill, spans(len(out), size), len(out) * row_work, stage)
         return read_only(out)
 
@@ -152,7 +152,7 @@ class NystroemTrainer(Trainer):
             scale=scale,
             source=features,
         )
-        self.inner = learner._inner()._bind(mapped, workers, seed)
+        self.inner = learner._inner()._bind(mapped, self.workers, seed)
         self.capped = self.inner.capped
 
     def prepare(self) -> None:

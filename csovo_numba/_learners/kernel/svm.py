@@ -11,7 +11,7 @@ from ..._features.batch import Batch
 from ..._features.views import Features
 from ..._inputs import settings
 from ..._runtime.arrays import Array
-from ..._runtime.memory import require_memory
+from ..._runtime.memory import affordable, require_memory
 from ..._runtime.simd.panels import pack
 from ..._runtime.workers import SLICE_WORK, Workers
 from . import smo
@@ -19,6 +19,9 @@ from .function import KERNEL_VIEW, KernelFunction
 from .gram import GramRows
 from .sampled import SampledTrainer
 from .scorer import KernelScorer
+
+_GRAM_SHARE = 0.5  # of the free memory, at most; the rest is for the solvers, the model and the compiler
+_FEWEST_CACHED = 2 * smo.SET_SIZE  # rows of the Gram matrix
 
 
 class _Solution(NamedTuple):
@@ -79,6 +82,10 @@ class KernelSVM(LearnerWithC):
     def _abilities(self) -> Abilities:
         return Abilities(KERNEL_VIEW)
 
+    @property
+    def _name(self) -> str:
+        return f"{type(self).__name__} with the {self.kernel} kernel"
+
     def _bind(self, features: Features, workers: Workers, seed: int) -> Trainer:
         if self.max_rows is not None and features.n_rows > (most := settings.whole("max_rows", self.max_rows)):
             return SampledTrainer(self, features, workers, seed, KernelTrainer, most)
@@ -91,20 +98,20 @@ class KernelTrainer(Trainer):
         self.C = settings.positive("C", learner.C)
         self.tol = settings.positive("tol", learner.tol)
         self.max_iter = settings.whole("max_iter", learner.max_iter)
-        n_bytes = int(settings.positive("memory_mb", learner.memory_mb) * 2**20)
-        self.budget = n_bytes // (4 * features.n_rows)  # in rows of the Gram matrix
+        self.budget = int(settings.positive("memory_mb", learner.memory_mb) * 2**20)  # bytes
         self.function = KernelFunction.of(learner, features)
         self.shared: GramRows | None = None
         self.warm: dict[tuple[int, int], _Solved] | None = None
 
     def prepare(self) -> None:
         """Compute the whole Gram matrix, if it fits, for many rounds to share."""
-        if self.shared is None and self.budget >= self.features.n_rows:
-            X = self._X()
-            require_memory(4 * len(X) ** 2, "The Gram matrix", "Lower memory_mb, or use Nystroem.")
-            self.workers.report("kernel matrix", 0, 1)
+        n_bytes = 4 * self.features.n_rows**2
+        if self.shared is not None or n_bytes > self.budget:
+            return
+        X = self._X()
+        if affordable(n_bytes, _GRAM_SHARE) == n_bytes:
             shared = GramRows(self.function, X, pack(X), len(X))
-            shared.fetch(np.arange(len(X)), self.workers)
+            shared.fetch(np.arange(len(X)), self.workers, "parts of the kernel matrix")
             self.shared = shared
 
     def with_learner(self, learner: Learner) -> Trainer:
@@ -126,17 +133,22 @@ class KernelTrainer(Trainer):
     def _fit(self, problems: Round) -> KernelScorer:
         n_problems = problems.n_problems
         n_rows = self.features.n_rows
-        require_memory(
-            (8 * n_problems + 16 * problems.problems_per_entry) * n_rows,
-            f"A kernel model of {n_problems:,} problems and {n_rows:,} rows",
-            "Use a linear learner such as SGDSVM, or FilterTree, which needs only K - 1 problems.",
-        )
         X = self._X()
+        # The model holds each problem's coefficient for each row, and the least cache a working set's kernel values.
+        size = 4 * n_problems * min(n_rows, len(problems.rows)) + (
+            4 * _FEWEST_CACHED * n_rows if not self.shared else 0
+        )
+        what = f"A kernel model of {n_problems:,} problems and {n_rows:,} rows"
+        require_memory(
+            size + 16 * problems.problems_per_entry * len(problems.rows),
+            what,
+            "Set max_rows, or use a linear learner such as SGDSVM, or FilterTree, which needs only K - 1 problems.",
+        )
         work = 4000 * n_problems * len(problems.rows)
         if n_problems > 1 or n_rows <= 4 * smo.SET_SIZE:  # a lone problem may need few of the rows
             self.prepare()
         panels = None if self.shared else pack(X)
-        capacity = max(2 * smo.SET_SIZE, self.budget // min(n_problems, self.workers.threads_for(work)))
+        capacity = 0 if self.shared else self._cached_rows(min(n_problems, self.workers.threads_for(work)))
         own = threading.local()
 
         def solve(p: int) -> _Solution:
@@ -146,6 +158,12 @@ class KernelTrainer(Trainer):
             return self._solve(problems, p, own.gram, own.space)
 
         return self._pool(self.workers.map(solve, range(n_problems), work, "binary problems"))
+
+    def _cached_rows(self, n_caches: int) -> int:
+        """For each of that many threads. Other threads may be at work on other folds, with caches of their own."""
+        row_bytes = 4 * self.features.n_rows
+        wanted = min(self.budget // n_caches, row_bytes * self.features.n_rows)
+        return max(_FEWEST_CACHED, affordable(wanted, _GRAM_SHARE / self.workers.n_threads) // row_bytes)
 
     def _solve(self, problems: Round, p: int, gram: GramRows, space: smo.Workspace) -> _Solution:
         rows, signed = problems.problem(p)

@@ -139,13 +139,10 @@ class OnlineTrainer(Trainer):
         """Make the passes, from nothing or from the state of `earlier`, which is left as it is."""
         earlier = self.earlier
         n_problems, width = problems.n_problems, self.features.width
-        require_memory(
-            20 * n_problems * width,
-            f"A linear model of {n_problems:,} problems and {width:,} features",
-            "FilterTree and CostTree need only K - 1 problems.",
-        )
         if earlier:
-            seen, unit, pace = earlier.seen, earlier.unit, earlier.pace
+            seen = earlier.seen
+            unit = earlier.unit
+            pace = earlier.pace
         else:
             seen = 0
             unit = _typical(problems.weight)
@@ -153,6 +150,7 @@ class OnlineTrainer(Trainer):
         whole = replace(problems.whole, weight=problems.weight / unit)
         rule = self.learner._rule(whole, pace)
         by_row = whole.problems_per_entry <= 2.5 * (n_panels(whole.n_problems) + 1)
+        self._require_memory(problems, by_row)
 
         work = len(problems.rows) * self.features.row_length * (n_problems + LANES)
         grain = 1 if by_row else LANES
@@ -163,6 +161,9 @@ class OnlineTrainer(Trainer):
             return _Share(problems.part(span), states[span], rule, by_row, self.features.sparse, self.workers)
 
         shares = self.workers.map(start, spans(n_problems, size), work=16 * n_problems * width)
+        if not self.features.streamed:
+            self.features.whole(self.workers)
+        self.workers.report("epochs", 0, self.epochs)
         for epoch in range(self.epochs):
             order = shuffled(len(problems.rows), self.seed, seen)
             for X, entries in self._blocks(whole, order):
@@ -172,6 +173,15 @@ class OnlineTrainer(Trainer):
         self.workers.map(_Share.finish, shares, work=16 * n_problems * width)
         sides = problems.sides() | (earlier.sides if earlier else 0)
         return OnlineScorer(states, sides, seen, unit, pace)
+
+    def _require_memory(self, problems: Round, by_row: bool) -> None:
+        """For the states and the weights or panels that are made of them, the shuffled entries, and `Round.present`."""
+        n_problems, n_entries, width = problems.n_problems, len(problems.rows), self.features.width
+        size = 16 * n_problems * width + 40 * n_entries
+        if by_row:
+            size += int(16 * len(problems.table) * problems.problems_per_entry)
+        what = f"A linear model of {n_problems:,} problems, {n_entries:,} rows and {width:,} features"
+        require_memory(size, what, "Use partial_fit on batches, or FilterTree, which needs only K - 1 problems.")
 
     def _blocks(self, problems: Round, order: Array) -> Iterator[tuple[Matrix, Entries]]:
         rows, index, weight = problems.rows[order], problems.index[order], problems.weight[order]
@@ -215,11 +225,12 @@ class _Share:
             return
         self.panels = pack(states)
         self.load = 8 * LANES if sparse else 2 * len(states)  # the multiply-adds for each value of a row
-        small = 4 * len(problems.table) <= len(problems.rows) and len(problems.table) * len(states) <= 1 << 23
-        ready = problems.signed(slice(None)) if small else np.empty((0, 0))
-        ready = pack(np.ascontiguousarray(ready.T, np.float32))
+        is_small = 4 * len(problems.table) <= len(problems.rows) and len(problems.table) * len(states) <= 1 << 23
+        signed = problems.signed(slice(None)) if is_small else np.empty((0, 0))
+        ready = pack(np.ascontiguousarray(signed.T, np.float32))
         self.weights = Weights(problems.table, padded(problems.first), padded(problems.second), ready)
-        self.scratch = new_scratch(0 if sparse else (states.shape[1] - N_SCALARS) // 2 - 1)
+        n_features = (states.shape[1] - N_SCALARS) // 2 - 1
+        self.scratch = new_scratch(0 if sparse else n_features)
 
     def learn(self, X: Matrix, entries: Entries, seen: int) -> None:
         size = STRETCH * max(1, SLICE_WORK // (STRETCH * self.load * (row_length(X) + 32)))

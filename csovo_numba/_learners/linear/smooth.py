@@ -119,8 +119,7 @@ class SmoothTrainer(Trainer):
 
     def _fit(self, problems: Round) -> LinearScorer:
         n_problems, width = problems.n_problems, self.features.width
-        what = f"A linear model of {n_problems:,} problems and {width:,} features"
-        require_memory(8 * n_problems * width, what, "FilterTree and CostTree need only K - 1 problems.")
+        self._require_memory(len(problems.rows), n_problems, 1)
         weights = np.zeros((n_problems, width + 1), np.float32)
 
         def solve(p: int) -> None:
@@ -138,6 +137,7 @@ class SmoothTrainer(Trainer):
         return LinearScorer(weights)
 
     def fit_probabilities(self, rows: Array, labels: Array, weight: Array, names: Array) -> Encoded:
+        self._require_memory(len(rows), len(names), len(np.unique(labels)))
         mass = np.zeros((len(rows), len(names)))
         mass[np.arange(len(rows)), labels] = weight
         return self.fit_multiclass(rows, mass)
@@ -145,15 +145,25 @@ class SmoothTrainer(Trainer):
     def fit_multiclass(self, rows: Array, mass: Array) -> Encoded:
         """One multinomial logistic model."""
         present = np.flatnonzero(mass.any(axis=0))
+        self._require_memory(len(rows), mass.shape[1], len(present))
         weights = np.zeros((mass.shape[1], self.features.width + 1), np.float32)
         weights[:, -1] = -1e4  # a label with no mass gets the probability 0
         # Two outputs w / 2 and -w / 2 pay half the binary penalty; halving C keeps its usual meaning.
         loss = partial(_multinomial_loss, self.C * (0.5 if len(present) == 2 else 1) * mass[:, present])
+        self.workers.report("multinomial model", 0, 1)
         if len(present) > 1:
             weights[present] = self._minimise((len(present), -1), rows, loss, len(present))
         else:
             weights[present] = 0
+        self.workers.report("multinomial model", 1, 1)
         return self.encoded(LinearScorer(weights))
+
+    def _require_memory(self, n_rows: int, n_outputs: int, n_together: int) -> None:
+        """For the weights, and Newton's method on `n_together` outputs, which holds about ten arrays of each size."""
+        width = self.features.width
+        size = (4 if self.warm is None else 12) * n_outputs * width + 80 * n_together * (n_rows + width)
+        what = f"A linear model of {n_outputs:,} outputs, {n_rows:,} rows and {width:,} features"
+        require_memory(size, what, "Use SGDSVM, or FilterTree, which needs only K - 1 problems.")
 
     def _minimise(self, key: tuple[int, int], rows: Array, loss: Loss, n_outputs: int) -> Array:
         X = self.features.whole(self.workers)
@@ -161,6 +171,6 @@ class SmoothTrainer(Trainer):
         start = warm.get(key, np.zeros((n_outputs, self.features.width + 1)))
         warm[key], converged = minimise(X, rows, loss, start, self.tol, self.max_iter, self.workers)
         if not converged:
-            name = type(self.learner).__name__
+            name = self.learner._name
             self.capped.append(f"{name} stopped short of tol; lower C, or raise tol or max_iter={self.max_iter}")
         return warm[key]

@@ -1,5 +1,6 @@
 """One boosted model in the making: its entries' scores, and the step that adds a tree."""
 
+import math
 from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
@@ -77,7 +78,7 @@ class Booster:
         self.recipe = recipe
         self.grown: list[Grown] = []
         n_shards = 1 << ((len(kept) - 1) // SHARD_ROWS).bit_length()  # a power of two divides well among threads
-        self.spans = spans(len(kept), -(-len(kept) // n_shards))
+        self.spans = spans(len(kept), math.ceil(len(kept) / n_shards))
         self.shards = [_Shard(objective, kept[span]) for span in self.spans]
         self.held = _Shard(check, held)
 

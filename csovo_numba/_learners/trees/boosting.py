@@ -14,7 +14,7 @@ from ..._features.views import Features
 from ..._inputs import settings
 from ..._inputs.folding import Split, at_most, by_first_row
 from ..._runtime.arrays import Array
-from ..._runtime.memory import require_memory
+from ..._runtime.memory import CACHE_VALUES, require_memory, spans
 from ..._runtime.workers import Workers
 from .booster import SHARD_ROWS, Booster, Recipe
 from .histograms import Binned, histogram_size
@@ -96,14 +96,15 @@ class BoostingTrainer(TreeTrainer):
     def __init__(self, learner: GradientBoosting, features: Features, workers: Workers, seed: int) -> None:
         super().__init__(learner, features, workers, seed)
         n_rows = int(np.count_nonzero(features.weight))
-        usual_rows = min(10, 1 + n_rows // 20)
+        if learner.min_rows is None:
+            min_rows = min(10, 1 + n_rows // 20)
+        else:
+            min_rows = min(settings.whole("min_rows", learner.min_rows), n_rows)
         self.recipe = Recipe(
             n_trees=self.n_trees,
             learning_rate=settings.share("learning_rate", learner.learning_rate),
             n_leaves=0 if learner.n_leaves is None else settings.whole("n_leaves", learner.n_leaves, 2),
-            min_rows=usual_rows
-            if learner.min_rows is None
-            else min(settings.whole("min_rows", learner.min_rows), n_rows),
+            min_rows=min_rows,
             l2=settings.positive("l2", learner.l2),
             row_share=settings.share("row_share", learner.row_share),
             n_folds=None if learner.n_folds is None else min(settings.whole("n_folds", learner.n_folds, 2), n_rows),
@@ -113,9 +114,9 @@ class BoostingTrainer(TreeTrainer):
         self.output_bytes = 16 * (self.recipe.n_folds or 1)  # for each entry
 
     def _fit(self, problems: Round) -> Scorer:
-        cheapest = np.where(np.isnan(problems.table), np.inf, problems.table).argmin(axis=1)[problems.index]
         blocks = self.blocks(problems, self.output_bytes * len(problems.rows) + 48 * len(problems.table))
         recipe = self._recipe_for(len(problems.rows), blocks[0].n_problems)
+        cheapest = _cheapest(problems.table)[problems.index]
         calls = [(self.binned(), block, cheapest, recipe) for block in blocks]
         return Scorer.join(self.run(_boost_round, calls, "blocks of problems"))
 
@@ -155,6 +156,12 @@ class BoostingTrainer(TreeTrainer):
         return self.recipe._replace(n_leaves=n_leaves)
 
 
+def _cheapest(table: Array) -> Array:
+    """The column of each row's least number."""
+    blocks = (table[span] for span in spans(len(table), CACHE_VALUES // table.shape[1]))
+    return np.concatenate([np.where(np.isnan(block), np.inf, block).argmin(axis=1) for block in blocks])
+
+
 def _boost_round(binned: Binned, problems: Round, labels: Array, recipe: Recipe, workers: Workers) -> TreeScorer:
     return _boost(binned, Objective.of_round(problems), labels, recipe, workers)
 
@@ -189,13 +196,17 @@ def _boost_in_step(
     by_fold = len(objective.rows) < len(boosters) * SHARD_ROWS  # else the threads share out the shards
     least = sum(booster.held_out_loss() for booster in boosters)
     n_grown = n_best = 0
+    workers.report("trees", 0, recipe.n_trees)
     while n_grown < min(recipe.n_trees, n_best + _PATIENCE / recipe.learning_rate):
         n_more = min(_TREES_PER_CHECK, recipe.n_trees - n_grown)
         seeds = rng.integers(2**32, size=(n_more, len(boosters), 3))
         loss = sum(workers.map(partial(advance, seeds), range(len(boosters)), work, threaded=by_fold))
         n_grown += n_more
         if loss < least or recipe.n_folds is None:
-            least, n_best = loss, n_grown
+            least = loss
+            n_best = n_grown
         workers.report("trees", n_grown, recipe.n_trees, may_end_sooner=recipe.n_folds is not None)
+    if n_grown < recipe.n_trees:
+        workers.report_early_end("trees", n_grown, "the held-out loss no longer fell")
     grown = [tree for booster in boosters for tree in booster.grown[:n_best]]
     return TreeScorer.of(grown, objective.base, 1 / len(boosters))

@@ -103,7 +103,8 @@ class ForestTrainer(TreeTrainer):
         min_rows = min(self.min_rows or usual, n_entries)
         n_leaves = n_entries // (2 * min_rows)
         what = f"A forest of {self.n_trees:,} trees with {objective.n_outputs:,} values in a leaf"
-        size = 8 * self.n_trees * n_leaves * (SPLIT_SIZE + objective.n_outputs)
+        model_bytes = 4 * self.n_trees * n_leaves * (SPLIT_SIZE + objective.n_outputs)
+        size = 2 * model_bytes + 2 * objective.table.nbytes  # the trees are copied together, and the table is rescaled
         require_memory(size, what, "Lower n_trees, or raise min_rows.")
         if self.trained_on is None:
             self.trained_on = np.zeros(self.features.n_rows, bool)
