@@ -4,7 +4,8 @@ The tests in `compatibility/` hold today's code to what each release wrote. To p
 
     python tests/pins.py tests/compatibility/releases/VERSION
 
-A release's folder is never written again.
+A release's folder is never written again. Its answers rest on `data`, `costs_for` and the classes in `extensions.py`,
+so add to those, and change nothing that is there.
 """
 
 import inspect
@@ -17,6 +18,8 @@ import pandas as pd
 import scipy.sparse as sp
 
 import csovo_numba as cs
+
+from extensions import AgainstMean, Centroids, Powers
 
 MATRIX = np.array([[0.0, 1, 4], [6, 0, 1], [9, 3, 0]])
 MODULES = ["costs", "decisions", "extend", "kernels", "metrics", "sampling", "theory"]
@@ -56,9 +59,28 @@ def surface():
     for name in cs.__all__:
         if hasattr(getattr(cs, name), "fit"):
             found |= members(f"fitted {name}", getattr(cs, name)(cs.SGDSVM()).fit(X, y % 2))
-    table = cs.compare(X, y, [cs.CSOVO(cs.SGDSVM())])
-    found |= members("compare()", table) | members("compare()[0]", table[0])
-    return found | members("certificate()", cs.theory.certificate(cs.CSOVO(cs.SGDSVM()).fit(X, y), X, y))
+    for name, result in results().items():
+        found |= members(name, result)
+    exported = members("export()", cs.CSOVO(cs.SGDSVM()).fit(X, y).export())
+    return found | {name: exported[name] for name in ("export().n_features", "export().n_classes")}  # the public ones
+
+
+def results():
+    """One of each type that a public function returns."""
+    X, y = data("frame")
+    table = cs.compare(X, y, {"ours": cs.CSOVO(cs.SGDSVM())}, baseline=0)
+    verdict = cs.theory.check_bound(cs.CSOVO(), 0.1, n_classes=[2], most_cases=100, n_random=100)
+    return {
+        "compare()": table,
+        "compare()[0]": table[0],
+        "compare().against_baseline[name]": table.against_baseline["ours"],
+        "certificate()": cs.theory.certificate(cs.CSOVO(cs.SGDSVM()).fit(X, y), X, y),
+        "check_bound()": verdict,
+        "check_bound().counterexample": verdict.counterexample,
+        "csovo_bound()": cs.theory.csovo_bound([0, 1], [1]),
+        "assign()": cs.decisions.assign(MATRIX, {0: 1}),
+        "contingency_table()": cs.metrics.contingency_table([0, 1], [1, 1]),
+    }
 
 
 def data(form, start=0, n_rows=48):
@@ -70,12 +92,41 @@ def data(form, start=0, n_rows=48):
         return pd.DataFrame(X, columns=["a", "b", "c"]).assign(flag=steps % 4 == 0), y
     if form == "sparse":
         return sp.csr_matrix(X * (steps[:, None] % 5 != np.arange(3))), y
+    if form == "raw":
+        return raw_table(steps, X, y), np.array(["low", "middle", "top"])[y]
+    if form == "many levels":
+        shops = [[f"shop {step % 72}", f"street {step % 69}"] for step in range(start, start + 3 * n_rows)]
+        return pd.DataFrame(shops, columns=["shop", "street"]), np.tile(y, 3)
+    if form == "correlated":
+        return np.column_stack([X, X[:, 1] + y]), y
+    if form in ("flags", "flags without labels"):  # few kinds of row keep the forests of the costs small
+        return np.column_stack([steps % 2, steps // 2 % 2]).astype(float), y if form == "flags" else None
     return X, y % 2 if form == "binary" else y
+
+
+def raw_table(steps, X, y):
+    """A column of every kind."""
+    return pd.DataFrame(
+        {
+            "number": X[:, 0],
+            "with blanks": np.where(steps % 7 == 3, np.nan, X[:, 1]),
+            "all blank": np.nan,
+            "heavy tail": np.round(np.exp(40 * X[:, 2]), 3),
+            "flag": steps % 4 == 0,
+            "code": 10 * (steps % 5),
+            "text": np.array(["red", "green", "blå", None])[(y + (steps % 5 == 0)) % 4],
+            "rare levels": [f"guest {step}" if step % 4 == 1 else "member" for step in steps],
+            "ordered": pd.Categorical.from_codes((y + (steps % 8 == 0)) % 3, ["S", "M", "L"], ordered=True),
+            "date": np.datetime64("2020-01-01") + steps * 37 % 101,
+            "duration": (steps * 11 % 17 + 4 * y).astype("m8[s]"),
+        }
+    )
 
 
 def cases():
     """For each name, an unfitted model and the form of its data. Together they use every kind of record."""
     kernel, linear, online, costs = cs.KernelSVM(tol=1e-5), cs.Logistic(), cs.SGDSVM(), {"cost_matrix": MATRIX}
+    boosting, forest = cs.GradientBoosting(4, n_leaves=3, n_folds=2), cs.RandomForest(4, min_rows=5)
     methods = {
         "csovo": cs.CSOVO(kernel),
         "csovo-soft": cs.CSOVO(linear, voting="soft", blend=0.3),
@@ -95,10 +146,23 @@ def cases():
         "risk": cs.MinimumRisk(linear),
         "risk-combined": cs.MinimumRisk([kernel, linear]),
         "risk-constant": cs.MinimumRisk([]),
+        "boosting": cs.CSOVO(boosting, voting="soft"),
+        "forest": cs.CSOVO(forest, voting="soft"),
+        "filter-tree-forest": cs.FilterTree(forest),
+        "transform-boosting": cs.CostTransform(boosting),
+        "risk-trees": cs.MinimumRisk([boosting, forest]),
+        "own-learner": cs.CSOVO(Centroids(shrink=0.5)),
+        "own-pairwise": Powers(linear, power=0.3),
+        "own-reduction": AgainstMean(linear, tilt=0.1),
     }
     found = {name: (method._with(**costs), "array") for name, method in methods.items()}
     for name in ("wap", "one-vs-one", "label-tree", "cost-tree", "transform-tree", "risk-combined"):
         found[f"search-{name}"] = cs.CostSensitiveCV(candidates=[methods[name]], **costs), "array"
+    for name in ("rbf", "laplacian", "linear", "poly"):
+        found[f"kernel-{name}"] = cs.CSOVO(cs.KernelSVM(name, C=1, tol=1e-5), voting="soft", **costs), "array"
+    for name, learner in {"kernel": kernel, "linear": linear, "online": online, "trees": forest}.items():
+        found[f"raw-{name}"] = cs.CSOVO(learner, voting="soft", categorical=["code"], **costs), "raw"
+    rivals = [cs.CSOVO(online), cs.MinimumRisk(linear), cs.MinimumRisk([])]
     return found | {
         "frame": (cs.CSOVO(online, **costs), "frame"),
         "sparse": (cs.CSOVO(online, **costs), "sparse"),
@@ -106,10 +170,24 @@ def cases():
         "weighted": (cs.WeightedBinary(linear, alpha=3), "binary"),
         "costing": (cs.WeightedBinary(linear, alpha=3, strategy="costing", n_estimators=3), "binary"),
         "risk-trend": (cs.MinimumRisk(linear), "per example"),
+        "risk-forests": (cs.MinimumRisk(forest), "flags"),
+        "csovo-without-labels": (cs.CSOVO(linear, voting="soft"), "flags without labels"),
+        "risk-known": (cs.MinimumRisk(linear), "known"),
+        "search-known": (cs.CostSensitiveCV(candidates=rivals[1:]), "known"),
+        "search-companion": (cs.CostSensitiveCV(candidates=rivals, caution=100, **costs), "array"),
+        "levels-kernel": (cs.CSOVO(cs.Nystroem(linear, n_components=8), voting="soft", **costs), "many levels"),
+        "levels-linear": (cs.CSOVO(linear, voting="soft", **costs), "many levels"),
+        "differences": (cs.CSOVO(boosting._with(n_differences=1), voting="soft", **costs), "correlated"),
     }
 
 
 def costs_for(form, X, y):
+    if form == "known":
+        return {k: {0: MATRIX[k, 0] * (X[:, 1] - 30), 1: 20 * MATRIX[k, 1], "review": 25} for k in range(3)}
+    if form == "flags":
+        return MATRIX[y] * np.where(X[:, :1] == X[:, 1:], 1, 7)
+    if form == "flags without labels":
+        return MATRIX[X.sum(axis=1).astype(int)] + 1
     return MATRIX[y] * (X[:, 1:2] - 30) if form == "per example" else None
 
 
@@ -118,30 +196,44 @@ def fitted(model, form):
     return model.fit(X, y, costs=costs_for(form, X, y))
 
 
-def answers(model, form):
-    """All that a fitted model says about some new rows. A model that can go on learning does so, last."""
+def questions(model, form):
+    """All that a fitted model can be asked about some new rows. A model that can go on learning does so, last."""
     X, y = data(form, start=100, n_rows=9)
-    proof = cs.theory.certificate(model, X, y, costs_for(form, X, y))
-    said = {
-        "predict": model.predict(X),
-        "decision_function": model.decision_function(X),
-        "statement": proof.statement,
-        "problems": sorted(proof.shares),
-        "bound": [proof.cost, proof.floor, *(proof.shares[name] for name in sorted(proof.shares))],
-        "feature_names_in_": getattr(model, "feature_names_in_", []),
+    costs = costs_for(form, X, y)
+    proof = cs.theory.certificate(model, X, y, costs)
+    asked = {
+        "predict": lambda: model.predict(X),
+        "decision_function": lambda: model.decision_function(X),
+        "statement": lambda: proof.statement,
+        "problems": lambda: sorted(proof.shares),
+        "bound": lambda: [proof.cost, proof.floor, *(proof.shares[name] for name in sorted(proof.shares))],
+        "feature_names_in_": lambda: getattr(model, "feature_names_in_", []),
     }
-    has_chances = isinstance(model, cs.MinimumRisk)
-    if has_chances:
-        said["predict_proba"] = model.predict_proba(X)
-    if has_chances and form != "per example":
-        said["expected_costs"] = model.expected_costs(X)
+    if hasattr(model, "predict_proba"):
+        asked["predict_proba"] = lambda: model.predict_proba(X)
+        asked["expected_costs"] = lambda: model.expected_costs(X)
+    if form == "known":
+        asked["expected_costs if known"] = lambda: model.expected_costs(X, costs=costs)
     if hasattr(model, "cv_results_"):
-        said["mean_cost"] = model.cv_results_["mean_cost"]
-    if isinstance(model.learner_, cs.Logistic | cs.LinearSVM | cs.SGDSVM | cs.Perceptron):
-        said["linear_weights"] = np.column_stack(model.linear_weights())
+        asked["mean_cost"] = lambda: model.cv_results_["mean_cost"]
+    is_linear = isinstance(model.learner_, cs.Logistic | cs.LinearSVM | cs.SGDSVM | cs.Perceptron)
+    if is_linear and form not in ("raw", "many levels"):
+        asked["linear_weights"] = lambda: np.column_stack(model.linear_weights())
     if hasattr(model, "partial_fit"):
-        said["after partial_fit"] = model.partial_fit(X, y).decision_function(X)
-    return {name: np.asarray(value).tolist() for name, value in said.items()}
+        asked["after partial_fit"] = lambda: model.partial_fit(X, y).decision_function(X)
+    return asked
+
+
+def answers(model, form, names=None):
+    """The answers to the named questions, or to all. An earlier release's model may have no answer to the others."""
+    asked = questions(model, form)
+    return {name: np.asarray(asked[name]()).tolist() for name in names or asked}
+
+
+def pinned(path):
+    """The form of a pinned model's data, and its answers."""
+    case = json.loads((path.parent / "answers.json").read_text())[path.stem]
+    return case["form"], case["answers"]
 
 
 def write_lines(path, entries):

@@ -51,15 +51,10 @@ def test_the_error_classes_keep_their_bases():
     assert issubclass(cs.ConvergenceWarning, UserWarning)
 
 
-def pinned(path):
-    case = json.loads((path.parent / "answers.json").read_text())[path.stem]
-    return case["form"], case["answers"]
-
-
 def assert_same_answers(model, path, tolerance, corrected=()):
-    form, expected = pinned(path)
+    form, expected = pins.pinned(path)
     expected = {name: value for name, value in expected.items() if name not in corrected}
-    said = pins.answers(model, form)
+    said = pins.answers(model, form, list(expected))
     for name, value in expected.items():
         if np.asarray(value).dtype.kind == "f":
             assert np.array(said[name]) == pytest.approx(np.array(value), rel=tolerance, abs=tolerance), name
@@ -82,7 +77,7 @@ def test_it_still_does_after_saving_it_again(path, tmp_path):
 def test_named_learners_fit_clean_data_as_they_did(path):
     # Release 1.0.0 scored a combination on the rows that calibrated it, and so reported too low a cost.
     corrected = ["mean_cost"] if path.match("1.0.0/search-risk-combined.csovo") else []
-    assert_same_answers(pins.fitted(cs.load(path), pinned(path)[0]), path, 5e-3, corrected)
+    assert_same_answers(pins.fitted(cs.load(path), pins.pinned(path)[0]), path, 5e-3, corrected)
 
 
 def test_format_1_files_of_the_default_models():

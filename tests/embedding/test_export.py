@@ -19,7 +19,8 @@ from common import LEARNERS, MATRIX, ROOT, blobs, each, run
 from tables import orders
 
 X, y = blobs(gap=1.5)
-RELEASED = sorted((ROOT / "tests" / "compatibility" / "releases").glob("*/*.csovo"))
+RELEASES = ROOT / "tests" / "compatibility" / "releases"
+EXPORTABLE = [path for path in sorted(RELEASES.glob("*/*.csovo")) if path.stem not in ("own-learner", "own-reduction")]
 
 
 @pytest.fixture(scope="module")
@@ -81,8 +82,15 @@ def test_a_model_with_nothing_to_learn(learner):
     assert_exports_alike(cs.CSOVO(learner).fit(np.zeros_like(X), costs=np.tile([2, 0, 1], (len(X), 1))), X)
 
 
-@pytest.mark.parametrize("path", RELEASED, ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", EXPORTABLE, ids=lambda path: f"{path.parent.name}-{path.stem}")
 def test_the_models_of_earlier_releases(path):
+    form, _ = pins.pinned(path)
+    table, _ = pins.data("array" if form == "sparse" else form)
+    assert_exports_alike(cs.load(path), table)
+
+
+@pytest.mark.parametrize("path", sorted(RELEASES.glob("1.0.0/*.csovo")), ids=lambda path: path.stem)
+def test_a_format_1_model_takes_bare_numbers_and_refuses_a_blank(path):
     model = cs.load(path)
     rows = np.column_stack([pins.data("array")[0], np.ones(48)])[:, : model.n_features_in_].copy()
     assert_exports_alike(model, rows)
