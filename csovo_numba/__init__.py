@@ -1,11 +1,26 @@
 """Classification where mistakes have different prices.
 
-    from csovo_numba import CSOVO
+Say what each mistake costs, and an estimator learns the answers that cost least. All have `fit`, `predict`,
+`score` and `save`, read raw tables, and work with scikit-learn.
 
-    model = CSOVO(cost_matrix=M).fit(X, y)  # M[true, predicted]
-    model.predict(X_new)
+- To pay the least, use `CostSensitiveCV`. `MinimumRisk` is quicker, and also gives probabilities.
+- `CSOVO`, `FilterTree` and the other *reductions* turn the task into weighted two-class problems. A *learner*,
+  such as `KernelSVM`, `GradientBoosting` or another library's classifier, solves those.
+- `compare` cross-validates methods against today's rule, and `load` reads a saved model.
+- The modules `costs`, `decisions`, `extend`, `kernels`, `metrics`, `sampling` and `theory` hold the rest.
 
 Names load on first use, so importing the package loads neither NumPy nor Numba.
+
+Examples
+--------
+One in three web payments is a fraud. Missing one costs 20 and a false alarm 1, so it pays to stop them all.
+
+>>> from csovo_numba import CSOVO
+>>> X = {"channel": ["web", "web", "web", "shop"] * 20}
+>>> y = ["ok", "ok", "fraud", "ok"] * 20
+>>> costs = {"ok": {"ok": 0, "fraud": 1}, "fraud": {"ok": 20, "fraud": 0}}  # costs[true][predicted]
+>>> CSOVO(cost_matrix=costs).fit(X, y).predict({"channel": ["web", "shop"]}).tolist()
+['fraud', 'ok']
 """
 
 import importlib

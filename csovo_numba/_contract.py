@@ -1,5 +1,7 @@
 """`extend.check`: trying a user's reduction or learner against what the library counts on."""
 
+from __future__ import annotations
+
 import copy
 import inspect
 import tempfile
@@ -24,17 +26,36 @@ from .theory import check_bound
 _N_ROWS = 24
 
 
-def check(extension: Any, *, n_classes: Iterable[int] = (2, 3, 5)) -> None:
-    """Try your `Reduction` or `BinaryLearner` against the contract, and raise ValueError at the first breach.
+def check(
+    extension: Reduction | BinaryLearner | type[Reduction | BinaryLearner], *, n_classes: Iterable[int] = (2, 3, 5)
+) -> None:
+    """Test your own reduction or learner against what the library counts on.
 
-    It checks that the settings can be copied; that results have the right shapes, repeat, and treat each row by
-    itself; that an easy task is learnt; and that a saved model answers as before. A learner must heed its weights.
-    A stated `regret_bound` must survive a short `theory.check_bound`. Passing is evidence, and no proof.
+    It checks that the settings can be copied; that results have the right shapes, repeat, and treat each row by itself;
+    that an easy task is learnt; and that a saved model answers as before. A learner must heed its weights. A stated
+    `regret_bound` must survive a short `theory.check_bound`. Passing is evidence, and no proof.
 
     Parameters
     ----------
-    extension : an instance, or a class that needs no arguments.
-    n_classes : the numbers of classes to try.
+    extension : Reduction or BinaryLearner
+        An instance, or a class that needs no arguments.
+    n_classes : iterable of int, default=(2, 3, 5)
+        The numbers of classes to try.
+
+    Raises
+    ------
+    ValueError
+        At the first rule that is broken. The message states the rule.
+
+    Examples
+    --------
+    >>> from csovo_numba import extend
+    >>> class Backwards(extend.Pairwise):
+    ...     def pair_values(self, costs):
+    ...         return -costs
+    >>> extend.check(Backwards)  # doctest: +ELLIPSIS
+    Traceback (most recent call last):
+    ValueError: Backwards breaks the contract. It must learn 2 classes ... Is a sign reversed?
     """
     if isinstance(extension, type) and issubclass(extension, Reduction | BinaryLearner):
         with _rule(extension.__name__, "It must define every abstract method, and need no arguments"):

@@ -1,8 +1,10 @@
 """`load`. It stands above everything else, since a file may hold any estimator, learner or record."""
 
+from __future__ import annotations
+
 import importlib
 import os
-from typing import Any, BinaryIO
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 from ._core.configurable import Configurable
 from ._core.estimator import Estimator
@@ -11,11 +13,46 @@ from ._records.file import read_file
 from ._records.record import expect, is_ours
 from ._records.values import Reader, class_name, require_known
 
+if TYPE_CHECKING:
+    from ._probability.deciding import RiskEstimator
 
-def load(path: "str | os.PathLike[str]") -> Any:
-    """Read a model that `save` wrote. A damaged, altered or newer file raises ValueError.
+    class LoadedModel(RiskEstimator, Any):
+        """Only the file knows the class. So editors offer every estimator's methods, and it passes for any."""
+
+else:
+    LoadedModel = Estimator
+
+
+def load(path: str | os.PathLike[str]) -> LoadedModel:
+    """Read a model that its `save` method wrote, in this release or an earlier one.
 
     Nothing is imported or run on the file's word. So if it names a class of your own, define or import that first.
+
+    Parameters
+    ----------
+    path : str or path-like
+        The file to read.
+
+    Returns
+    -------
+    estimator
+        The fitted model, of the class that was saved.
+
+    Raises
+    ------
+    ValueError
+        If the file is damaged or altered, or comes from a newer release.
+
+    Examples
+    --------
+    >>> import pathlib, tempfile
+    >>> from csovo_numba import CSOVO, load
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = pathlib.Path(folder, "sizes.csovo")
+    ...     CSOVO().fit([[1], [9]], ["small", "large"]).save(path)
+    ...     model = load(path)
+    >>> model.predict([[8]]).tolist()
+    ['large']
     """
     with open(os.fspath(path), "rb") as file:
         try:
@@ -25,7 +62,7 @@ def load(path: "str | os.PathLike[str]") -> Any:
             raise ValueError(f"Cannot load {os.fspath(path)!r}: {reason}.") from None
 
 
-def _estimator_in(file: BinaryIO) -> Estimator:
+def _estimator_in(file: BinaryIO) -> Any:
     header, arrays = read_file(file)
     ours = _public_classes()
     reader = Reader(header["records"], arrays, lambda name: _find_class(name, ours))

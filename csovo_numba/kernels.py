@@ -25,6 +25,7 @@ import numpy as np
 
 from ._core.export import Exported as _Exported
 from ._embedding.rows import answer_rows as _answer_rows
+from ._help.glossary import glossary as _glossary
 from ._learners.linear import online_rule as _rule
 from ._reductions.transform import minimum_shift, mixture_weights, pair_weights, split
 from ._reductions.voting import soft_vote, vote
@@ -49,16 +50,54 @@ __all__ = [
     "vote",
 ]
 
+_describe_answering = _glossary("""
+exported : Exported
+    What a fitted model's `export()` returns.
+X : ndarray of shape (n_rows, n_features)
+    What the model's `encode(table)` returns. For a model without categories, that is just the unscaled numbers.
+allowed : ndarray of bool, default=None
+    Which answers may be given: a mask of shape (n_classes,) or (n_rows, n_classes). None allows all.
+""")
 
+_describe_training = _glossary("""
+X : ndarray of shape (n_rows, n_features)
+    The training rows.
+signed : ndarray of shape (n_rows, n_problems)
+    Each row's label as a sign and its weight as a size, as from `pair_weights`. Zero leaves the row out.
+order : ndarray of int
+    The positions of the rows to learn from, in turn. They may repeat.
+state : ndarray
+    What `new_state(n_problems, n_features)` returned. It is updated in place, and left whole after an error.
+""")
+
+
+@_describe_answering
 @_compiled()
 def predict(exported: _Exported, X: Array, out: Array, allowed: Array | None = None) -> None:
-    """Write to `out` (n,) the position of each row's answer among the model's `classes_`, or `decisions_`.
+    """Write the position of each row's answer among an exported model's `classes_`, or its `decisions_` if it has any.
 
-    `exported` comes from `model.export()`. X (n, n_features) is what `model.encode(table)` returns: for a model
-    without categories, just the unscaled numbers. `allowed` is a boolean mask, (n_classes,) or (n, n_classes).
+    Parameters
+    ----------
+    exported, X
+    out : ndarray of int of shape (n_rows,)
+        Receives the positions.
+    allowed
 
-    A row that cannot be answered raises ValueError, and it and the later rows get -1. Inside `prange` Numba may
-    lose that error and skip a thread's other calls, so fill `out` with -1 first, and check it afterwards.
+    Raises
+    ------
+    ValueError
+        If a row cannot be answered. It and the later rows get -1. Inside `prange` Numba may lose that error and skip a
+        thread's other calls, so fill `out` with -1 first, and check it afterwards.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from csovo_numba import CSOVO, kernels
+    >>> model = CSOVO().fit([[1], [5], [9]], ["low", "mid", "high"])
+    >>> out = np.empty(2, np.int64)
+    >>> kernels.predict(model.export(), np.array([[2.0], [8.0]]), out)
+    >>> model.classes_[out].tolist()
+    ['low', 'high']
     """
     if out.ndim != 1:
         raise ValueError("out must have one dimension, with a place for each row of X.")
@@ -66,11 +105,32 @@ def predict(exported: _Exported, X: Array, out: Array, allowed: Array | None = N
         _answer_rows(exported, X, allowed, out, None)
 
 
+@_describe_answering
 @_compiled()
 def scores(exported: _Exported, X: Array, out: Array, allowed: Array | None = None) -> None:
-    """As `predict`, but write to `out` (n, n_classes) every answer's score: highest for the one that is given.
+    """Write an exported model's score for every answer. The highest is that of the answer that it gives.
 
-    They are those of `decision_function`, which for two classes returns the second less the first.
+    Parameters
+    ----------
+    exported, X
+    out : ndarray of shape (n_rows, n_classes)
+        Receives the scores of `decision_function`. For two classes, that method returns the second less the first.
+    allowed
+
+    Raises
+    ------
+    ValueError
+        If a row cannot be answered.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from csovo_numba import CSOVO, kernels
+    >>> model = CSOVO().fit([[1], [5], [9]], ["low", "mid", "high"])
+    >>> X, out = np.array([[2.0], [8.0]]), np.empty((2, 3))
+    >>> kernels.scores(model.export(), X, out)
+    >>> np.array_equal(out, model.decision_function(X))
+    True
     """
     if out.ndim != 2:
         raise ValueError("out must have shape (n_rows, exported.n_classes).")
@@ -80,24 +140,77 @@ def scores(exported: _Exported, X: Array, out: Array, allowed: Array | None = No
 
 @_compiled(allocates=True)
 def new_state(n_problems: int, n_features: int) -> Array:
-    """The state of an untrained online learner: one float64 array, which you may copy or store."""
+    """The state of an untrained linear model, for `train_perceptron` or `train_sgd_svm`.
+
+    Parameters
+    ----------
+    n_problems : int
+        The number of two-class problems to learn side by side, such as the pairs of classes.
+    n_features : int
+        The number of columns of X.
+
+    Returns
+    -------
+    ndarray
+        One float64 array, which you may copy or store. `averaged_weights` reads the model from it.
+
+    Examples
+    --------
+    >>> from csovo_numba import kernels
+    >>> state = kernels.new_state(n_problems=3, n_features=2)
+    >>> state.dtype.name, bool(state.any())
+    ('float64', False)
+    """
     if n_problems < 1 or n_features < 1:
         raise ValueError("n_problems and n_features must be at least 1.")
     return np.zeros((n_problems + 1, 2 * (n_features + 1) + _rule.N_SCALARS))  # row 0 counts the rows seen
 
 
+@_describe_training
 @_compiled()
 def train_perceptron(X: Array, signed: Array, order: Array, state: Array) -> None:
-    """Update `state` by the weighted, averaged perceptron, for the rows of X (n, d) numbered in `order`.
+    """Train `state` on some rows, by the rule of `Perceptron`: the weighted, averaged perceptron.
 
-    `signed` (n, n_problems) holds each row's label as a sign and its weight as a size; zero is absent.
+    Parameters
+    ----------
+    X, signed, order, state
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from csovo_numba import kernels
+    >>> X, signed = np.array([[-1.0], [1.0]]), np.array([[-1.0], [1.0]])
+    >>> state, coef, intercept = kernels.new_state(1, 1), np.empty((1, 1)), np.empty(1)
+    >>> kernels.train_perceptron(X, signed, np.array([0, 1, 0, 1]), state)
+    >>> kernels.averaged_weights(state, coef, intercept)
+    >>> np.sign(X @ coef.T + intercept).tolist()
+    [[-1.0], [1.0]]
     """
     _train(X, signed, order, state, _rule.Rule(False, 0.0, 1.0, _rule.HEAVIEST))
 
 
+@_describe_training
 @_compiled()
 def train_sgd_svm(X: Array, signed: Array, order: Array, state: Array, alpha: float = 1e-5) -> None:
-    """As `train_perceptron`, by the rule of `SGDSVM`. Its rate suits features of about unit variance."""
+    """Train `state` on some rows, by the rule of `SGDSVM`. Its rate suits features of about unit variance.
+
+    Parameters
+    ----------
+    X, signed, order, state
+    alpha : float, default=1e-5
+        The strength of the penalty on the weights, from 0 to 1e6.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from csovo_numba import kernels
+    >>> X, signed = np.array([[-1.0], [1.0]]), np.array([[-1.0], [1.0]])
+    >>> state, coef, intercept = kernels.new_state(1, 1), np.empty((1, 1)), np.empty(1)
+    >>> kernels.train_sgd_svm(X, signed, np.array([0, 1, 0, 1]), state)
+    >>> kernels.averaged_weights(state, coef, intercept)
+    >>> np.sign(X @ coef.T + intercept).tolist()
+    [[-1.0], [1.0]]
+    """
     if not 0 <= alpha <= 1e6:
         raise ValueError("alpha must be from 0 to 1e6.")
     _train(X, signed, order, state, _rule.Rule(True, np.float64(alpha), _rule.PACE / (X.shape[1] + 1), _rule.HEAVIEST))
@@ -138,7 +251,28 @@ def _train(X: Array, signed: Array, order: Array, state: Array, rule: _rule.Rule
 
 @_compiled()
 def averaged_weights(state: Array, coef: Array, intercept: Array) -> None:
-    """Write the model that `state` holds to `coef` (n_problems, d) and `intercept` (n_problems,)."""
+    """Write the linear model that a state holds. Training can go on afterwards.
+
+    Parameters
+    ----------
+    state : ndarray
+        A state from `new_state`, trained by `train_perceptron` or `train_sgd_svm`.
+    coef : ndarray of shape (n_problems, n_features)
+        Receives each problem's weights.
+    intercept : ndarray of shape (n_problems,)
+        Receives each problem's bias.
+
+    Examples
+    --------
+    An untrained state holds the model that scores every row 0.
+
+    >>> import numpy as np
+    >>> from csovo_numba import kernels
+    >>> coef, intercept = np.empty((1, 2)), np.empty(1)
+    >>> kernels.averaged_weights(kernels.new_state(1, 2), coef, intercept)
+    >>> coef.tolist(), intercept.tolist()
+    ([[0.0, 0.0]], [0.0])
+    """
     n_problems, n_features = coef.shape
     _check_state(state, n_problems, n_features)
     if len(intercept) != n_problems:
@@ -156,7 +290,28 @@ def averaged_weights(state: Array, coef: Array, intercept: Array) -> None:
 
 @_compiled()
 def linear_scores(X: Array, coef: Array, intercept: Array, out: Array) -> None:
-    """Write `X @ coef.T + intercept` to `out` (n, n_problems). A model's `linear_weights()` fit here."""
+    """Write the margins of a linear model, `X @ coef.T + intercept`.
+
+    Parameters
+    ----------
+    X : ndarray of shape (n_rows, n_features)
+        The rows to score.
+    coef : ndarray of shape (n_problems, n_features)
+        Each problem's weights, from `averaged_weights` or from a model's `linear_weights()`.
+    intercept : ndarray of shape (n_problems,)
+        Each problem's bias.
+    out : ndarray of shape (n_rows, n_problems)
+        Receives the margins.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from csovo_numba import kernels
+    >>> out = np.empty((1, 1))
+    >>> kernels.linear_scores(np.array([[1.0, 2]]), np.array([[3.0, 4]]), np.array([0.5]), out)
+    >>> out.tolist()
+    [[11.5]]
+    """
     if coef.shape[1] != X.shape[1] or len(intercept) != len(coef) or out.shape != (len(X), len(coef)):
         raise ValueError("The shapes must be X (n, d), coef (p, d), intercept (p,) and out (n, p).")
     for row in range(len(X)):

@@ -22,23 +22,59 @@ from .._runtime.workers import Demand, Workers
 
 
 class BinaryLearner(Learner):
-    """The base of your own weighted binary learner: define `fit_problem` and `margins`.
+    """The base of your own learner of weighted two-class problems: define `fit_problem` and `margins`.
 
-    The object holds only settings, as the fields of a dataclass. What it learns is a dict of arrays, so models
-    over it can be saved. X is dense, finite and standardised, with categories and blanks already encoded.
+    The object holds only settings, as the fields of a dataclass. What it learns is a dict of arrays, so models over it
+    can be saved. The rows that it gets are dense, finite and standardised, with categories and blanks already encoded.
+    `extend.check` tests your class.
+
+    Examples
+    --------
+    >>> from csovo_numba import CSOVO, extend
+    >>> class WeightedSum(extend.BinaryLearner):
+    ...     def fit_problem(self, X, signed, rng):
+    ...         return {"direction": signed @ X}
+    ...     def margins(self, learnt, X):
+    ...         return X @ learnt["direction"]
+    >>> CSOVO(WeightedSum()).fit([[1], [2], [8], [9]], ["a", "a", "b", "b"]).predict([[3], [7]]).tolist()
+    ['a', 'b']
     """
 
     @abstractmethod
     def fit_problem(self, X: Array, signed: Array, rng: np.random.Generator) -> dict[str, Any]:
-        """Learn one problem, and return the result as a dict of arrays or numbers.
+        """Learn one weighted two-class problem.
 
-        X is float64 (n_rows, n_features). In `signed` (n_rows,) the sign is the label and the size the weight.
-        Both labels occur, and no weight is zero. Draw any random numbers from `rng`.
+        Parameters
+        ----------
+        X : ndarray of shape (n_rows, n_features)
+            The rows of this problem, in float64.
+        signed : ndarray of shape (n_rows,)
+            Each row's label as a sign, and its weight as a size. Both labels occur, and no weight is zero.
+        rng : numpy.random.Generator
+            The source of any random numbers that you need, so that fits repeat.
+
+        Returns
+        -------
+        dict of str to ndarray or number
+            All that was learnt.
         """
 
     @abstractmethod
     def margins(self, learnt: dict[str, Any], X: Array) -> Array:
-        """A score (n_rows,) for each row by itself, from what `fit_problem` returned: positive for the label +1."""
+        """Score new rows, each by itself.
+
+        Parameters
+        ----------
+        learnt : dict of str to ndarray or number
+            What `fit_problem` returned.
+        X : ndarray of shape (n_rows, n_features)
+            The rows to score, in float64.
+
+        Returns
+        -------
+        ndarray of shape (n_rows,)
+            A score for each row, positive for the label +1.
+        """
 
     @property
     def _abilities(self) -> Abilities:

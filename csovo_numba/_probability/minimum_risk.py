@@ -5,32 +5,47 @@ from typing import Any
 
 from .._core.job import Fitted, Job
 from .._core.model import Model
+from .._help.estimators import describe_settings
 from .deciding import RiskEstimator
 from .plan import RiskPlan
 from .risk import Risk
 
 
+@describe_settings
 @dataclass(eq=False, repr=False)
 class MinimumRisk(RiskEstimator):
     """Estimate each class's probability, and give the answer whose expected cost is least.
 
-    The columns of the cost matrix need not be classes: "refer to a person" is an answer like any other.
-    After per-example costs, the matrix is each class's mean cost, with a linear trend in the features where the
-    costs show one. If the learners are the default or include trees, forests add what that trend misses and, where
-    the class says little about the costs, estimate them directly.
+    The answers, which are the columns of the cost matrix, need not be classes: "refer to a person" is an answer like
+    any other. A fitted model takes new costs, and limits on its answers, without refitting.
+
+    After costs that differ from row to row, the matrix is each class's mean cost, with a linear trend in the features
+    where the costs show one. If the learners are the default or include trees, forests add what that trend misses and,
+    where the class says little about the costs, estimate them directly.
 
     Parameters
     ----------
-    learner : `Logistic`, `GradientBoosting` and outside classifiers with `predict_proba` give their own
-        probabilities, and those of `RandomForest` are calibrated out of bag. Any other learner is trained
-        one-versus-one, and calibrated on out-of-fold margins. A list of learners, ours or others', is combined in
-        that calibration, and an empty list gives the best constant answer.
-    n_folds, cv : the number of folds for calibration, or your own folds.
+    learner : learner, classifier or list of them, default=None
+        What estimates the probabilities. `Logistic`, `GradientBoosting` and other libraries' classifiers with
+        `predict_proba` give their own, and those of `RandomForest` are calibrated out of bag. Any other learner is
+        trained one-versus-one, and calibrated on the scores of held-out folds. A list of learners is combined in that
+        calibration, and an empty list gives the best constant answer. None picks a kernel machine or trees by the data.
+    cost_matrix, classes, categorical, standardize, n_jobs, random_state, verbose, executor, n_folds, cv
 
     Attributes
     ----------
-    classes_ : the true classes, which are the columns of `predict_proba`.
-    decisions_ : the answers, which are the columns of `expected_costs`, `decision_function` and `allowed`.
+    classes_ : ndarray of shape (n_classes,)
+        The true classes, in the order of the columns of `predict_proba`.
+    decisions_, n_features_in_, feature_names_in_, learner_, converged_
+
+    Examples
+    --------
+    >>> from csovo_numba import Logistic, MinimumRisk
+    >>> X, y = [[1], [2], [3], [7], [8], [9]], ["bad", "bad", "bad", "good", "good", "good"]
+    >>> costs = {"bad": {"accept": 10, "reject": 0, "review": 2}, "good": {"accept": 0, "reject": 10, "review": 2}}
+    >>> model = MinimumRisk(Logistic(), cost_matrix=costs).fit(X, y)
+    >>> model.predict([[0], [5], [10]]).tolist()
+    ['reject', 'review', 'accept']
     """
 
     def _given_learners(self) -> list[Any]:

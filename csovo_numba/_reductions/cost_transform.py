@@ -10,6 +10,7 @@ from .._core.learner import Trainer
 from .._core.regrets import Regrets
 from .._core.scorer import Scorer, check_scorer
 from .._features.batch import Batch
+from .._help.estimators import describe_settings
 from .._runtime.arrays import Array
 from .._runtime.memory import require_memory
 from .margins import all_margins
@@ -57,16 +58,33 @@ class Mixture(Wrapper, tag="mixture"):
         return Guarantee(statement, [f"label {label} missed" for label in classes.tolist()], shares)
 
 
+@describe_settings
 @dataclass(eq=False, repr=False)
 class CostTransform(BaseReduction):
-    """Shift each row's costs, split it into weighted labels, and train any weighted multiclass learner (Lin, 2014).
+    """Turn each row's costs into weighted labels, and train any weighted multiclass learner on those.
+
+    The costs are shifted and split as by `costs.mixture_weights`. Lin (2014) calls this training set expansion and
+    weighting (TSEW).
 
     Parameters
     ----------
-    learner : one of our reductions, such as `OneVsAll(SGDSVM())`; `Logistic`, which is multinomial here;
-        another of our learners, which is used one-versus-one; or another library's multiclass classifier.
-        Only the last is given copies of the rows.
-    blend : as for `CSOVO`.
+    learner : estimator, learner or classifier, default=None
+        What learns the weighted labels: one of this library's reductions, such as `OneVsAll(SGDSVM())`; `Logistic`,
+        `GradientBoosting` or `RandomForest`, which fit one multiclass model here; another of its learners, which is
+        used one-versus-one; or another library's multiclass classifier. Only the last is given copies of the rows. None
+        picks a kernel machine or trees by the data.
+    cost_matrix, classes, categorical, standardize, n_jobs, random_state, verbose, executor, blend
+
+    Attributes
+    ----------
+    classes_, n_features_in_, feature_names_in_, learner_, converged_
+
+    Examples
+    --------
+    >>> from csovo_numba import CostTransform, OneVsAll
+    >>> X, y = [[1], [1], [1], [9]] * 20, [0, 0, 1, 0] * 20
+    >>> CostTransform(OneVsAll(), cost_matrix=[[0, 1], [5, 0]]).fit(X, y).predict([[1], [9]]).tolist()
+    [1, 0]
     """
 
     _: KW_ONLY

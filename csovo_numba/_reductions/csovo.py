@@ -1,33 +1,72 @@
 """`CSOVO`: cost-sensitive one-versus-one."""
 
+from .._help.estimators import describe_reduction, describe_settings
 from .._runtime.arrays import Array
 from .incremental import PartialFit
 from .pairwise import Pairwise, vote_bound, vote_statement
 
 
+@describe_settings
 class CSOVO(Pairwise):
-    """Cost-sensitive one-versus-one (Lin, 2014).
+    """Cost-sensitive one-versus-one: each pair of classes learns which of the two is cheaper, and the pairs vote.
 
-    Each pair of classes learns which of the two is cheaper, from every row, weighted by the difference
-    of their costs. The pairs then vote. The cost above the cheapest class is at most the sum of the
-    pairs' weighted errors.
+    A pair learns from every row, weighted by the difference of its two costs. What a prediction costs above the
+    cheapest class is at most the sum of the pairs' weighted errors. With `blend=1` it is `OneVsOne`. The pairs grow
+    with the square of the classes, so beyond a few hundred classes use `FilterTree`.
 
     Parameters
     ----------
-    learner, cost_matrix, classes, categorical, standardize, n_jobs, random_state, verbose, executor :
-        see `docs/reference.md`.
-    blend : the share of 0/1 cost in training, from 0 (CSOVO) to 1 (`OneVsOne`).
-    voting : "hard" counts votes, and breaks ties by summed margin. "soft" divides each vote by confidence.
+    learner, cost_matrix, classes, categorical, standardize, n_jobs, random_state, verbose, executor, voting, blend
+
+    Attributes
+    ----------
+    classes_, n_features_in_, feature_names_in_, learner_, converged_
+
+    References
+    ----------
+    H.-T. Lin, "Reduction from cost-sensitive multiclass classification to one-versus-one binary classification", 2014.
+
+    Examples
+    --------
+    One in three web payments is a fraud. Missing one costs 20 and a false alarm 1, so it pays to stop them all.
+
+    >>> from csovo_numba import CSOVO
+    >>> X = {"channel": ["web", "web", "web", "shop"] * 20}
+    >>> y = ["ok", "ok", "fraud", "ok"] * 20
+    >>> costs = {"ok": {"ok": 0, "fraud": 1}, "fraud": {"ok": 20, "fraud": 0}}
+    >>> CSOVO(cost_matrix=costs).fit(X, y).predict({"channel": ["web", "shop"]}).tolist()
+    ['fraud', 'ok']
     """
 
     partial_fit = PartialFit()
 
+    @describe_reduction
     def pair_values(self, costs: Array) -> Array:
-        """The costs themselves."""
+        """The values that each pair compares, which here are the costs themselves.
+
+        Parameters
+        ----------
+        costs
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_classes)
+            The costs, unchanged.
+        """
         return costs
 
+    @describe_reduction
     def regret_bound(self, costs: Array, margins: Array) -> Array:
-        """The pairs' weighted errors; under soft votes, twice their weights times their confidence in the wrong."""
+        """The pairs' weighted errors; under soft votes, twice their weights times their confidence in the wrong.
+
+        Parameters
+        ----------
+        costs, margins
+
+        Returns
+        -------
+        shares
+        """
         return vote_bound(self, costs, margins, hard_factor=1)
 
     def _statement(self) -> str:

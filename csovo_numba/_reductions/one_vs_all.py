@@ -12,6 +12,8 @@ from .._core.round import Round
 from .._core.scorer import Scorer, check_scorer
 from .._features.batch import Batch
 from .._features.noise import draw_salts, row_noise
+from .._help.estimators import describe_settings
+from .._help.types import Voting
 from .._inputs import settings
 from .._inputs.table import Table
 from .._records.record import expect
@@ -69,18 +71,34 @@ class OneVsAllVote(Decoder, tag="one_vs_all_vote"):
         check_scorer(self.scorer, n_features, n_classes)
 
 
+@describe_settings
 @dataclass(eq=False, repr=False)
 class OneVsAll(BaseReduction):
-    """One-versus-all: each class learns to tell its rows from the rest, blind to the costs.
+    """One-versus-all: each class learns to tell its rows from the rest.
+
+    It ignores the costs in training, and is scored with them.
 
     Parameters
     ----------
-    voting : "soft" picks the class with the highest score. "hard" picks at random among the classes that
-        claim the row, or among all if none does; the draw depends only on the seed and the row.
+    learner, cost_matrix, classes, categorical, standardize, n_jobs, random_state, verbose, executor
+    voting : {"soft", "hard"}, default="soft"
+        "soft" picks the class with the highest score. "hard" picks at random among the classes that claim the row, or
+        among all if none does; the draw depends only on the seed and the row.
+
+    Attributes
+    ----------
+    classes_, n_features_in_, feature_names_in_, learner_, converged_
+
+    Examples
+    --------
+    >>> from csovo_numba import OneVsAll
+    >>> model = OneVsAll().fit([[1], [2], [5], [6], [9]], ["low", "low", "mid", "mid", "high"])
+    >>> model.predict([[1.5], [5.5], [10]]).tolist()
+    ['low', 'mid', 'high']
     """
 
     _: KW_ONLY
-    voting: str = "soft"
+    voting: Voting = "soft"
 
     _cost_blind: ClassVar[bool] = True
 

@@ -8,6 +8,8 @@ import numpy as np
 from .._core.regrets import Regrets
 from .._core.round import Round
 from .._features.batch import Batch
+from .._help.estimators import describe_reduction, describe_settings
+from .._help.types import Voting
 from .._inputs import settings
 from .._inputs.returned import as_returned
 from .._runtime.arrays import Array
@@ -18,36 +20,84 @@ from .transform import signed_pair_weights
 from .voting import VOTING, pair_scores
 
 
+@describe_settings
 @dataclass(eq=False, repr=False)
 class Pairwise(Reduction):
-    """The base of a reduction to pairs that vote, as `CSOVO` is: define `pair_values`, and maybe `regret_bound`.
+    """The base of your own method in which pairs of classes vote: define `pair_values`, and maybe `regret_bound`.
 
-    The problems are the pairs (0, 1), (0, 2), ..., (1, 2), ..., and the positive label is the first class.
-    Their weights are never stored, and the vote is compiled, so a fitted model can be exported.
+    `CSOVO` is such a method. The problems are the pairs (0, 1), (0, 2), ..., (1, 2), ..., and the positive label is the
+    first class. Their weights are never stored, and the vote is compiled, so a fitted model can be exported. In
+    training, `pair_values` is given the costs after `blend` is mixed in.
 
     Parameters
     ----------
-    voting : "hard" counts votes, and breaks ties by summed margin. "soft" divides each vote by confidence.
-    blend : the share of 0/1 cost in what `pair_values` is given in training.
+    learner, cost_matrix, classes, categorical, standardize, n_jobs, random_state, verbose, executor, voting, blend
+
+    Attributes
+    ----------
+    classes_, n_features_in_, feature_names_in_, learner_, converged_
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from csovo_numba import extend
+    >>> class RootCSOVO(extend.Pairwise):
+    ...     def pair_values(self, costs):
+    ...         return np.sqrt(costs)
+    >>> RootCSOVO().pose_problems(np.array([[0, 4, 9]])).tolist()
+    [[2.0, 3.0, 1.0]]
+    >>> RootCSOVO().fit([[1], [5], [9]], ["a", "b", "c"]).predict([[8]]).tolist()
+    ['c']
     """
 
     _: KW_ONLY
-    voting: str = "hard"
+    voting: Voting = "hard"
     blend: float = 0.0
 
+    @describe_reduction
     @abstractmethod
     def pair_values(self, costs: Array) -> Array:
-        """A value for each of the costs (n_rows, n_classes).
+        """Turn the costs into the values that the pairs compare.
 
-        Each pair learns which of its two classes has the lower value, weighted by the difference.
+        Parameters
+        ----------
+        costs
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_classes)
+            A value for each cost. Each pair learns which of its two classes has the lower value, weighted by the
+            difference.
         """
 
+    @describe_reduction
     def pose_problems(self, costs: Array) -> Array:
-        """The signed weights (n_rows, n_pairs): the second class's value less the first's."""
+        """The two-class problem of each pair of classes.
+
+        Parameters
+        ----------
+        costs
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_pairs)
+            The second class's value less the first's. The sign is the row's label, and the size its weight.
+        """
         return signed_pair_weights(self._values(np.asarray(costs, np.float64)))
 
+    @describe_reduction
     def class_scores(self, margins: Array, n_classes: int) -> Array:
-        """Each class's votes (n_rows, n_classes), given the margins (n_rows, n_pairs)."""
+        """Count the votes of the pairs.
+
+        Parameters
+        ----------
+        margins, n_classes
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_classes)
+            Each class's votes, by the rule `voting`. Two classes get plus and minus half of their one margin.
+        """
         margins = np.ascontiguousarray(margins, np.float64)
         return self._votes(Batch(margins), margins, n_classes, None)
 

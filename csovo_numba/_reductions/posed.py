@@ -16,6 +16,7 @@ from .._core.regrets import Regrets
 from .._core.round import Round
 from .._core.scorer import Scorer, check_scorer
 from .._features.batch import Batch
+from .._help.estimators import describe_reduction, describe_settings
 from .._inputs import settings
 from .._inputs.returned import as_returned
 from .._records.record import expect
@@ -27,39 +28,99 @@ from .reduction import BaseReduction
 _BOUND_RESTS_ON = ("pose_problems", "pair_values", "class_scores", "_train")
 
 
+@describe_settings
 class Reduction(BaseReduction):
     """The base of your own reduction: define `pose_problems` and `class_scores`, and maybe `regret_bound`.
 
-    Each of them gets a table, and must treat every row by itself, and alike in every call. Settings of your own
-    are the keyword-only fields of a dataclass. The functions may read those, and `random_state`, which for them
-    is always a whole number. All else, from reading tables to saving, is as for any estimator.
+    A reduction turns costs into weighted two-class problems, and the learners' scores back into a class. Each of your
+    functions gets a table, and must treat every row by itself, and alike in every call. Settings of your own are the
+    keyword-only fields of a dataclass. The functions may read those, and `random_state`, which for them is always a
+    whole number. Reading tables, fitting, predicting and saving are inherited. `extend.check` tests your class.
+
+    Parameters
+    ----------
+    learner, cost_matrix, classes, categorical, standardize, n_jobs, random_state, verbose, executor
+
+    Attributes
+    ----------
+    classes_, n_features_in_, feature_names_in_, learner_, converged_
+
+    Examples
+    --------
+    Each class learns whether it costs less than the row's mean.
+
+    >>> from csovo_numba import extend
+    >>> class BelowMean(extend.Reduction):
+    ...     def pose_problems(self, costs):
+    ...         return costs.mean(axis=1, keepdims=True) - costs
+    ...     def class_scores(self, margins, n_classes):
+    ...         return margins
+    >>> BelowMean().fit([[1], [5], [9]], ["a", "b", "c"]).predict([[8]]).tolist()
+    ['c']
     """
 
+    @describe_reduction
     @abstractmethod
     def pose_problems(self, costs: Array) -> Array:
-        """The signed weights (n_rows, n_problems) of the binary problems, given the costs (n_rows, n_classes).
+        """Turn the costs into weighted two-class problems.
 
-        The sign is the label, the size is the weight, and zero leaves the row out of that problem. The costs
-        are finite, and each row's least is 0. In training they are in units of a typical difference.
+        Parameters
+        ----------
+        costs
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_problems)
+            The signed weights. The sign is the label, the size is the weight, and zero leaves the row out of that
+            problem.
         """
 
+    @describe_reduction
     @abstractmethod
     def class_scores(self, margins: Array, n_classes: int) -> Array:
-        """The scores (n_rows, n_classes), given the learners' margins (n_rows, n_problems).
+        """Turn the learners' margins into a score for each class.
 
-        A margin of zero or more is the positive label. The first of the highest scores is the answer.
+        Parameters
+        ----------
+        margins, n_classes
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_classes)
+            The scores. The first of a row's highest is its prediction.
         """
 
+    @describe_reduction
     def regret_bound(self, costs: Array, margins: Array) -> Array | None:
-        """The most that the answer can cost above the cheapest: (n_rows,), or in shares (n_rows, n_problems).
+        """The most that the prediction can cost above the cheapest class.
 
-        Certificates show it, with the first line of its docstring. Without it they say that there is no
-        guarantee, as they do for a subclass that changes the method but does not restate the bound.
+        Certificates show it, with the first line of its docstring. Without it they say that there is no guarantee, as
+        they do for a subclass that changes the method but does not restate the bound.
+
+        Parameters
+        ----------
+        costs, margins
+
+        Returns
+        -------
+        ndarray of shape (n_rows,) or (n_rows, n_problems), or None
+            The bound for each row, whole or in a share for each problem. None, the default, states no bound.
         """
         return None
 
+    @describe_reduction
     def weighted_errors(self, costs: Array, margins: Array) -> Array:
-        """Each problem's weight where its margin has the wrong sign, and else 0: (n_rows, n_problems)."""
+        """What each two-class problem loses on each row. Most bounds are a multiple of this.
+
+        Parameters
+        ----------
+        costs, margins
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_problems)
+            The problem's weight where its margin has the wrong sign, and else 0.
+        """
         return weighted_errors(self._signed(np.asarray(costs, np.float64)), np.asarray(margins))
 
     @property

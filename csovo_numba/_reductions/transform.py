@@ -25,9 +25,25 @@ def _dearest(row: Array) -> float:
 
 @compiled()
 def minimum_shift(costs: Array, out: Array) -> None:
-    """Write to `out` (n,) the least amount that, added to a row of `costs` (n, K), makes it splittable.
+    """Write the least amount that must be added to each row of costs for it to split into weighted labels.
 
-    That is `(K - 1) * max(c) - sum(c)`.
+    For K costs c, that is `(K - 1) * max(c) - sum(c)` (Lin, 2014).
+
+    Parameters
+    ----------
+    costs : ndarray of shape (n_rows, n_classes)
+        What each prediction would cost for each row.
+    out : ndarray of shape (n_rows,)
+        Receives the shifts.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from csovo_numba import kernels
+    >>> out = np.empty(1)
+    >>> kernels.minimum_shift(np.array([[1.0, 0, 1, 2]]), out)
+    >>> out.tolist()
+    [2.0]
     """
     _check(costs, out, 1)
     for n in range(len(costs)):
@@ -40,9 +56,25 @@ def minimum_shift(costs: Array, out: Array) -> None:
 
 @compiled()
 def split(costs: Array, out: Array) -> None:
-    """Write to `out` (n, K) the weights q of the labels whose 0/1 costs add up to a row of `costs` (n, K).
+    """Write the weights of the labels whose 0/1 costs add up to each row of costs.
 
-    That is `sum(c) / (K - 1) - c`. Some are negative unless the row is splittable.
+    For K costs c, they are `sum(c) / (K - 1) - c` (Lin, 2014).
+
+    Parameters
+    ----------
+    costs : ndarray of shape (n_rows, n_classes)
+        What each prediction would cost for each row.
+    out : ndarray of shape (n_rows, n_classes)
+        Receives the weights. Some are negative if the row's `minimum_shift` is positive.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from csovo_numba import kernels
+    >>> out = np.empty((1, 4))
+    >>> kernels.split(np.array([[3.0, 2, 3, 4]]), out)
+    >>> out.tolist()
+    [[1.0, 2.0, 1.0, 0.0]]
     """
     _check(costs, out, costs.shape[1])
     for n in range(len(costs)):
@@ -55,7 +87,24 @@ def split(costs: Array, out: Array) -> None:
 
 @compiled()
 def mixture_weights(costs: Array, out: Array) -> None:
-    """Write to `out` (n, K) the split of each row of `costs` (n, K) after its minimum shift: `max(c) - c`."""
+    """Write the `split` of each row of costs c after its `minimum_shift`, which is `max(c) - c` (Lin, 2014).
+
+    Parameters
+    ----------
+    costs : ndarray of shape (n_rows, n_classes)
+        What each prediction would cost for each row.
+    out : ndarray of shape (n_rows, n_classes)
+        Receives the weights of the labels, which are never negative.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from csovo_numba import kernels
+    >>> out = np.empty((1, 4))
+    >>> kernels.mixture_weights(np.array([[1.0, 0, 1, 2]]), out)
+    >>> out.tolist()
+    [[1.0, 2.0, 1.0, 0.0]]
+    """
     _check(costs, out, costs.shape[1])
     for n in range(len(costs)):
         dearest = _dearest(costs[n])
@@ -65,10 +114,24 @@ def mixture_weights(costs: Array, out: Array) -> None:
 
 @compiled()
 def pair_weights(costs: Array, out: Array) -> None:
-    """Write to `out` (n, K (K - 1) / 2) CSOVO's signed weights for the rows of `costs` (n, K).
+    """Write CSOVO's signed weight for each row and each pair of classes.
 
-    Pairs run (0, 1), (0, 2), ..., (1, 2), ... The value for (i, j) is `c[j] - c[i]`: its size is the
-    weight, and it is positive when i is the cheaper class.
+    Parameters
+    ----------
+    costs : ndarray of shape (n_rows, n_classes)
+        What each prediction would cost for each row.
+    out : ndarray of shape (n_rows, n_classes * (n_classes - 1) / 2)
+        Receives `c[j] - c[i]` for each pair (i, j), in the order (0, 1), (0, 2), ..., (1, 2), ... Its size is the
+        weight, and it is positive when i is the cheaper class.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from csovo_numba import kernels
+    >>> out = np.empty((1, 3))
+    >>> kernels.pair_weights(np.array([[6.0, 0, 1]]), out)
+    >>> out.tolist()
+    [[-6.0, -5.0, 1.0]]
     """
     n_classes = costs.shape[1]
     _check(costs, out, n_pairs(n_classes))

@@ -9,11 +9,22 @@ import numpy as np
 
 from .._core.decoder import masked
 from .._features.batch import Batch
+from .._help.glossary import glossary
 from .._runtime.arrays import Array
 from .._runtime.compiler import compiled
 from .pairs import n_pairs
 
 VOTING = ("hard", "soft")
+
+_describe = glossary("""
+margins : ndarray of shape (n_rows, n_classes * (n_classes - 1) / 2)
+    A score for each pair of classes, in the order (0, 1), (0, 2), ..., (1, 2), ... Zero or more favours the
+    pair's first class.
+out : ndarray of shape (n_rows, n_classes)
+    Receives the votes.
+allowed : ndarray of bool of shape (n_rows, n_classes), default=None
+    If given, only games between allowed classes count, and the other classes score -inf.
+""")
 
 
 def pair_scores(batch: Batch, margins: Array, n_classes: int, voting: str, allowed: Array | None) -> Array:
@@ -39,13 +50,26 @@ def _check(margins: Array, out: Array) -> None:
         raise ValueError("margins must have shape (n, K (K - 1) / 2) for an out of shape (n, K).")
 
 
+@_describe
 @compiled()
 def vote(margins: Array, out: Array, allowed: Array | None = None) -> None:
-    """Write to `out` (n, K) each class's votes, given the `margins` (n, K (K - 1) / 2) of all pairs.
+    """Write each class's votes, given the margins of all pairs.
 
-    The summed margin is added too, scaled to less than a third of a vote, so the argmax is a most-voted
-    class and ties go to the more confident one. With a mask `allowed` (n, K), only games between
-    allowed classes count, and the other classes score -inf.
+    The summed margin is added too, scaled to less than a third of a vote. So the highest score is a most-voted class,
+    and ties go to the more confident one.
+
+    Parameters
+    ----------
+    margins, out, allowed
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from csovo_numba import kernels
+    >>> out = np.empty((1, 3))
+    >>> kernels.vote(np.array([[-1.0, 1, 1]]), out)
+    >>> out.round().astype(int).tolist()
+    [[1, 2, 0]]
     """
     _check(margins, out)
     if allowed is not None and allowed.shape != out.shape:
@@ -96,9 +120,24 @@ def confidence(margin: float) -> float:
     return (1.0 if margin >= 0 else small) / (1 + small)
 
 
+@_describe
 @compiled()
 def soft_vote(margins: Array, out: Array, allowed: Array | None = None) -> None:
-    """As `vote`, but each pair divides its vote by its confidence `1 / (1 + exp(-margin))`."""
+    """Write each class's votes, where each pair divides its vote by its confidence `1 / (1 + exp(-margin))`.
+
+    Parameters
+    ----------
+    margins, out, allowed
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from csovo_numba import kernels
+    >>> out = np.empty((1, 3))
+    >>> kernels.soft_vote(np.array([[0.0, 9, 9]]), out)
+    >>> out.round(2).tolist()
+    [[1.5, 1.5, 0.0]]
+    """
     _check(margins, out)
     if allowed is not None and allowed.shape != out.shape:
         raise ValueError("allowed must have the shape of out.")

@@ -1,7 +1,7 @@
 """`WeightedBinary`: two classes, one of which matters more."""
 
 from dataclasses import KW_ONLY, dataclass, replace
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 
@@ -11,6 +11,8 @@ from .._core.regrets import Regrets
 from .._core.round import Round
 from .._core.scorer import Scorer, check_scorer
 from .._features.batch import Batch
+from .._help.estimators import describe_settings
+from .._help.types import Label
 from .._inputs import settings
 from .._inputs.labels import positive_position, show
 from .._inputs.matrix import CostMatrix
@@ -76,25 +78,42 @@ def _require_binary(classes: Array) -> None:
         raise ValueError(f"Only binary classification is supported, but y has the classes {show(classes)}.")
 
 
+@describe_settings
 @dataclass(eq=False, repr=False)
 class WeightedBinary(BaseReduction):
-    """Binary classification in which missing a positive costs `alpha` and a false alarm costs 1.
+    """Two classes, where missing a positive costs `alpha` and a false alarm costs 1.
 
     Parameters
     ----------
-    alpha : a positive number, or "balanced" for the ratio of negatives to positives. With None the costs come
-        from `cost_matrix` or from `fit`, as for any estimator.
-    pos_label : the positive class. A number for `alpha` needs it, unless the labels are 0/1, -1/1 or booleans.
-    strategy : "weight" weights the rows. "subsample" drops cheap rows at random. "oversample" repeats dear ones,
-        as whole-number weights if the learner takes weights. "costing" lets several subsamples vote
+    learner, cost_matrix, classes, categorical, standardize, n_jobs, random_state, verbose, executor
+    alpha : float or "balanced", default=None
+        What a missed positive costs: a positive number, or "balanced" for the ratio of negatives to positives. With
+        None the costs come from `cost_matrix` or from `fit`.
+    pos_label : label, default=None
+        The positive class. A number for `alpha` needs it, unless the labels are 0/1, -1/1 or booleans.
+    strategy : {"weight", "subsample", "oversample", "costing"}, default="weight"
+        How the costs reach the learner. "weight" weights the rows. "subsample" drops cheap rows at random. "oversample"
+        repeats dear ones, as whole-number weights if the learner takes weights. "costing" lets several subsamples vote
         (Zadrozny, Langford and Abe, 2003).
-    n_estimators : the number of voters in costing.
+    n_estimators : int, default=11
+        The number of voters in costing.
+
+    Attributes
+    ----------
+    classes_, n_features_in_, feature_names_in_, learner_, converged_
+
+    Examples
+    --------
+    >>> from csovo_numba import WeightedBinary
+    >>> X, y = [[1], [1], [1], [9]] * 20, ["well", "well", "ill", "well"] * 20
+    >>> WeightedBinary(alpha=20, pos_label="ill").fit(X, y).predict([[1], [9]]).tolist()
+    ['ill', 'well']
     """
 
     _: KW_ONLY
-    alpha: float | str | None = None
-    pos_label: Any = None
-    strategy: str = "weight"
+    alpha: float | Literal["balanced"] | None = None
+    pos_label: Label | None = None
+    strategy: Literal["weight", "subsample", "oversample", "costing"] = "weight"
     n_estimators: int = 11
 
     _multiclass: ClassVar[bool] = False

@@ -1,9 +1,10 @@
-"""The guarantees of the reductions, as functions that return both sides. `docs/theory.md` has the proofs.
+"""The guarantees of the reductions, as functions that return both sides.
 
-The functions take one example, or a table with one a row, and any binary answers: these are *margins*,
-in which zero or more is the first class of a pair, or the left side of a node. Predictions come from the
-same code that fitted models use. `certificate` evaluates a fitted model's own guarantee on data, and
-`check_bound` tests a bound of your own.
+A guarantee bounds the *regret*, which is what a prediction costs above the cheapest class, by the mistakes of
+the two-class problems. The functions take one example, or a table with one a row, and any answers to those
+problems. These are *margins*, in which zero or more is the first class of a pair, or the left side of a node.
+Predictions come from the same code that fitted models use. `certificate` evaluates a fitted model's own
+guarantee on data, and `check_bound` tests a bound of your own.
 """
 
 from ._bounds import (

@@ -1,5 +1,7 @@
 """The two sides of each theorem."""
 
+from __future__ import annotations
+
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,6 +10,8 @@ from .. import costs as _costs
 from .. import sampling
 from .._core.decoder import Decoder
 from .._features.batch import Batch
+from .._help.theorems import describe_nodes, describe_pairs, describe_theorem
+from .._help.types import ArrayLike, LabelledLike, NumberOrArray, Voting
 from .._inputs import settings
 from .._inputs.numbers import as_finite_costs, as_numbers, as_weights, refuse
 from .._probability.risk import estimate_errors
@@ -25,10 +29,25 @@ from .._runtime.arrays import Array
 
 
 class Sides(NamedTuple):
-    """A bound says `left <= right`, and an identity `left == right`. Each is a number, or one for each row."""
+    """The two sides of a theorem. A bound says `left <= right`, and an identity `left == right`.
 
-    left: Any
-    right: Any
+    Attributes
+    ----------
+    left : float or ndarray of shape (n_rows,)
+        The left side: a number for one example, or one for each row of a table.
+    right : float or ndarray of shape (n_rows,)
+        The right side, in the same form.
+
+    Examples
+    --------
+    >>> from csovo_numba import theory
+    >>> sides = theory.csovo_bound(costs=[[0, 1, 1], [2, 0, 1]], margins=[[1, 1, -1], [1, 1, 1]])
+    >>> sides.left.tolist(), sides.right.tolist()
+    ([0.0, 2.0], [0.0, 3.0])
+    """
+
+    left: NumberOrArray
+    right: NumberOrArray
 
 
 def _values(name: str, given: Any, shape: tuple[int, ...]) -> Array:
@@ -68,15 +87,53 @@ def _width(margins: Any) -> int:
     return (as_numbers("margins", margins).shape or (0,))[-1]
 
 
-def cost_equivalence(costs: Any, prediction: Any) -> Sides:
-    """The cost of a prediction equals its weighted 0/1 error on the labels that the costs split into."""
+@describe_theorem
+def cost_equivalence(costs: ArrayLike, prediction: int | ArrayLike) -> Sides:
+    """The cost of a prediction equals its weighted error on the labels that the costs split into (Lin, 2014).
+
+    Parameters
+    ----------
+    costs
+    prediction : int or array-like of shape (n_rows,)
+        The number of the predicted class, counting from 0.
+
+    Returns
+    -------
+    Sides
+        The cost, and the weights in `costs.split` of all the other labels.
+
+    Examples
+    --------
+    >>> from csovo_numba import theory
+    >>> print(*theory.cost_equivalence([3, 2, 3, 4], prediction=1))
+    2.0 2.0
+    """
     case = _Case(costs)
     wrong = case.read(_costs.zero_one(case.n_classes, prediction), case.n_classes, "prediction (as 0/1 costs)")
     return case.sides(case.costs[wrong == 0], _costs.split(case.costs) * wrong)
 
 
-def mixture_entropy(costs: Any, shift: float) -> Any:
-    """The entropy, in nats, of the labels that `costs + shift` splits into. The minimum shift gives the least."""
+@describe_theorem
+def mixture_entropy(costs: ArrayLike, shift: float) -> NumberOrArray:
+    """The entropy of the weighted labels that `costs + shift` splits into. The minimum shift gives the least.
+
+    Parameters
+    ----------
+    costs
+    shift : float
+        What is added to every cost. It must be at least `costs.minimum_shift`, and more for constant costs.
+
+    Returns
+    -------
+    float or ndarray of shape (n_rows,)
+        The entropy, in nats.
+
+    Examples
+    --------
+    >>> from csovo_numba import theory
+    >>> [round(float(theory.mixture_entropy([1, 0, 1, 2], shift)), 2) for shift in (2, 5)]
+    [1.04, 1.32]
+    """
     case = _Case(costs)
     excess = settings.number("shift", shift) - _costs.minimum_shift(case.costs)
     weights = _costs.mixture_weights(case.costs) + excess[:, None] / (case.n_classes - 1)
@@ -86,15 +143,54 @@ def mixture_entropy(costs: Any, shift: float) -> Any:
     return case.sides(excess, -chances * np.log(np.where(chances > 0, chances, 1))).right
 
 
-def pair_losses(costs: Any, margins: Any) -> Array:
-    """For each pair, what its answer costs above the cheaper of its two classes."""
+@describe_theorem
+@describe_pairs
+def pair_losses(costs: ArrayLike, margins: ArrayLike) -> Array:
+    """For each pair, what the class that it picks costs above the cheaper of its two.
+
+    Parameters
+    ----------
+    costs
+    margins
+
+    Returns
+    -------
+    ndarray of shape (n_pairs,) or (n_rows, n_pairs)
+        The difference of the pair's costs where it is wrong, and else 0.
+
+    Examples
+    --------
+    >>> from csovo_numba import theory
+    >>> theory.pair_losses([0, 1, 4], margins=[-1, -1, -1]).tolist()
+    [1.0, 4.0, 3.0]
+    """
     case = _Case(costs)
     margins = case.read(margins, n_pairs(case.n_classes))
     return weighted_errors(transform.signed_pair_weights(case.costs), margins).reshape(*case.lead, -1)
 
 
-def transformation_identity(costs: Any, margins: Any) -> Sides:
-    """Weighted one-versus-one's loss on the transformed costs equals CSOVO's plus a term free of the answers."""
+@describe_theorem
+@describe_pairs
+def transformation_identity(costs: ArrayLike, margins: ArrayLike) -> Sides:
+    """One-versus-one on the transformed costs loses what CSOVO does, plus a constant (Lin, 2014).
+
+    Parameters
+    ----------
+    costs
+    margins
+
+    Returns
+    -------
+    Sides
+        Weighted one-versus-one's loss on `costs.mixture_weights`, and the `pair_losses` plus a term that does not
+        depend on the margins.
+
+    Examples
+    --------
+    >>> from csovo_numba import theory
+    >>> print(*theory.transformation_identity([0, 1, 4], margins=[-1, 1, 1]))
+    4.0 4.0
+    """
     case = _Case(costs)
     margins = case.read(margins, n_pairs(case.n_classes))
     weights = _costs.mixture_weights(case.costs)
@@ -111,40 +207,152 @@ def _pairwise(costs: Any, margins: Any, method: CSOVO | WeightedAllPairs) -> Sid
     return case.sides(regret, method.regret_bound(case.costs, margins))
 
 
-def csovo_bound(costs: Any, margins: Any, constant: float = 1.0) -> Sides:
-    """The vote's cost above the cheapest class, against `constant` times the pairs' losses.
+@describe_theorem
+@describe_pairs
+def csovo_bound(costs: ArrayLike, margins: ArrayLike, constant: float = 1.0) -> Sides:
+    """The regret of CSOVO's vote is at most the sum of the pairs' losses.
 
-    The published constant is 2, and the sharp one is 1.
+    Parameters
+    ----------
+    costs
+    margins
+    constant : float, default=1.0
+        The factor of the right side. The one that Lin (2014) published is 2, and the sharp one is 1.
+
+    Returns
+    -------
+    Sides
+        The regret, and `constant` times the sum of the `pair_losses`.
+
+    Examples
+    --------
+    One wrong pair decides the vote, so the bound is met exactly.
+
+    >>> from csovo_numba import theory
+    >>> print(*theory.csovo_bound([0, 1, 1], margins=[-1, 1, 1]))
+    1.0 1.0
     """
     left, right = _pairwise(costs, margins, CSOVO())
     return Sides(left, settings.number("constant", constant) * right)
 
 
-def soft_vote_bound(costs: Any, margins: Any) -> Sides:
-    """The soft vote's regret, against twice the pairs' weights times their confidence in the dearer class."""
+@describe_theorem
+@describe_pairs
+def soft_vote_bound(costs: ArrayLike, margins: ArrayLike) -> Sides:
+    """The bound on the regret of `CSOVO(voting="soft")`, which the bound for hard votes does not cover.
+
+    Parameters
+    ----------
+    costs
+    margins
+
+    Returns
+    -------
+    Sides
+        The regret, and twice the sum of the pairs' weights times their confidence in the dearer class.
+
+    Examples
+    --------
+    >>> from csovo_numba import theory
+    >>> print(*theory.soft_vote_bound([1, 0], margins=[0]))
+    1.0 1.0
+    """
     return _pairwise(costs, margins, CSOVO(voting="soft"))
 
 
-def wap_values(costs: Any) -> Array:
-    """The values whose differences are WAP's weights: (1, 0, 1, 4/3) for (1, 0, 1, 2)."""
+@describe_theorem
+def wap_values(costs: ArrayLike) -> Array:
+    """The values whose differences are the weights of `WeightedAllPairs`.
+
+    Parameters
+    ----------
+    costs
+
+    Returns
+    -------
+    ndarray of the same shape
+        The values. They start at 0 and, going up the sorted costs, the r-th rise is divided by r.
+
+    Examples
+    --------
+    >>> from csovo_numba import theory
+    >>> theory.wap_values([1, 0, 1, 2]).round(2).tolist()
+    [1.0, 0.0, 1.0, 1.33]
+    """
     case = _Case(costs)
     return transform.wap_values(case.costs).reshape(*case.lead, -1)
 
 
-def wap_bound(costs: Any, margins: Any) -> Sides:
-    """The vote's regret, against twice the pairs' losses under WAP's weights."""
+@describe_theorem
+@describe_pairs
+def wap_bound(costs: ArrayLike, margins: ArrayLike) -> Sides:
+    """The regret of `WeightedAllPairs` is at most twice its pairs' weighted errors (Beygelzimer et al., 2005).
+
+    Parameters
+    ----------
+    costs
+    margins
+
+    Returns
+    -------
+    Sides
+        The regret, and twice the sum of the pairs' losses under `wap_values`.
+
+    Examples
+    --------
+    >>> from csovo_numba import theory
+    >>> print(*theory.wap_bound([0, 1, 1], margins=[-1, 1, 1]))
+    1.0 2.0
+    """
     return _pairwise(costs, margins, WeightedAllPairs())
 
 
-def one_vs_one_bound(y: Any, margins: Any) -> Sides:
-    """The vote's error for the class number `y`, against the number of its own pairs that are wrong."""
+@describe_theorem
+@describe_pairs
+def one_vs_one_bound(y: int | ArrayLike, margins: ArrayLike) -> Sides:
+    """The vote of `OneVsOne` is wrong only if a pair of the true class is wrong.
+
+    Parameters
+    ----------
+    y
+    margins
+
+    Returns
+    -------
+    Sides
+        The error, 0 or 1, and the number of the true class's own pairs that are wrong.
+
+    Examples
+    --------
+    >>> from csovo_numba import theory
+    >>> print(*theory.one_vs_one_bound(0, margins=[-1, -1, 1]))
+    1.0 2.0
+    """
     return csovo_bound(_costs.zero_one(max(2, n_classes_of(_width(margins))), y), margins)
 
 
-def one_vs_all_bound(y: Any, margins: Any, voting: str = "soft") -> Sides:
-    """The error, against the number e of wrong answers; here a positive margin claims the row.
+@describe_theorem
+def one_vs_all_bound(y: int | ArrayLike, margins: ArrayLike, voting: Voting = "soft") -> Sides:
+    """The error of `OneVsAll` is at most the number e of its K classifiers that are wrong.
 
-    With `voting="hard"`, the *expected* error under random ties, against `e (K - 1) / K`.
+    Parameters
+    ----------
+    y
+    margins : array-like of shape (n_classes,) or (n_rows, n_classes)
+        A score for each class. A positive one claims the row.
+    voting : {"soft", "hard"}, default="soft"
+        "soft" picks the highest score, and "hard" breaks ties among the claims at random.
+
+    Returns
+    -------
+    Sides
+        The error, and e. With "hard", the *expected* error, and `e * (K - 1) / K`.
+
+    Examples
+    --------
+    >>> from csovo_numba import theory
+    >>> print(*theory.one_vs_all_bound(1, margins=[-0.1, -0.2, -0.9]))
+    1.0 1.0
     """
     case = _Case(_costs.zero_one(max(2, _width(margins)), y))
     margins = case.read(margins, case.n_classes)
@@ -164,26 +372,104 @@ def _descent(costs: Any, margins: Any, hierarchy: Any, theorem: str) -> Sides:
     return case.sides(case.regret(decoder, margins), decoder.shares(case.costs, margins))
 
 
-def label_tree_bound(y: Any, margins: Any, hierarchy: Any = None) -> Sides:
-    """The tree's error, against the wrong nodes on the path to `y`.
+@describe_theorem
+@describe_nodes
+def label_tree_bound(y: int | ArrayLike, margins: ArrayLike, hierarchy: LabelledLike | None = None) -> Sides:
+    """`LabelTree` is wrong only if a node on the path to the true class is wrong.
 
-    There is one margin for each node: lower nodes first, and from left to right within a height.
+    Parameters
+    ----------
+    y
+    margins
+    hierarchy
+
+    Returns
+    -------
+    Sides
+        The error, 0 or 1, and the number of wrong nodes on that path.
+
+    Examples
+    --------
+    >>> from csovo_numba import theory
+    >>> print(*theory.label_tree_bound(0, margins=[-1, -1], hierarchy=[[0, 1], 2]))
+    1.0 2.0
     """
     return _descent(_costs.zero_one(max(2, _width(margins) + 1), y), margins, hierarchy, "label_tree")
 
 
-def cost_tree_identity(costs: Any, margins: Any, hierarchy: Any = None) -> Sides:
-    """The tree's regret equals the weights of the wrong nodes on the predicted path."""
+@describe_theorem
+@describe_nodes
+def cost_tree_identity(costs: ArrayLike, margins: ArrayLike, hierarchy: LabelledLike | None = None) -> Sides:
+    """The regret of `CostTree` equals the weights of the wrong nodes on the predicted path.
+
+    Parameters
+    ----------
+    costs
+    margins
+    hierarchy
+
+    Returns
+    -------
+    Sides
+        The regret, and the sum of those weights. A node's weight is the gap between its sides' least costs.
+
+    Examples
+    --------
+    >>> from csovo_numba import theory
+    >>> print(*theory.cost_tree_identity([0, 1, 4], margins=[-1, -1], hierarchy=[[0, 1], 2]))
+    4.0 4.0
+    """
     return _descent(costs, margins, hierarchy, "cost_tree")
 
 
-def filter_tree_bound(costs: Any, margins: Any, hierarchy: Any = None) -> Sides:
-    """The tree's regret, against the weights of the wrong nodes above a cheapest class."""
+@describe_theorem
+@describe_nodes
+def filter_tree_bound(costs: ArrayLike, margins: ArrayLike, hierarchy: LabelledLike | None = None) -> Sides:
+    """The regret of `FilterTree` is at most the weights of the wrong nodes above a cheapest class.
+
+    Parameters
+    ----------
+    costs
+    margins
+    hierarchy
+
+    Returns
+    -------
+    Sides
+        The regret, and the sum of those weights. A node's weight is the difference in cost of the two classes that
+        reach it.
+
+    Examples
+    --------
+    >>> from csovo_numba import theory
+    >>> print(*theory.filter_tree_bound([0, 4, 1], margins=[-1, -1], hierarchy=[[0, 1], 2]))
+    1.0 4.0
+    """
     return _descent(costs, margins, hierarchy, "filter_tree")
 
 
-def all_pairs_filter_tree_bound(costs: Any, margins: Any, hierarchy: Any = None) -> Sides:
-    """The same for a knockout played with one margin for each pair (i, j), i < j; zero goes to the lower class."""
+@describe_theorem
+@describe_pairs
+def all_pairs_filter_tree_bound(costs: ArrayLike, margins: ArrayLike, hierarchy: LabelledLike | None = None) -> Sides:
+    """The regret of `AllPairsFilterTree` is at most the weights of the wrong games above a cheapest class.
+
+    Parameters
+    ----------
+    costs
+    margins
+    hierarchy
+
+    Returns
+    -------
+    Sides
+        The regret, and the sum of those weights. A game's weight is the difference in cost of its two classes.
+
+    Examples
+    --------
+    >>> from csovo_numba import theory
+    >>> print(*theory.all_pairs_filter_tree_bound([0, 4, 1], margins=[-1, 1, -1], hierarchy=[[0, 1], 2]))
+    1.0 4.0
+    """
     case = _Case(costs)
     tree = case.tree(hierarchy)
     margins = case.read(margins, n_pairs(case.n_classes))
@@ -196,10 +482,30 @@ def all_pairs_filter_tree_bound(costs: Any, margins: Any, hierarchy: Any = None)
     return case.sides(case.regret(decoder, margins), decoder.shares(case.costs, margins))
 
 
-def secoc_bound(costs: Any, margins: Any) -> Sides:
-    """The squared regret, against `16 S R + 2 S^2 / T^2`, for costs of zero or more.
+@describe_theorem
+def secoc_bound(costs: ArrayLike, margins: ArrayLike) -> Sides:
+    """The bound on the squared regret of `SECOC`, for costs of zero or more.
 
-    The margins run over code rows 1, 2, ..., and within each over the T thresholds; zero or more is "above".
+    It is that of Langford and Beygelzimer (2005), with a further term for the spacing of the thresholds.
+
+    Parameters
+    ----------
+    costs
+    margins : array-like of shape (n_problems,) or (n_rows, n_problems)
+        The scores for the rows 1, 2, ... of the Hadamard code, and within each for its T thresholds. Zero or more is
+        "above". The code's length, with its row 0, is the number of classes rounded up to a power of two.
+
+    Returns
+    -------
+    Sides
+        The squared regret, and `16 S R + 2 S^2 / T^2`, where S is the sum of the costs and R the problems' mean
+        weighted error.
+
+    Examples
+    --------
+    >>> from csovo_numba import theory
+    >>> print(*theory.secoc_bound([0, 1], margins=[1, 1]))
+    1.0 4.5
     """
     case = _Case(costs)
     refuse("costs", case.costs < 0, "a negative cost")
@@ -209,18 +515,55 @@ def secoc_bound(costs: Any, margins: Any) -> Sides:
     return case.sides(regret**2, squared_shares(case.costs, margins))
 
 
-def minimum_risk_bound(costs: Any, estimates: Any) -> Sides:
-    """The regret of the least estimated cost, against the errors of two estimates: its own and the cheapest's."""
+@describe_theorem
+def minimum_risk_bound(costs: ArrayLike, estimates: ArrayLike) -> Sides:
+    """The regret of picking the least estimated cost is at most the errors of two estimates.
+
+    Parameters
+    ----------
+    costs
+    estimates : array-like of the same shape
+        The estimated costs.
+
+    Returns
+    -------
+    Sides
+        The regret, and how far the picked class was underestimated plus how far the cheapest was overestimated.
+
+    Examples
+    --------
+    >>> from csovo_numba import theory
+    >>> print(*theory.minimum_risk_bound([0, 3], estimates=[2, 1]))
+    3.0 4.0
+    """
     case = _Case(costs)
     estimates = case.read(estimates, case.n_classes, "estimates")
     return case.sides(case.regret_of(estimates.argmin(axis=1)), estimate_errors(case.costs, estimates))
 
 
-def sampling_identity(weights: Any, wrong: Any) -> Sides:
-    """A classifier's mean weighted error equals the mean weight times its error rate after rejection sampling.
+def sampling_identity(weights: ArrayLike, wrong: ArrayLike) -> Sides:
+    """A classifier's mean weighted error equals the mean weight times its error rate after `sampling.costing`.
 
-    The arguments have a value for each row of a data set. With weight alpha on positives and 1 on negatives
-    this is the subsampling theorem, whose factor is `alpha p + 1 - p`, and only at most alpha.
+    This is the theorem of Zadrozny, Langford and Abe (2003). With weight alpha on a share p of positives and 1 on
+    negatives it is the subsampling theorem, whose factor is `alpha p + 1 - p`, and only at most alpha.
+
+    Parameters
+    ----------
+    weights : array-like of shape (n_rows,)
+        The weight of each row of a data set.
+    wrong : array-like of shape (n_rows,)
+        1 for each row on which the classifier is wrong, and else 0.
+
+    Returns
+    -------
+    Sides
+        The mean weighted error, and the mean weight times the error rate on the distribution of the kept rows.
+
+    Examples
+    --------
+    >>> from csovo_numba import theory
+    >>> theory.sampling_identity(weights=[4, 2, 1, 1], wrong=[1, 0, 0, 1])
+    Sides(left=1.25, right=1.25)
     """
     weights = as_weights(weights, None, "weights")
     wrong = _values("wrong", wrong, weights.shape)

@@ -18,7 +18,26 @@ _ROUNDING = 1e-11  # of the dearest cost
 
 
 class Case(NamedTuple):
-    """One example and one outcome of its binary problems, with the two sides of the claim."""
+    """One example and one outcome of its two-class problems, with the two sides of the claim. A `Verdict` holds it.
+
+    Attributes
+    ----------
+    costs : tuple of float
+        What each prediction would cost. The least is 0.
+    margins : tuple of float
+        The score of each two-class problem.
+    left : float
+        The left side of the claim.
+    right : float
+        The right side, before it is multiplied by the constant.
+
+    Examples
+    --------
+    >>> from csovo_numba import CSOVO, theory
+    >>> case = theory.check_bound(CSOVO(), 0.5, n_classes=[2], n_random=0).counterexample
+    >>> case.left, case.right
+    (1.0, 1.0)
+    """
 
     costs: tuple[float, ...]
     margins: tuple[float, ...]

@@ -1,13 +1,16 @@
 """Testing a conjectured bound."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 
+from .._help.types import ArrayLike
 from .._inputs import settings
-from .._runtime.arrays import Seed
+from .._reductions.posed import Reduction
+from .._runtime.arrays import Array, Seed
 from ._cases import STRONG, WEAK, Case, Tried, climbed, enumerated, n_enumerated, shrunk, size_of, smallest_of
 from ._claims import Claim, as_claim
 
@@ -16,17 +19,33 @@ _DEAREST = 3
 
 @dataclass(frozen=True, repr=False)
 class Verdict:
-    """What `check_bound` found. Print it.
+    """What `check_bound` found. Print it for a summary.
 
     Attributes
     ----------
-    claim : the claim, in words.
-    counterexample : the smallest case found that breaks it, or None. It has `costs`, `margins`, `left` and `right`.
-    best_constant : the least constant with which all the cases hold; inf if none will do.
-    tightest : the smallest case that needs this constant; None if the left side was never positive.
-    enumerated : for each number of classes, the largest whole cost up to which all cases were tried; 0 for none.
-    n_random : the number of random cases that were tried for each number of classes.
-    proved_for : the numbers of classes for which the claim is proved, for all real costs and margins.
+    claim : str
+        The claim, in words.
+    counterexample : Case or None
+        The smallest case found that breaks the claim. It has `costs`, `margins`, `left` and `right`.
+    best_constant : float
+        The least constant with which all the cases hold; inf if none will do.
+    tightest : Case or None
+        The smallest case that needs this constant; None if the left side was never positive.
+    enumerated : dict of int to int
+        For each number of classes, the largest whole cost up to which all cases were tried; 0 for none.
+    n_random : int
+        The number of random cases that were tried for each number of classes.
+    proved_for : tuple of int
+        The numbers of classes for which the claim is proved, for all real costs and margins.
+    holds : bool
+        Whether no counterexample was found.
+
+    Examples
+    --------
+    >>> from csovo_numba import CSOVO, theory
+    >>> verdict = theory.check_bound(CSOVO(), n_classes=[2, 3], n_random=0)
+    >>> verdict.holds, verdict.best_constant, verdict.proved_for
+    (True, 1.0, (2, 3))
     """
 
     claim: str
@@ -39,7 +58,13 @@ class Verdict:
 
     @property
     def holds(self) -> bool:
-        """Whether no counterexample was found. Outside `proved_for`, that is evidence and no more."""
+        """Whether the claim survived. Outside `proved_for`, that is evidence and no more.
+
+        Returns
+        -------
+        bool
+            True if no counterexample was found.
+        """
         return self.counterexample is None
 
     def __repr__(self) -> str:
@@ -85,10 +110,10 @@ class _Findings:
 
 
 def check_bound(
-    claim: Any,
+    claim: Reduction | Callable[[Array, Array], ArrayLike],
     constant: float = 1.0,
     *,
-    bound: Callable[..., Any] | None = None,
+    bound: Callable[[Array, Array], ArrayLike | None] | None = None,
     n_problems: Callable[[int], int] | None = None,
     n_classes: Iterable[int] = (2, 3, 4, 5, 6),
     most_cases: int = 1_000_000,
@@ -97,25 +122,39 @@ def check_bound(
 ) -> Verdict:
     """Test the conjecture `left <= constant * right`, on every small case and then on random ones.
 
-    For each number of classes it tries every outcome of the binary problems with all 0/1 costs, and then with
-    whole costs up to 2 and 3. A random climb towards the largest ratio follows. Every row's least cost is 0.
+    For each number of classes it tries every outcome of the two-class problems with all 0/1 costs, and then with whole
+    costs up to 2 and 3. A random climb towards the largest ratio follows. Every row's least cost is 0.
 
     Parameters
     ----------
-    claim : an `extend.Reduction`, such as `CSOVO()`. The left side is then its regret, and the right side the sum
-        of its weighted errors. Or a function of costs and margins, both tables, that returns the two sides for each
-        row, such as `filter_tree_bound`.
-    constant : the conjectured factor. The best one is reported whether or not this one holds.
-    bound : for a reduction, another right side: a function of costs and margins, such as its `regret_bound`.
-    n_problems : for a function, the number of margins as a function of the number of classes; by default the pairs.
-    n_classes : the numbers of classes to try.
-    most_cases : an enumeration of more cases than this is left out, and the verdict says so.
-    n_random : the random cases for each number of classes, rounded up to whole rounds of 200.
+    claim : extend.Reduction or callable
+        A reduction, such as `CSOVO()`. The left side is then what its prediction costs above the cheapest class, and
+        the right side the sum of its weighted errors. Or a function of costs and margins, both tables, that returns the
+        two sides for each row, such as `filter_tree_bound`.
+    constant : float, default=1.0
+        The conjectured factor. The best one is reported whether or not this one holds.
+    bound : callable, default=None
+        For a reduction, another right side: a function of costs and margins, such as its `regret_bound`.
+    n_problems : callable, default=None
+        For a function, the number of margins as a function of the number of classes. None is one for each pair.
+    n_classes : iterable of int, default=(2, 3, 4, 5, 6)
+        The numbers of classes to try.
+    most_cases : int, default=1_000_000
+        An enumeration of more cases than this is left out, and the verdict says so.
+    n_random : int, default=20_000
+        The random cases for each number of classes, rounded up to whole rounds of 200.
+    random_state : int or NumPy random generator, default=None
+        The seed of the random cases. None is the seed 0.
+
+    Returns
+    -------
+    Verdict
+        Whether the claim `holds`, its smallest `counterexample`, the `best_constant`, and what was covered.
 
     Examples
     --------
-    >>> from csovo_numba import WeightedAllPairs
-    >>> verdict = check_bound(WeightedAllPairs(), 1)
+    >>> from csovo_numba import WeightedAllPairs, theory
+    >>> verdict = theory.check_bound(WeightedAllPairs(), 1, n_classes=[2, 3])
     >>> verdict.holds, verdict.best_constant, verdict.counterexample.costs
     (False, 2.0, (1.0, 0.0, 0.0))
     """

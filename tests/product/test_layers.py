@@ -11,6 +11,7 @@ from common import run
 PACKAGE = Path(cs.__file__).parent
 LAYERS = [
     "_runtime",
+    "_help",
     "_records",
     "_inputs",
     "_features",

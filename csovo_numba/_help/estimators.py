@@ -1,0 +1,105 @@
+"""The settings, attributes and arguments that the estimators share."""
+
+from .glossary import glossary
+
+describe_settings = glossary("""
+learner : learner or classifier, default=None
+    What learns the two-class problems that the method poses. It is one of this library's learners, such as
+    `KernelSVM()`, `GradientBoosting()` or `SGDSVM()`, or any classifier with `fit` and `predict`. None picks a
+    kernel machine or trees, by a look at the data and a trial on held-out rows; sparse X of more than 1,024
+    columns gets `SGDSVM()`.
+cost_matrix : array-like, nested dict or data frame, default=None
+    What each prediction costs for each true class, as `cost_matrix[true][predicted]`. A dict or a frame is read
+    by its labels, and a bare array follows `classes`. Extra columns, such as "review", are further answers that
+    the model may give. None charges 1 for every mistake, unless `fit` is given `costs`.
+classes : array-like, default=None
+    The labels, in the order of a bare cost matrix or of the columns of `costs`. By default they come from
+    labelled costs, or else are the sorted labels of `y`.
+categorical : list of str or int, default=None
+    The names or positions of the columns whose numbers are codes for categories. Text columns need not be
+    listed.
+standardize : bool, default=True
+    Whether to put the columns of numbers on one scale: zero mean and unit variance, with heavy tails tamed, or
+    for sparse X a largest size of 1.
+n_jobs : int, default=None
+    The number of threads. None and -1 use all usable cores, but another library's classifier gets threads only
+    if you set this. It never changes the result.
+random_state : int or NumPy random generator, default=None
+    The seed of every random choice. None is the seed 0, so fits repeat.
+verbose : bool, default=False
+    Whether to print progress, the time left and any compiling to standard error.
+executor : concurrent.futures.Executor, default=None
+    Other processes or machines on which to fit blocks of two-class problems, or folds. For Dask, pass
+    `client.get_executor()`.
+voting : {"hard", "soft"}, default="hard"
+    With "hard", each pair of classes casts one vote, and ties go to the larger summed margin. With "soft", each
+    pair divides its vote by how confident it is.
+blend : float, default=0.0
+    How much of the plain error rate is mixed into the costs in training. At 0 the model trains on your costs,
+    and at 1 it treats all mistakes alike.
+hierarchy : nested lists or dicts of labels, default=None
+    The tree of classes, such as `[["cat", "dog"], "fish"]`. A group of more than two is halved, in order. None
+    is a balanced tree over `classes_`.
+n_folds : int, default=5
+    The number of stratified folds of the cross-validation. Classes may have fewer rows than that.
+cv : int, splitter, list of (train, test) rows or array-like, default=None
+    Your own folds, in place of `n_folds`: their number, a scikit-learn splitter, the splits themselves, or a
+    fold number for each row, where -1 is never held out. Every inner step follows them. Splits in time order
+    work, though their first rows are never held out.
+classes_ : ndarray of shape (n_classes,)
+    The labels that can be predicted, in the order of the columns of `decision_function` and `allowed`.
+decisions_ : ndarray of shape (n_decisions,)
+    The answers that can be given, in the order of the columns of `expected_costs`, `decision_function` and
+    `allowed`.
+n_features_in_ : int
+    The number of columns of X in training.
+feature_names_in_ : ndarray of shape (n_features_in_,)
+    The names of those columns. It is set only if they had names.
+learner_ : learner or classifier
+    The settings of the learner that was used: yours, or the one that was picked.
+converged_ : bool
+    False if a solver stopped at its iteration cap, which also gives a `ConvergenceWarning`.
+""")
+
+describe_data = glossary("""
+X : table of shape (n_rows, n_features)
+    An array, a SciPy sparse matrix, a pandas, polars or Arrow table, a dict of columns or a list of records.
+    Unless it is sparse, it may hold text, categories, booleans, dates and blanks. A fitted model needs the
+    columns that it was trained on, and takes one record, a dict of cells, as a table of one row.
+y : array-like of shape (n_rows,), default=None
+    The true label of each row. It may be left out if `costs` is a table, and that table may also be passed
+    here.
+costs : table of shape (n_rows, n_classes) or nested dict, default=None
+    Costs that differ from row to row, in place of a cost matrix. A table holds what each prediction would cost
+    for each row. Beside labels `y`, it may be `{true label: {answer: a number or a column}}`.
+sample_weight : array-like of shape (n_rows,), default=None
+    How much each row counts. A weight of 2 acts like repeating the row, and 0 leaves it out.
+groups : array-like of shape (n_rows,), default=None
+    Whom each row is about, such as a customer. Wherever rows are held out, the rows of a group stay together.
+allowed : array-like of bool or dict, default=None
+    Which answers may be given: a mask of shape (n_classes,) for all rows, or (n_rows, n_classes) for each. A
+    dict or a frame is read by its labels. None allows all.
+""")
+
+describe_new_costs = glossary("""
+cost_matrix : array-like, nested dict or data frame, default=None
+    New costs, as `cost_matrix[true][answer]`, which replace the fitted ones for this call without refitting.
+costs : nested dict, default=None
+    The costs of these very rows, as `{true label: {answer: a number or a column}}`, in place of `cost_matrix`.
+decisions : array-like, default=None
+    The names of a bare `cost_matrix`'s columns. It also sets the order of the answers, for `allowed` and
+    `expected_costs`. Without it, new costs with other answers than `decisions_` keep their own order.
+""")
+
+describe_reduction = glossary("""
+costs : ndarray of shape (n_rows, n_classes)
+    What each prediction would cost for each row. The library passes finite costs whose least in each row is 0,
+    and in training they are in units of a typical difference.
+margins : ndarray of shape (n_rows, n_problems)
+    The learners' scores. Zero or more is the positive label, which for a pair is its first class. Pairs run (0,
+    1), (0, 2), ..., (1, 2), ...
+n_classes : int
+    The number of classes.
+shares : ndarray of shape (n_rows, n_pairs)
+    Each pair's part of the bound. A row's prediction costs at most their sum more than its cheapest class does.
+""")

@@ -1,0 +1,60 @@
+"""The types of public arguments and results. Protocols stand for other libraries' objects, so none is imported."""
+
+from collections.abc import Hashable, Iterable, Mapping
+from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeAlias
+
+from .._runtime.arrays import Array
+
+
+class SupportsArray(Protocol):
+    """A NumPy array, or a column or table of pandas, polars or Arrow."""
+
+    def __array__(self) -> Array: ...
+
+
+class ListLike(Protocol):
+    """A list, tuple or range. Text is none, as its `in` takes only text; so a name is not mistaken for the data."""
+
+    def __len__(self) -> int: ...
+    def __getitem__(self, position: int, /) -> Any: ...
+    def __contains__(self, value: object, /) -> bool: ...
+
+
+class SparseMatrix(Protocol):
+    """A sparse matrix or array of SciPy."""
+
+    def tocsr(self) -> Any: ...
+
+
+class Classifier(Protocol):
+    """A classifier in scikit-learn's manner."""
+
+    def fit(self, X: Any, y: Any, /) -> Any: ...
+    @property
+    def predict(self) -> Any: ...  # not declared as a method, since in a pipeline or search it is a descriptor
+
+
+class Splitter(Protocol):
+    """A cross-validator in scikit-learn's manner."""
+
+    def split(self, X: Any, y: Any, /) -> Any: ...
+
+
+Label: TypeAlias = Hashable
+ArrayLike: TypeAlias = SupportsArray | ListLike
+LabelledLike: TypeAlias = ArrayLike | Mapping[Any, Any]  # costs, masks and hierarchies may also be dicts
+TableLike: TypeAlias = LabelledLike | SparseMatrix
+ColumnsLike: TypeAlias = Iterable[Hashable] | int  # a lone name is iterable too
+CapacityLike: TypeAlias = Mapping[Any, float] | SupportsArray  # a dict or a pandas series
+FoldsLike: TypeAlias = int | Splitter | Iterable[Any]
+
+Voting: TypeAlias = Literal["hard", "soft"]
+Average: TypeAlias = Literal["binary", "macro", "micro"]
+Kernel: TypeAlias = Literal["perceptron", "rbf", "laplacian", "linear", "poly"]
+
+# Which of the two it is follows from the arguments' shapes or values. A checker cannot see those, and given the union
+# it would refuse nearly every use of the result.
+if TYPE_CHECKING:
+    NumberOrArray: TypeAlias = Any
+else:
+    NumberOrArray = float | Array
