@@ -24,10 +24,26 @@ BUILD = int(source_hash()[:15], 16)
 
 
 class Exported(NamedTuple):
-    """A fitted model, for `kernels.predict` and `kernels.scores`. All models have the same Numba type.
+    """A fitted model as plain arrays, for `kernels.predict` and `kernels.scores`. A model's `export()` returns it.
 
-    Only `n_features` and `n_classes` are for you to read. It may be pickled for another process with the same
-    version of this library. For keeping, `save` the model.
+    All models have the same Numba type, so your compiled function serves any of them. It may be pickled for another
+    process with the same version of this library. For keeping, `save` the model.
+
+    Attributes
+    ----------
+    n_features : int
+        The number of columns that X must have.
+    n_classes : int
+        The number of answers, which is the number of columns of the scores.
+    build, scratch_size, row_start, allowed_start, scores_start, program, constants : int or ndarray
+        The library's own. They are not for you to read, and may change in any release.
+
+    Examples
+    --------
+    >>> from csovo_numba import CSOVO
+    >>> exported = CSOVO().fit([[1], [5], [9]], ["low", "mid", "high"]).export()
+    >>> exported.n_features, exported.n_classes
+    (1, 3)
     """
 
     n_features: int

@@ -20,10 +20,11 @@ class ListLike(Protocol):
     def __contains__(self, value: object, /) -> bool: ...
 
 
-class SparseMatrix(Protocol):
-    """A sparse matrix or array of SciPy."""
+class Shaped(Protocol):
+    """A sparse matrix of SciPy, or an extension array of pandas."""
 
-    def tocsr(self) -> Any: ...
+    @property
+    def shape(self) -> Any: ...
 
 
 class Classifier(Protocol):
@@ -41,9 +42,9 @@ class Splitter(Protocol):
 
 
 Label: TypeAlias = Hashable
-ArrayLike: TypeAlias = SupportsArray | ListLike
+ArrayLike: TypeAlias = SupportsArray | Shaped | ListLike
 LabelledLike: TypeAlias = ArrayLike | Mapping[Any, Any]  # costs, masks and hierarchies may also be dicts
-TableLike: TypeAlias = LabelledLike | SparseMatrix
+TableLike: TypeAlias = ArrayLike | Mapping[Any, Any]  # a dict of columns, or one record
 ColumnsLike: TypeAlias = Iterable[Hashable] | int  # a lone name is iterable too
 CapacityLike: TypeAlias = Mapping[Any, float] | SupportsArray  # a dict or a pandas series
 FoldsLike: TypeAlias = int | Splitter | Iterable[Any]

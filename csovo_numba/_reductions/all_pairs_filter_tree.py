@@ -13,6 +13,8 @@ from .._core.regrets import Regrets
 from .._core.round import Round
 from .._core.scorer import Scorer, check_scorer
 from .._features.batch import Batch
+from .._help.estimators import describe_settings
+from .._help.types import LabelledLike
 from .._records.record import expect_array
 from .._runtime.arrays import Array
 from .._runtime.compiler import compiled
@@ -120,17 +122,34 @@ class Knockout(Decoder, tag="knockout"):
         check_scorer(self.scorer, n_features, n_pairs(n_classes))
 
 
+@describe_settings
 @dataclass(eq=False, repr=False)
 class AllPairsFilterTree(BaseReduction):
-    """A filter tree with a classifier for each pair of classes that can meet, not for each node (Lin, 2014).
+    """A knockout tournament of the classes, with a classifier for each pair that can meet (Lin, 2014).
 
-    A row trains a pair when the trained lower levels bring those two classes together. A prediction plays
-    K - 1 games, and a pair that never met in training goes to the class that is cheaper on the whole.
-    The settings are those of `FilterTree`.
+    `FilterTree` has one for each node instead. A row trains a pair when the trained lower levels bring those two
+    classes together. A prediction plays one game fewer than there are classes, and a pair that never met in training
+    goes to the class that is cheaper on the whole.
+
+    Parameters
+    ----------
+    learner, cost_matrix, classes, categorical, standardize, n_jobs, random_state, verbose, executor, hierarchy, blend
+
+    Attributes
+    ----------
+    classes_, n_features_in_, feature_names_in_, learner_, converged_
+
+    Examples
+    --------
+    >>> from csovo_numba import AllPairsFilterTree
+    >>> X, y = [[1], [1], [1], [5], [9]] * 10, [0, 0, 1, 1, 2] * 10
+    >>> too_low_is_dear = [[0, 1, 2], [5, 0, 1], [10, 5, 0]]
+    >>> AllPairsFilterTree(cost_matrix=too_low_is_dear).fit(X, y).predict([[1], [9]]).tolist()
+    [1, 2]
     """
 
     _: KW_ONLY
-    hierarchy: Any = None
+    hierarchy: LabelledLike | None = None
     blend: float = 0.0
 
     def _train(self, trainer: Trainer, regrets: Regrets, classes: Array) -> Knockout:

@@ -1,7 +1,6 @@
 """`FilterTree`: a knockout tournament, trained from the leaves up."""
 
 from dataclasses import KW_ONLY, dataclass
-from typing import Any
 
 import numpy as np
 
@@ -9,6 +8,8 @@ from .._core.learner import Trainer
 from .._core.regrets import Regrets
 from .._core.round import Round
 from .._core.scorer import Scorer
+from .._help.estimators import describe_settings
+from .._help.types import LabelledLike
 from .._runtime.arrays import Array
 from .._runtime.memory import require_memory
 from .descent import Descent
@@ -40,17 +41,39 @@ class Bracket:
         self.winners.update(zip(self.tree.n_classes + nodes, winners.T))
 
 
+@describe_settings
 @dataclass(eq=False, repr=False)
 class FilterTree(BaseReduction):
-    """The filter tree (Beygelzimer, Langford and Ravikumar, 2009).
+    """A knockout tournament of the classes, trained from the leaves up. It suits very many classes.
 
-    Each node learns which of the two classes that its trained subtrees pick for a row is the cheaper,
-    weighted by the difference. It is consistent, needs K - 1 classifiers, and asks about log K of them
-    for a prediction. `hierarchy` is as for `LabelTree`, and `blend` as for `CSOVO`.
+    Each node learns which of the two classes that its trained subtrees pick for a row is the cheaper, weighted by the
+    difference. It is consistent: perfect classifiers give the class of least expected cost. For K classes it needs K -
+    1 classifiers, and asks about log K of them for a prediction.
+
+    Parameters
+    ----------
+    learner, cost_matrix, classes, categorical, standardize, n_jobs, random_state, verbose, executor, hierarchy, blend
+
+    Attributes
+    ----------
+    classes_, n_features_in_, feature_names_in_, learner_, converged_
+
+    References
+    ----------
+    Beygelzimer, Langford and Ravikumar, "Error-correcting tournaments", 2009.
+
+    Examples
+    --------
+    >>> from csovo_numba import FilterTree
+    >>> X, y = [[1], [1], [1], [5], [9]] * 10, [0, 0, 1, 1, 2] * 10
+    >>> too_low_is_dear = [[0, 1, 2], [5, 0, 1], [10, 5, 0]]
+    >>> model = FilterTree(cost_matrix=too_low_is_dear, hierarchy=[0, [1, 2]]).fit(X, y)
+    >>> model.predict([[1], [9]]).tolist()
+    [1, 2]
     """
 
     _: KW_ONLY
-    hierarchy: Any = None
+    hierarchy: LabelledLike | None = None
     blend: float = 0.0
 
     def _n_problems(self, n_classes: int) -> int:

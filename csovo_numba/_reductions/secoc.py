@@ -9,6 +9,7 @@ from .._core.learner import Trainer
 from .._core.regrets import Regrets
 from .._core.scorer import Scorer, check_scorer
 from .._features.batch import Batch
+from .._help.estimators import describe_settings
 from .._inputs import settings
 from .._inputs.labels import show
 from .._records.record import expect
@@ -122,17 +123,35 @@ class Codes(Decoder, tag="codes"):
         check_scorer(self.scorer, n_features, max(1, self.scorer.n_problems // n_subsets) * n_subsets)
 
 
+@describe_settings
 @dataclass(eq=False, repr=False)
 class SECOC(BaseReduction):
-    """Sensitive error-correcting output codes (Langford and Beygelzimer, 2005).
+    """Sensitive error-correcting output codes: each class's cost is decoded from questions about subsets of classes.
 
-    For each subset of classes in a Hadamard code, binary problems ask whether the subset's share of a row's
-    total cost is above each of several thresholds. The answers are decoded into each class's share.
+    For each subset of classes in a Hadamard code, two-class problems ask whether the subset's share of a row's total
+    cost is above each of several thresholds. The answers are decoded into each class's share, and the least wins.
 
     Parameters
     ----------
-    n_thresholds : evenly spaced thresholds for each subset. Shares closer than their spacing are not told apart.
-    blend : as for `CSOVO`.
+    learner, cost_matrix, classes, categorical, standardize, n_jobs, random_state, verbose, executor, blend
+    n_thresholds : int, default=16
+        The number of evenly spaced thresholds for each subset. Shares closer than their spacing are not told apart.
+
+    Attributes
+    ----------
+    classes_, n_features_in_, feature_names_in_, learner_, converged_
+
+    References
+    ----------
+    Langford and Beygelzimer, "Sensitive error correcting output codes", 2005.
+
+    Examples
+    --------
+    >>> from csovo_numba import SECOC
+    >>> X, y = [[1], [1], [1], [5], [9]] * 10, [0, 0, 1, 1, 2] * 10
+    >>> too_low_is_dear = [[0, 1, 2], [5, 0, 1], [10, 5, 0]]
+    >>> SECOC(cost_matrix=too_low_is_dear).fit(X, y).predict([[1], [9]]).tolist()
+    [1, 2]
     """
 
     _: KW_ONLY

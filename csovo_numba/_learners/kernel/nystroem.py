@@ -1,8 +1,10 @@
 """`Nystroem`: an approximate kernel machine at a cost linear in the number of rows."""
 
+from __future__ import annotations
+
 import copy
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 
@@ -12,6 +14,8 @@ from ..._core.scorer import Encoded, Scorer
 from ..._features.batch import Batch, Encoding
 from ..._features.bins import BinnedView
 from ..._features.views import Features, FeatureScale
+from ..._help.learners import describe_learner
+from ..._help.types import Classifier, Kernel
 from ..._inputs import settings
 from ..._runtime.arrays import Array, read_only
 from ..._runtime.memory import aligned_empty, require_memory, spans
@@ -24,27 +28,40 @@ from .function import KERNEL_VIEW, KernelFunction, kernel_rows, refuse_overflow
 from .scorer import KernelScorer
 
 
+@describe_learner
 class Nystroem(Learner):
-    """Train a learner on features whose products approximate a kernel (Williams and Seeger, 2001).
+    """An approximate kernel machine for many rows (Williams and Seeger, 2001), as an estimator's `learner`.
 
-    The features are the kernel values against randomly chosen rows, centred and whitened. They are made
-    block by block, and an online learner keeps them only while they fit in 1 GiB. A linear learner's
-    weights are folded back into one coefficient for each chosen row, so prediction skips the whitening.
+    It trains another learner on features whose products approximate a kernel. They are the kernel values against
+    randomly chosen rows, centred and whitened. They are made block by block, and an online learner keeps them only
+    while they fit in 1 GiB. A linear learner's weights are folded back into one coefficient for each chosen row, so
+    prediction skips the whitening. Sparse X may have up to 1,024 columns.
 
     Parameters
     ----------
-    learner : the learner to train on those features; `SGDSVM()` by default.
-    n_components : how many rows to choose.
-    kernel, gamma, degree, coef0 : as for `KernelSVM`.
+    learner : learner or classifier, default=None
+        What to train on those features. It cannot be trees or `Untouched`. None is `SGDSVM()`.
+    n_components : int, default=1000
+        How many rows to choose. More come closer to the exact kernel, and take longer.
+    kernel, gamma, degree, coef0
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from csovo_numba import CSOVO, Nystroem
+    >>> x = np.linspace(-2, 2, 200)
+    >>> model = CSOVO(Nystroem(n_components=20)).fit(x[:, None], np.where(abs(x) < 1, "in", "out"))
+    >>> model.predict([[-2], [0], [2]]).tolist()
+    ['out', 'in', 'out']
     """
 
     def __init__(
         self,
-        learner: Any = None,
+        learner: Learner | Classifier | None = None,
         *,
         n_components: int = 1000,
-        kernel: str = "perceptron",
-        gamma: float | str = "scale",
+        kernel: Kernel = "perceptron",
+        gamma: float | Literal["scale"] = "scale",
         degree: int = 3,
         coef0: float = 0.0,
     ) -> None:
@@ -67,7 +84,7 @@ class Nystroem(Learner):
             raise ValueError("The learner in Nystroem gets kernel features, which do not suit trees; use them alone.")
         return inner._replace(view=KERNEL_VIEW, online=False)
 
-    def _path(self) -> list["Nystroem"]:
+    def _path(self) -> list[Nystroem]:
         return [self._with(learner=inner) for inner in self._inner()._path()]
 
     def _family(self) -> str:
@@ -76,7 +93,7 @@ class Nystroem(Learner):
     def _place_on_path(self) -> float:
         return self._inner()._place_on_path()
 
-    def _bind(self, features: Features, workers: Workers, seed: int) -> "NystroemTrainer":
+    def _bind(self, features: Features, workers: Workers, seed: int) -> NystroemTrainer:
         return NystroemTrainer(self, features, workers, seed)
 
 

@@ -1,7 +1,7 @@
 """`KernelSVM`: the exact kernel learner."""
 
 import threading
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -9,6 +9,8 @@ from ..._core.learner import Abilities, Learner, LearnerWithC, Trainer
 from ..._core.round import Round, constant_answer
 from ..._features.batch import Batch
 from ..._features.views import Features
+from ..._help.learners import describe_learner
+from ..._help.types import Kernel
 from ..._inputs import settings
 from ..._runtime.arrays import Array
 from ..._runtime.memory import affordable, require_memory
@@ -38,29 +40,46 @@ class _Solved(NamedTuple):
     dual: smo.Dual
 
 
+@describe_learner
 class KernelSVM(LearnerWithC):
-    """A support vector machine with the box `C * weight` for each example, and a true bias.
+    """A kernel support vector machine, as an estimator's `learner`.
+
+    It solves the dual problem with the box `C * weight` for each row, and a true bias. Sparse X may have up to 1,024
+    columns.
 
     Parameters
     ----------
-    kernel : "perceptron" is `-gamma |x - z|` (Lin and Li, 2008), "rbf" is `exp(-gamma |x - z|^2)`,
-        "laplacian" is `exp(-gamma |x - z|_1)`, "linear" is `x.z`, and "poly" is `(gamma x.z + coef0)^degree`.
-    C : the price of a unit of hinge loss, as in LIBSVM.
-    gamma : a positive number, or "scale" for the inverse of a typical distance (or squared distance).
-    degree, coef0 : of the polynomial kernel.
-    tol : the largest violation of optimality that is left, as in LIBSVM.
-    max_iter : a cap on the SMO steps of one problem; a fit that reaches it warns.
-    memory_mb : the budget for kernel values. All problems share one float32 Gram matrix if it fits,
-        which by default it does up to 16,384 rows; else each thread caches recent rows within its share.
-    max_rows : from more rows than this, it trains on a weighted sample that favours those near the boundary.
+    kernel
+    C : float, default=5.0
+        The price of a unit of hinge loss, as in LIBSVM. A larger one fits the training rows more closely.
+    gamma, degree, coef0
+    tol : float, default=1e-3
+        The largest violation of optimality that is left, as in LIBSVM.
+    max_iter : int, default=10_000_000
+        A cap on the solver's (SMO) steps for one problem. A fit that reaches it warns.
+    memory_mb : float, default=1024
+        The budget for kernel values, in MiB. All problems share one float32 Gram matrix if it fits, which by default it
+        does up to 16,384 rows. Else, or if that would take over half of the free memory, each thread caches recent rows
+        within its share.
+    max_rows : int, default=None
+        From more rows than this, it trains on a weighted sample that favours those near the boundary. None uses all.
+
+    Examples
+    --------
+    No straight line parts these classes.
+
+    >>> from csovo_numba import CSOVO, KernelSVM
+    >>> X, y = [[0, 0], [0, 1], [1, 0], [1, 1]], ["same", "other", "other", "same"]
+    >>> CSOVO(KernelSVM("rbf")).fit(X, y).predict(X).tolist()
+    ['same', 'other', 'other', 'same']
     """
 
     def __init__(
         self,
-        kernel: str = "perceptron",
+        kernel: Kernel = "perceptron",
         *,
         C: float = 5.0,
-        gamma: float | str = "scale",
+        gamma: float | Literal["scale"] = "scale",
         degree: int = 3,
         coef0: float = 0.0,
         tol: float = 1e-3,

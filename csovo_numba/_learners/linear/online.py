@@ -13,6 +13,7 @@ from ..._core.round import NEGATIVE, POSITIVE, Round
 from ..._core.scorer import Scorer
 from ..._features.standardising import StandardisedView
 from ..._features.views import Features
+from ..._help.learners import describe_learner
 from ..._inputs import settings
 from ..._records.record import expect, expect_array
 from ..._runtime.arrays import Array
@@ -41,15 +42,24 @@ class OnlineLearner(Learner):
         return OnlineTrainer(self, features, workers, seed)
 
 
+@describe_learner
 class Perceptron(OnlineLearner):
-    """The weighted, averaged perceptron (Freund and Schapire, 1999).
+    """The weighted, averaged perceptron (Freund and Schapire, 1999), as an estimator's `learner`.
 
-    A mistake adds the row times its signed weight. So that one freak weight cannot undo the rest, a
-    row heavier than the fifth heaviest goes no further past the boundary than that one could.
+    A mistake adds the row times its signed weight. So that one freak weight cannot undo the rest, a row heavier than
+    the fifth heaviest goes no further past the boundary than that one could. It takes sparse X of any width, and allows
+    `partial_fit`.
 
     Parameters
     ----------
-    epochs : passes over the rows, each in a new random order.
+    epochs
+
+    Examples
+    --------
+    >>> from csovo_numba import CSOVO, Perceptron
+    >>> model = CSOVO(Perceptron()).fit([[1], [2], [8], [9]], ["low", "low", "high", "high"])
+    >>> model.predict([[0], [10]]).tolist()
+    ['low', 'high']
     """
 
     def __init__(self, epochs: int = 10) -> None:
@@ -59,16 +69,26 @@ class Perceptron(OnlineLearner):
         return Rule(hinge=False, alpha=0.0, step=1.0, ceiling=_ceiling(problems))
 
 
+@describe_learner
 class SGDSVM(OnlineLearner):
-    """A linear SVM by averaged stochastic gradient descent.
+    """A linear SVM by averaged stochastic gradient descent, as an estimator's `learner`.
 
-    It minimises `alpha / 2 * (|w|^2 + b^2) + mean(weight * max(0, 1 - y * (w.x + b)))`. Steps are
-    importance-aware, and each problem's rate falls with its own gradients, so any weights are safe.
+    It minimises `alpha / 2 * (|w|^2 + b^2) + mean(weight * max(0, 1 - y * (w.x + b)))`. Steps are importance-aware, and
+    each problem's rate falls with its own gradients, so any weights are safe. It takes sparse X of any width, and
+    allows `partial_fit`.
 
     Parameters
     ----------
-    epochs : passes over the rows, each in a new random order.
-    alpha : the strength of the penalty.
+    epochs
+    alpha : float, default=1e-5
+        The strength of the penalty, from 0 to 1e6. A larger one gives a simpler model.
+
+    Examples
+    --------
+    >>> from csovo_numba import CSOVO, SGDSVM
+    >>> model = CSOVO(SGDSVM()).fit([[1], [2], [8], [9]], ["low", "low", "high", "high"])
+    >>> model.predict([[0], [10]]).tolist()
+    ['low', 'high']
     """
 
     def __init__(self, epochs: int = 10, *, alpha: float = 1e-5) -> None:

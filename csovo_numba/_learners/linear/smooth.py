@@ -10,6 +10,7 @@ from ..._core.round import Round, constant_answer
 from ..._core.scorer import Encoded
 from ..._features.standardising import StandardisedView
 from ..._features.views import Features
+from ..._help.learners import describe_newton
 from ..._inputs import settings
 from ..._runtime.arrays import Array
 from ..._runtime.memory import require_memory
@@ -38,16 +39,23 @@ class SmoothLearner(LearnerWithC):
         return SmoothTrainer(self, features, workers, seed)
 
 
+@describe_newton
 class Logistic(SmoothLearner):
-    """Logistic regression: it minimises `|w|^2 / 2 + C * sum(weight * log(1 + exp(-y * (w.x + b))))`.
+    """Logistic regression, as an estimator's `learner`.
 
-    Under `MinimumRisk` and `CostTransform` it is one multinomial model.
+    It minimises `|w|^2 / 2 + C * sum(weight * log(1 + exp(-y * (w.x + b))))` by Newton's method, and takes sparse X of
+    any width. Under `MinimumRisk` and `CostTransform` it is one multinomial model.
 
     Parameters
     ----------
-    C : the price of a unit of loss, as in scikit-learn.
-    tol : stop when the gradient's norm is at most this share of the rows' summed absolute loss slopes.
-    max_iter : a cap on the Newton steps of one problem; a fit that reaches it warns.
+    C, tol, max_iter
+
+    Examples
+    --------
+    >>> from csovo_numba import Logistic, MinimumRisk
+    >>> model = MinimumRisk(Logistic()).fit([[1], [2], [8], [9]], ["low", "low", "high", "high"])
+    >>> model.predict_proba([[5]]).round(2).tolist()
+    [[0.5, 0.5]]
     """
 
     @property
@@ -64,11 +72,24 @@ class Logistic(SmoothLearner):
         return LossExpansion(value, -weight * label * wrong, curvature, lambda change: curvature * change)
 
 
+@describe_newton
 class LinearSVM(SmoothLearner):
-    """A linear SVM: it minimises `|w|^2 / 2 + C * sum(weight * max(0, 1 - y * (w.x + b))^2)`.
+    """A linear SVM that is solved to convergence, as an estimator's `learner`.
 
-    The loss is the squared hinge, as in LIBLINEAR's default, but the bias is not penalised.
-    `KernelSVM("linear")` solves the plain hinge. The settings are those of `Logistic`.
+    It minimises `|w|^2 / 2 + C * sum(weight * max(0, 1 - y * (w.x + b))^2)` by Newton's method, and takes sparse X of
+    any width. The loss is the squared hinge, as in LIBLINEAR's default, but the bias is not penalised.
+    `KernelSVM("linear")` solves the plain hinge.
+
+    Parameters
+    ----------
+    C, tol, max_iter
+
+    Examples
+    --------
+    >>> from csovo_numba import CSOVO, LinearSVM
+    >>> model = CSOVO(LinearSVM(C=10)).fit([[1], [2], [8], [9]], ["low", "low", "high", "high"])
+    >>> model.predict([[4], [6]]).tolist()
+    ['low', 'high']
     """
 
     @staticmethod

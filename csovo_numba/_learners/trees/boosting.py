@@ -11,6 +11,7 @@ from ..._core.learner import Abilities
 from ..._core.round import Round
 from ..._core.scorer import Encoded, Scorer
 from ..._features.views import Features
+from ..._help.learners import describe_learner
 from ..._inputs import settings
 from ..._inputs.folding import Split, at_most, by_first_row
 from ..._runtime.arrays import Array
@@ -28,27 +29,49 @@ _PATIENCE = 1.5  # in learning rates: the trees that may pass without a lower he
 _ABSENT = -1e4  # the score of a label without weight, whose chance is then 0
 
 
+@describe_learner
 class GradientBoosting(TreeLearner):
-    """Boosted histogram trees (Friedman, 2001), with a value in each leaf for each problem of the round.
+    """Boosted histogram trees (Friedman, 2001) that stop by themselves, as an estimator's `learner`.
 
-    The loss is the weighted logistic one, or under `MinimumRisk` and `CostTransform` the multinomial. One model is
-    trained for each fold. All stop where their summed held-out loss is least, and their scores are averaged.
-    The folds follow the estimator's `cv` and `groups`. If they never train on some rows, as splits in time do not
-    on the latest, one model of as many trees is then trained on all.
+    One tree serves many two-class problems at once, with a value in each leaf for each of them. The loss is the
+    weighted logistic one, or under `MinimumRisk` and `CostTransform` the multinomial. Sparse X may have up to 1,024
+    columns.
+
+    One model is trained for each fold. All stop where their summed held-out loss is least, and their scores are
+    averaged. The folds follow the estimator's `cv` and `groups`. If they never train on some rows, as splits in time do
+    not on the latest, one model of as many trees is then trained on all.
 
     Parameters
     ----------
-    n_trees : the most trees in a model.
-    learning_rate : the share of a Newton step that each tree takes.
-    n_leaves : the most in a tree; by default from 8 to 64, rising with the rows and the problems.
-    n_bins : the most for a column of numbers, up to 255; by default the root of the number of rows, and at least 31.
-    min_rows : the fewest rows in a leaf; by default 10, or fewer under 200 training rows.
-    l2 : the penalty on a leaf's values. It is in units of the weight that a typical mistake has, so it follows the
+    n_trees : int, default=1000
+        The most trees in a model.
+    learning_rate : float, default=0.1
+        The share of a Newton step that each tree takes, up to 1.
+    n_leaves : int, default=None
+        The most leaves in a tree. None is from 8 to 64, rising with the rows and the problems.
+    n_bins
+    min_rows : int, default=None
+        The fewest rows in a leaf. None is 10, or fewer under 200 training rows.
+    l2 : float, default=1.0
+        The penalty on a leaf's values. It is in units of the weight that a typical mistake has, so it follows the
         costs: a few dear rows count as a few rows, not as the many that their weight would stand for.
-    row_share, column_share : what is drawn to choose a tree's splits. By default 70% of the columns, or fewer of
-        very many.
-    n_differences : the most columns to add, each the difference of two that are correlated by 0.9 or more.
-    n_folds : None trains one model of exactly `n_trees` on all rows.
+    row_share : float, default=0.8
+        The share of the rows that is drawn to choose a tree's splits.
+    column_share : float, default=None
+        The share of the columns that is drawn to choose a tree's splits. None is 70%, or less of very many.
+    n_differences : int, default=0
+        The most columns to add, each the difference of two that are correlated by 0.9 or more.
+    n_folds : int or None, default=4
+        The number of folds that decide when to stop. None trains one model of exactly `n_trees` on all rows.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from csovo_numba import GradientBoosting, MinimumRisk
+    >>> x = np.linspace(-2, 2, 200)
+    >>> model = MinimumRisk(GradientBoosting(50)).fit(x[:, None], np.where(abs(x) < 1, "in", "out"))
+    >>> model.predict([[-2], [0], [2]]).tolist()
+    ['out', 'in', 'out']
     """
 
     def __init__(

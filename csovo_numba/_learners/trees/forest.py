@@ -9,6 +9,7 @@ from ..._core.round import Round
 from ..._core.scorer import Encoded, Scorer
 from ..._features.batch import Batch
 from ..._features.views import Features
+from ..._help.learners import describe_learner
 from ..._inputs import settings
 from ..._runtime.arrays import Array
 from ..._runtime.memory import require_memory
@@ -22,19 +23,35 @@ from .tree import SPLIT_SIZE
 _MOST_VALUES = 32 * 4096  # in the leaves of a tree, unless `min_rows` is set
 
 
+@describe_learner
 class RandomForest(TreeLearner):
-    """A regression forest (Breiman, 2001) on the signed weights, whose mean is positive where the label +1 is cheaper.
+    """A random forest (Breiman, 2001), as an estimator's `learner`. It suits many classes, or few rows.
 
-    One forest serves a whole round. For the pairwise methods a leaf holds K mean costs, and a pair's margin is the
+    It regresses on the signed weights, whose mean is positive where the label +1 is cheaper, and one forest serves many
+    two-class problems at once. For the pairwise methods a leaf holds each class's mean cost, and a pair's margin is the
     difference of two. Under `MinimumRisk` a leaf holds the classes' shares. Wherever other learners are
-    cross-validated, a forest is fitted once, and scores each row by the trees that did not draw it.
+    cross-validated, a forest is fitted once, and scores each row by the trees that did not draw it. Sparse X may have
+    up to 1,024 columns.
 
     Parameters
     ----------
-    n_trees : each is grown on a bootstrap sample of the rows, or of the `groups` if there are at least 30.
-    min_rows : the fewest rows in a leaf; by default 1, and one more for each 4,096 rows, or sooner beyond 32 classes.
-    column_share : the share of the columns that is drawn for each split; by default, the root of their number.
-    n_bins : as for `GradientBoosting`.
+    n_trees : int, default=200
+        The number of trees. Each is grown on a bootstrap sample of the rows, or of the `groups` if there are at least
+        30.
+    min_rows : int, default=None
+        The fewest rows in a leaf. None is 1, and one more for each 4,096 rows, or sooner beyond 32 classes.
+    column_share : float, default=None
+        The share of the columns that is drawn for each split. None draws the square root of their number.
+    n_bins
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from csovo_numba import CSOVO, RandomForest
+    >>> x = np.linspace(-2, 2, 200)
+    >>> model = CSOVO(RandomForest(30)).fit(x[:, None], np.where(abs(x) < 1, "in", "out"))
+    >>> model.predict([[-2], [0], [2]]).tolist()
+    ['out', 'in', 'out']
     """
 
     def __init__(
