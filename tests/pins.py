@@ -92,6 +92,8 @@ def data(form, start=0, n_rows=48):
         return pd.DataFrame(X, columns=["a", "b", "c"]).assign(flag=steps % 4 == 0), y
     if form == "sparse":
         return sp.csr_matrix(X * (steps[:, None] % 5 != np.arange(3))), y
+    if form == "wide":
+        return sp.hstack([sp.csr_matrix((n_rows, 1100)), data("sparse", start, n_rows)[0]]).tocsr(), y
     if form == "raw":
         return raw_table(steps, X, y), np.array(["low", "middle", "top"])[y]
     if form == "many levels":
@@ -166,6 +168,7 @@ def cases():
     return found | {
         "frame": (cs.CSOVO(online, **costs), "frame"),
         "sparse": (cs.CSOVO(online, **costs), "sparse"),
+        "wide": (cs.CSOVO(online, voting="soft", **costs), "wide"),
         "unscaled": (cs.CSOVO(kernel, standardize=False, **costs), "array"),
         "weighted": (cs.WeightedBinary(linear, alpha=3), "binary"),
         "costing": (cs.WeightedBinary(linear, alpha=3, strategy="costing", n_estimators=3), "binary"),
@@ -217,7 +220,7 @@ def questions(model, form):
     if hasattr(model, "cv_results_"):
         asked["mean_cost"] = lambda: model.cv_results_["mean_cost"]
     is_linear = isinstance(model.learner_, cs.Logistic | cs.LinearSVM | cs.SGDSVM | cs.Perceptron)
-    if is_linear and form not in ("raw", "many levels"):
+    if is_linear and form not in ("raw", "many levels", "wide"):
         asked["linear_weights"] = lambda: np.column_stack(model.linear_weights())
     if hasattr(model, "partial_fit"):
         asked["after partial_fit"] = lambda: model.partial_fit(X, y).decision_function(X)
