@@ -108,12 +108,17 @@ def test_a_failed_save_leaves_the_earlier_file(tmp_path, monkeypatch):
     assert path.read_bytes() == before and list(tmp_path.iterdir()) == [path]
 
 
+def write_anew(path, content):
+    path.unlink(missing_ok=True)  # some file systems wait for the disk when a file is overwritten
+    path.write_bytes(content)
+
+
 def test_damage_anywhere_is_refused(tmp_path):
     whole, path = (FIXTURES / "CSOVO-SGDSVM.csovo").read_bytes(), tmp_path / "model"
     places = [*range(24), *range(24, len(whole), 13)]
     flipped = [whole[:at] + bytes([whole[at] ^ 4]) + whole[at + 1 :] for at in places]
     for damaged in [*flipped, *(whole[:at] for at in places), whole + b"\0", pickle.dumps(1)]:
-        path.write_bytes(damaged)
+        write_anew(path, damaged)
         with pytest.raises(ValueError, match="Cannot load"):
             cs.load(path)
 
@@ -127,7 +132,7 @@ def taken_apart(path):
 def put_together(path, header, arrays, version=1):
     text = json.dumps(header).encode()
     body = b"CSOVONB\n" + struct.pack("<IQ", version, len(text)) + text + arrays
-    path.write_bytes(body + hashlib.sha256(body).digest())
+    write_anew(path, body + hashlib.sha256(body).digest())
     return path
 
 
