@@ -51,7 +51,8 @@ def _from_a_sample(table: Array, limits: Array) -> tuple[Flow, bool]:
     start = np.zeros(len(limits))
     if len(table) >= _FEWEST_SAMPLED:
         sample = table[::_SAMPLE_STEP].copy()
-        flow, is_met = _from_a_sample(sample, -(-limits * len(sample) // len(table)))
+        rounded_up = (limits * len(sample) + len(table) - 1) // len(table)
+        flow, is_met = _from_a_sample(sample, rounded_up)
         start = least_prices(flow) if is_met else start
     flow, is_met = settle(table, limits, start)
     if is_met and start.max() > 1e4 * least_prices(flow).max():  # a giant price has rounded the costs away

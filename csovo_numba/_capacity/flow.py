@@ -53,7 +53,8 @@ def settle(table: Array, limits: Array, prices: Array) -> tuple[Flow, bool]:
         reached=np.empty(n_nodes, bool),
     )
     queues = new_queues(table, answers)
-    while (status := _move_rows(table, flow, queues, 1 + SLICE_WORK // (32 * n_nodes**2))) == _PAUSED:
+    most_steps = 1 + SLICE_WORK // (32 * n_nodes**2)
+    while (status := _move_rows(table, flow, queues, most_steps)) == _PAUSED:
         if not queues.room.all():
             queues = new_queues(table, answers)
     return flow, status == _SETTLED
@@ -116,11 +117,14 @@ def _shortest_path(flow: Flow, source: int) -> int:
     """Dijkstra's search for the nearest node that lacks a row, or -1. With the prices, no arc is negative."""
     n_nodes = len(flow.prices)
     for node in range(n_nodes):
-        flow.distance[node], flow.reached[node] = np.inf, False
+        flow.distance[node] = np.inf
+        flow.reached[node] = False
     flow.distance[source] = 0
     nearest = source
     while nearest >= 0:
-        node, nearest, least = nearest, -1, np.inf
+        node = nearest
+        nearest = -1
+        least = np.inf
         flow.reached[node] = True
         if flow.excess[node] < 0:
             return node
@@ -129,7 +133,8 @@ def _shortest_path(flow: Flow, source: int) -> int:
                 continue
             arc = max(0.0, flow.gaps[node, other] + (flow.prices[other] - flow.prices[node]))  # but for rounding
             if flow.distance[node] + arc < flow.distance[other]:
-                flow.distance[other], flow.previous[other] = flow.distance[node] + arc, node
+                flow.distance[other] = flow.distance[node] + arc
+                flow.previous[other] = node
             if flow.distance[other] < least:
                 nearest, least = other, flow.distance[other]
     return -1

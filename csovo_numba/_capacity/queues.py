@@ -68,7 +68,8 @@ def _drop_top(gaps: Array, rows: Array, size: int) -> None:
     """Let the entry just past the heap's new `size` sink from the top."""
     at, child = 0, 1
     while child < size:
-        child += child + 1 < size and gaps[child + 1] < gaps[child]
+        second_is_less = child + 1 < size and gaps[child + 1] < gaps[child]
+        child += second_is_less  # without a branch
         if gaps[child] >= gaps[size]:
             break
         gaps[at], rows[at] = gaps[child], rows[child]

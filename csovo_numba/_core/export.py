@@ -85,9 +85,17 @@ def export(decoder: Decoder, schema: Schema, n_classes: int) -> Exported:
         words = [word for value in values for word in _words(value, scratch, constants)]
         key = step_key(step, [(value.dtype.name, value.ndim) for value in values])
         program += [ARGUMENTS + len(words), key, is_check, *words]
-    starts = [scratch.start_of(array) for array in (recording.row, recording.allowed, recording.scores)]
-    arrays = _frozen([np.array(program, np.int64)], np.int64), _frozen(constants.arrays, np.uint8)
-    return Exported._make([schema.n_features, n_classes, BUILD, scratch.size, *starts, *arrays])
+    return Exported(
+        n_features=schema.n_features,
+        n_classes=n_classes,
+        build=BUILD,
+        scratch_size=scratch.size,
+        row_start=scratch.place_of(recording.row),
+        allowed_start=scratch.place_of(recording.allowed),
+        scores_start=scratch.place_of(recording.scores),
+        program=_frozen([np.array(program, np.int64)], np.int64),
+        constants=_frozen(constants.arrays, np.uint8),
+    )
 
 
 def _flattened(arguments: tuple[Any, ...]) -> Iterator[Any]:
@@ -115,6 +123,11 @@ class _Layout:
         self.size += _padded_size(array)
         return start
 
+    def place_of(self, array: Array) -> int:
+        """The start of an array, which is added if it is not here yet."""
+        start = self.start_of(array)
+        return self.add(array) if start is None else start
+
     def start_of(self, array: Array) -> int | None:
         """Of one of the arrays, or of a view of one."""
         address = array.ctypes.data
@@ -129,9 +142,7 @@ def _words(value: Array, scratch: _Layout, constants: _Layout) -> list[int]:
         return [int(value.view(np.int64))]
     if (start := scratch.start_of(value)) is not None:
         return [True, start, *value.shape]
-    value = np.ascontiguousarray(value)
-    start = constants.start_of(value)
-    return [False, constants.add(value) if start is None else start, *value.shape]
+    return [False, constants.place_of(np.ascontiguousarray(value)), *value.shape]
 
 
 def _padded_size(array: Array) -> int:

@@ -39,7 +39,8 @@ def _emit_play(e: Emitter) -> Any:
     build, convention = e.builder, e.context.call_conv
     address()  # so that the player is compiled now, and not by a thread of the running caller
     known = cgutils.add_global_variable(build.module, _index, build.module.get_unique_name("player"))
-    known.linkage, known.initializer = "internal", _index(0)
+    known.linkage = "internal"
+    known.initializer = _index(0)
     with cgutils.if_unlikely(build, cgutils.is_null(build, build.load(known))):
         build.store(_emit_asking(e), known)
         with cgutils.if_unlikely(build, cgutils.is_null(build, build.load(known))):

@@ -60,7 +60,10 @@ def _answer(
 @compiled(inline=True)
 def _check(model: Exported, X: Array, allowed: Array | None, answers: Array | None, scores: Array | None) -> None:
     if model.build != BUILD:
-        raise ValueError("exported comes from another version of csovo_numba; load the model and export it again.")
+        raise ValueError(
+            "exported comes from another version of csovo_numba; load the model and export it again. "
+            "If the calling function has cache=True, that cache may be the older one: clear it."
+        )
     if X.shape[1] != model.n_features:
         raise ValueError("X must have exported.n_features columns.")
     if allowed is not None:

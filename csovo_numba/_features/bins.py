@@ -62,7 +62,8 @@ class Bins(Encoding, tag="bins"):
         return Demand(work=200 * len(self.edges), width=3 * len(self.edges))
 
     def check(self, n_features: int) -> int:
-        n_columns, width = n_features, self.edges.shape[-1]
+        n_columns = n_features
+        width = self.edges.shape[-1]
         if self.differences is not None:
             self.differences.check(n_features)
             n_columns += len(self.differences.slopes)
@@ -113,7 +114,8 @@ class BinnedView(View):
         return replace(self, n_bins=self.n_bins or min(MOST_BINS, max(31, math.isqrt(np.count_nonzero(views.weight)))))
 
     def fit(self, views: Views) -> Features:
-        table, weight = replace(views.table, original=None), views.weight
+        table = replace(views.table, original=None)  # it would travel to an executor for nothing
+        weight = views.weight
         if table.sparse and table.shape[1] > NARROW:
             raise too_wide(table.shape[1], "trees take")
         assert self.n_bins is not None
@@ -198,7 +200,8 @@ def find_bins(values: Array, edges: Array, below: Array, codes: Array) -> bool:
                 if own[step - 1] < np.inf:
                     for row in range(len(block)):
                         gap = own[np.uint64(below[row] + step - 1)] - block[row, column]
-                        below[row] += step & np.float64(gap).view(np.int64) >> 63  # a `<` would compile to a branch
+                        ones_if_negative = np.float64(gap).view(np.int64) >> 63  # a `<` would compile to a branch
+                        below[row] += step & ones_if_negative
                 step //= 2
             for row in range(len(block)):
                 value = block[row, column]

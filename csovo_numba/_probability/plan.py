@@ -163,7 +163,8 @@ class RiskPlan:
             return combiner
         blocks = spans(len(cases), self._block_size(combiner.prices))
         by_class = np.concatenate([self._regrets(combiner, said, cases[span]) for span in blocks])
-        own, unit = said.folds.cases[cases], self.costs.unit
+        own = said.folds.cases[cases]
+        unit = self.costs.unit
         blend = fit_blend(by_class / unit, said.roots[cases], self.costs.regrets[own], self.data.weight[own], unit)
         return combiner._replace(blend=blend)
 

@@ -130,9 +130,8 @@ class PriceTable:
     def regrets(self) -> Array:
         """Each entry's, in multiples of `unit`."""
         n_rows, n_answers = len(self.data.rows), self.job.regrets.n_classes
-        n_copies = 3  # that fitting the prices holds at once
         what = f"Modelling {n_rows:,} x {n_answers:,} costs"
-        require_memory(8 * n_copies * n_rows * n_answers, what, "Use a cost matrix, or a reduction such as CSOVO.")
+        require_memory(24 * n_rows * n_answers, what, "Use a cost matrix, or a reduction such as CSOVO.")
         regrets = self.job.regrets.table[self.job.regrets.index]
         for truth in np.unique(self.data.labels):
             regrets[self.data.labels == truth] = _without_freaks(regrets[self.data.labels == truth])
@@ -212,11 +211,14 @@ class PriceTable:
 
     def _missed(self, prices: Prices, table: Array, unit: float) -> Array:
         """Each entry's row of the table, less what the prices say for its true class."""
-        data, X = self.data, self.job.views.table
+        data = self.data
+        X = self.job.views.table
         parts = []
         for span in spans(len(data.rows), BLOCK_BYTES // (8 * (prices.matrix.size + X.row_length))):
-            matrices, labels = prices.matrices(Batch(X.take(data.rows[span]))), data.labels[span]
-            parts.append(matrices[np.arange(len(labels)) % len(matrices), labels])
+            matrices = prices.matrices(Batch(X.take(data.rows[span])))
+            labels = data.labels[span]
+            own_matrix = np.arange(len(labels)) if len(matrices) > 1 else 0
+            parts.append(matrices[own_matrix, labels])
         return table - np.concatenate(parts) / unit
 
     def _share_of_variance(self, missed: Array, table: Array) -> float:

@@ -61,7 +61,8 @@ def step_down(
         go_left = margins[row, 0] >= 0
         if is_open is not None:
             go_left = (go_left | ~is_open[row, children[node, 1]]) & is_open[row, children[node, 0]]
-        nodes[row, 0] = children[node, 1 - go_left] - (len(children) + 1)
+        n_classes = len(children) + 1
+        nodes[row, 0] = children[node, 1 - go_left] - n_classes
         if scores is not None:
             passed = children[node, int(go_left)]
             for place in range(start[passed], start[passed] + size[passed]):

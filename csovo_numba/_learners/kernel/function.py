@@ -86,7 +86,7 @@ def kernel_tile(code: Code, left: Array, right: Array, out: Array) -> None:
     """`out[r, c]` is the kernel of column r of the panel `left` and column c of the panel `right`."""
     if code.kind == _LAPLACIAN:
         tile_manhattan_distance(left, right, out)
-    elif code.kind < _LAPLACIAN:
+    elif code.kind == _PERCEPTRON or code.kind == _RBF:
         tile_squared_distance(left, right, out)
     else:
         tile_dot(left, right, out)
@@ -98,7 +98,7 @@ def kernel_row(code: Code, X: Array, panels: Array, out: Array) -> None:
     """`out[p, c]` is the kernel of the first row of X and column c of panel p."""
     if code.kind == _LAPLACIAN:
         sweep(MANHATTAN_DISTANCE, X, panels, out)
-    elif code.kind < _LAPLACIAN:
+    elif code.kind == _PERCEPTRON or code.kind == _RBF:
         sweep(SQUARED_DISTANCE, X, panels, out)
     else:
         sweep(DOT, X, panels, out)
@@ -108,10 +108,12 @@ def kernel_row(code: Code, X: Array, panels: Array, out: Array) -> None:
 @compiled(inline=True)
 def _finish(code: Code, out: Array, n_rows: int) -> None:
     """Turn distances, or products, into the kernel's values."""
+    if code.kind == _LINEAR:
+        return
     if code.kind == _PERCEPTRON:
         for row in range(n_rows):
             store(out, row, -code.gamma * root(load(out, row)))
-    elif code.kind < _LINEAR:
+    elif code.kind == _RBF or code.kind == _LAPLACIAN:
         for row in range(n_rows):
             store(out, row, exp(-code.gamma * load(out, row)))
     elif code.kind == _POLY:

@@ -60,8 +60,15 @@ class Workspace(NamedTuple):
 
 
 def new_dual(rows: Array, box: Array) -> Dual:
-    low, high = np.minimum(box, 0), np.maximum(box, 0)
-    return Dual(rows, low, high, np.zeros(len(box)), np.sign(box), np.empty(SET_SIZE, np.intp), np.zeros(3, np.int64))
+    return Dual(
+        rows=rows,
+        low=np.minimum(box, 0),
+        high=np.maximum(box, 0),
+        beta=np.zeros(len(box)),
+        gradient=np.sign(box),
+        chosen=np.empty(SET_SIZE, np.intp),
+        counts=np.zeros(3, np.int64),
+    )
 
 
 def new_workspace(n_entries: int, n_rows: int) -> Workspace:

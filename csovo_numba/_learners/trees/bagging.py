@@ -140,16 +140,16 @@ class Forest(Scorer, tag="forest"):
 
     def _out_of_bag(self, codes: Array, tickets: Array) -> Array:
         """Each training row's scores by the trees that did not draw it. If all did, it gets the mean of all rows."""
-        trees, tickets = self.trees, tickets.astype(np.uint32)
+        trees = self.trees
+        tickets = tickets.astype(np.uint32)
         summed = np.zeros((len(codes), self.n_problems), np.float32)
         counts, draws = np.zeros((2, len(codes)))
         moving, found = np.empty(BLOCK, np.uint32), np.empty(len(codes), np.uint32)
         for t, seed in enumerate(self.seeds.tolist()):
             _draw(seed, tickets, draws)
             left_out = np.flatnonzero(draws == 0)
-            find_leaves(
-                trees.splits[trees.starts[t] : trees.starts[t + 1]], codes, left_out.astype("u4"), moving, found
-            )
+            tree = trees.splits[trees.starts[t] : trees.starts[t + 1]]
+            find_leaves(tree, codes, left_out.astype(np.uint32), moving, found)
             summed[left_out] += trees.values[trees.starts[t] + t + found[: len(left_out)]]
             counts[left_out] += 1
         return trees.base + summed * (trees.n_trees / np.maximum(counts, 1)).astype(np.float32)[:, None]

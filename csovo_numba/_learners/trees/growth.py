@@ -31,10 +31,15 @@ class Growth(NamedTuple):
 
 
 def new_growth(n_entries: int, n_shards: int, n_leaves: int) -> Growth:
-    order, spare = np.empty((2, n_entries), np.uint32)
-    offers, tree = np.zeros((2, n_leaves, SPLIT_SIZE), np.uint32)
-    bounds = np.zeros((n_shards, n_leaves, 2), np.int64)
-    return Growth(order, spare, bounds, np.zeros(n_leaves), offers, np.zeros((n_leaves, 2), np.int64), tree)
+    return Growth(
+        order=np.empty(n_entries, np.uint32),
+        spare=np.empty(n_entries, np.uint32),
+        bounds=np.zeros((n_shards, n_leaves, 2), np.int64),
+        gains=np.zeros(n_leaves),
+        offers=np.zeros((n_leaves, SPLIT_SIZE), np.uint32),
+        links=np.zeros((n_leaves, 2), np.int64),
+        tree=np.zeros((n_leaves, SPLIT_SIZE), np.uint32),
+    )
 
 
 @compiled(inline=True)
@@ -138,13 +143,15 @@ def grow_deep(
 
     It starts from `leaf` of `new` leaves, and returns the same pair after a slice of work. They are equal at the end.
     """
-    bounds, shard = growth.bounds[0], int64(0)
+    shard = int64(0)
+    bounds = growth.bounds[shard]
     n_draws = 1 + 2 * (len(layout.pool) - 1) // len(layout.columns)  # if the columns drawn are constant in a leaf
     work = 0
     while leaf < new and work < 1 << 24:
         entries = growth.order[bounds[leaf, 0] : bounds[leaf, 1]]
         gain = -1.0
-        for draw in range(n_draws if len(entries) >= 2 * search.min_rows and new < len(bounds) else 0):
+        may_split = len(entries) >= 2 * search.min_rows and new < len(bounds)
+        for draw in range(n_draws if may_split else 0):
             draw_columns(layout, len(sample.like), seed + ((leaf + new) * n_draws + draw) * len(layout.pool))
             fill(sample, layout, entries, histogram)
             gain = find_split(histogram, layout, search, sample.like, growth.offers[leaf])

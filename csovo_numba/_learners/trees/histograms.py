@@ -12,6 +12,7 @@ from ..._runtime.arrays import Array, int64, uint64
 from ..._runtime.compiler import compiled
 from ..._runtime.simd.cells import Cell, add_cell, cell_at
 from ..._runtime.simd.lanes import LANES, prefetch, store
+from ..._runtime.simd.panels import n_panels
 
 COUNT, CURVATURE, SLOPES = range(3)  # the fields of a cell
 _AHEAD = 12  # rows between asking for one and using it
@@ -47,9 +48,9 @@ class Layout(NamedTuple):
 
 
 def new_layout(binned: Binned) -> Layout:
-    _, n_bins, is_category, pool, n_drawn = binned
-    starts = np.zeros(-(-n_drawn // LANES) + 1, np.int64)
-    return Layout(pool, n_bins, is_category, np.zeros(n_drawn, np.uint32), starts)
+    columns = np.zeros(binned.n_drawn, np.uint32)
+    starts = np.zeros(n_panels(binned.n_drawn) + 1, np.int64)
+    return Layout(binned.pool, binned.n_bins, binned.is_category, columns, starts)
 
 
 def histogram_size(binned: Binned, like: Cell) -> int:

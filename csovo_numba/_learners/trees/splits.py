@@ -41,9 +41,16 @@ def new_search(min_rows: int, l2: float, n_outputs: int, dispersion: float) -> S
     Without a price, a column of many levels would win every split.
     """
     level_price = 0.8 * dispersion * max(n_outputs**0.5, n_outputs / 6)
-    total, side = aligned_empty((2, LANES))
-    panel = aligned_empty((LANES, LANES))
-    return Search(float(min_rows), l2, level_price, total, side, panel, np.zeros(256, np.int64), np.zeros(256))
+    return Search(
+        min_rows=float(min_rows),
+        l2=l2,
+        level_price=level_price,
+        total=aligned_empty((LANES,)),
+        side=aligned_empty((LANES,)),
+        panel=aligned_empty((LANES, LANES)),
+        order=np.zeros(256, np.int64),
+        keys=np.zeros(256),
+    )
 
 
 @compiled()
@@ -215,6 +222,7 @@ def _write(bins: Array, column: int, layout: Layout, search: Search, cut: int, w
     for field in range(BINS, SPLIT_SIZE):
         split[field] = 0
     is_category = layout.is_category[column]
-    for code in order[:cut] if 2 * n_first <= search.total[COUNT] else order[cut:]:
+    leaving = order[:cut] if 2 * n_first <= search.total[COUNT] else order[cut:]
+    for code in leaving:
         if (code and not is_category) or bins[code * step + COUNT]:
             split[BINS + (code >> 5)] |= np.uint32(1 << (code & 31))

@@ -33,7 +33,8 @@ def _registers() -> int:
             features = ""
     if "+avx512f" in features:
         return 32
-    return 8 if "+avx" in features or llvmlite.binding.get_process_triple().startswith(("aarch64", "arm64")) else 4
+    is_arm = llvmlite.binding.get_process_triple().startswith(("aarch64", "arm64"))
+    return 8 if "+avx" in features or is_arm else 4
 
 
 LANES = 16  # one cache line
@@ -61,7 +62,10 @@ class Emitter:
     """Writes the LLVM instructions of one primitive call."""
 
     def __init__(self, context: Any, builder: Any, signature: Any, values: Any) -> None:
-        self.context, self.builder, self.signature, self.values = context, builder, signature, values
+        self.context = context
+        self.builder = builder
+        self.signature = signature
+        self.values = values
 
     def number(self, position: int, wanted: Any = None) -> Any:
         """An argument as the call's result type, or as `wanted`; a scalar fills all lanes."""
@@ -246,10 +250,12 @@ def prefetch(array: Array, index: int) -> None:
 
 
 def _emit_folded(e: Emitter, combine: Callable[[Any, Any], Any]) -> Any:
-    value, step = e.values[0], LANES // 2
+    value = e.values[0]
+    step = LANES // 2
     while step:
         other = e.shuffle(value, value, [lane ^ step for lane in range(LANES)])
-        value, step = combine(value, other), step // 2
+        value = combine(value, other)
+        step //= 2
     return e.builder.extract_element(value, _INT(0))
 
 

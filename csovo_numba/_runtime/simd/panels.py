@@ -10,7 +10,7 @@ from .tile import tile_dot, tile_transpose
 
 
 def n_panels(n_rows: int) -> int:
-    return -(-n_rows // LANES)
+    return (n_rows + LANES - 1) // LANES
 
 
 def padded(rows: Array) -> Array:

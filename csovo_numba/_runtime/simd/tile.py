@@ -5,6 +5,7 @@ matrices, predictions and SGD epochs are all loops around the functions here. Ev
 terms in the order of the depth, so it does not depend on its batch or on the number of threads.
 """
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -40,7 +41,9 @@ def _accumulate(term: Callable[[Emitter, Any, Any, Any], Any], spare: int) -> Ca
             e.store(2, [_index(row)], e.builder.load(total))
 
     def emit(e: Emitter) -> None:
-        build, depth, n_groups = e.builder, _depth(e), -(-LANES // (REGISTERS - spare))
+        build = e.builder
+        depth = _depth(e)
+        n_groups = math.ceil(LANES / (REGISTERS - spare))
         for row in range(LANES):
             e.store(2, [_index(row)], VECTOR([0.0] * LANES))
         if _ROOMY:
@@ -84,7 +87,8 @@ def tile_manhattan_distance(left: Array, right: Array, out: Array) -> None:
 
 
 def _emit_update(e: Emitter) -> None:
-    build, held = e.builder, [e.load(1, [_index(row)]) for row in range(LANES)] if _ROOMY else None
+    build = e.builder
+    held = [e.load(1, [_index(row)]) for row in range(LANES)] if _ROOMY else None  # the steps, in registers
     whole = build.sub(_depth(e), build.urem(_depth(e), _index(_CHAINS)))
     for start, stop, chains in ((_index(0), whole, _CHAINS), (whole, _depth(e), 1)):
         with cgutils.for_range_slice(build, start, stop, _index(chains)) as (first, _):
@@ -103,7 +107,8 @@ def tile_update(left: Array, steps: Array, out: Array) -> None:
 
 
 def _emit_transpose(e: Emitter) -> None:
-    build, column = e.builder, e.number(2, types.intp)
+    build = e.builder
+    column = e.number(2, types.intp)
     rows = [build.load(e.address(1, [_index(row)], 1)) for row in range(LANES)]
     vectors = [e.load(0, [row, column]) for row in rows]
     half = LANES // 2
