@@ -9,6 +9,7 @@ from ._inputs.allowed import as_allowed
 from ._inputs.capacity import as_capacity
 from ._inputs.frames import column_labels, is_frame, is_numbered
 from ._inputs.labels import as_classes, label_array, positions, respell
+from ._inputs.mistaken import check_answers
 from ._inputs.numbers import as_costs
 from ._runtime.arrays import Array
 
@@ -50,7 +51,8 @@ def assign(expected_costs: Any, capacity: Any, *, allowed: Any = None, decisions
     """
     table, names = _named_table(expected_costs, decisions)
     limits = as_capacity(capacity, len(table), names)
-    answers, prices = cheapest_within(table, limits, as_allowed(allowed, len(table), names), names)
+    mask = as_allowed(allowed, len(table), names, expected_costs=expected_costs)
+    answers, prices = cheapest_within(table, limits, mask, names)
     total = table[np.arange(len(table)), answers].sum()
     return Assignment(names[answers], dict(zip(names.tolist(), prices.tolist())), float(total))
 
@@ -67,5 +69,6 @@ def _named_table(given: Any, decisions: Any) -> tuple[Array, Array]:
     what = "the columns of expected_costs"
     columns = as_classes(what, label_array(list(column_labels(given))))
     if decisions is None:
+        check_answers("expected_costs", table, columns.tolist(), (), listed_in="decisions")
         return table, columns
     return table[:, positions("decisions", names, respell(columns, [names]), what)], names

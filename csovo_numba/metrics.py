@@ -1,9 +1,10 @@
 """Measures of predictions: cost, and precision, recall and F."""
 
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
+from ._core.display import setting as _setting
 from ._core.sklearn import metadata_request as _metadata_request
 from ._core.sklearn import predict_knowing as _predict_knowing
 from ._inputs import labels as _labels
@@ -12,6 +13,8 @@ from ._inputs.frames import is_frame as _is_frame
 from ._inputs.known import is_known as _is_known
 from ._inputs.matrix import is_labelled as _is_labelled
 from ._inputs.numbers import as_weights as _as_weights
+from ._inputs.order import check_label_order as _check_label_order
+from ._inputs.order import warn_of_row_order as _warn_of_row_order
 from ._inputs.targets import as_targets as _as_targets
 from ._runtime.arrays import Array
 
@@ -41,6 +44,7 @@ def mean_cost(
     Costs are given as to `fit`, so `y_true` may be None beside `costs=`, or be the per-example costs itself.
     """
     predicted = _labels.as_labels("y_pred", y_pred)
+    _warn_of_row_order(y_true=y_true, y_pred=y_pred, costs=costs, sample_weight=sample_weight)
     named = _are_named(cost_matrix, costs)
     if classes is None and not named and y_true is not None and np.shape(y_true)[1:] in ((), (1,)):
         seen = _all_labels(_labels.as_labels("y_true", y_true), predicted)
@@ -48,6 +52,8 @@ def mean_cost(
             numbers = np.arange((np.shape(cost_matrix) or (0,))[-1])
             seen = numbers if set(seen.tolist()) <= set(numbers.tolist()) else seen
         classes = seen if costs is None or np.shape(costs)[1:] == seen.shape else None
+        if classes is not None and (cost_matrix is not None or costs is not None):
+            _check_label_order(y_true, classes, "cost_matrix" if costs is None else "costs")
     targets = _as_targets(
         len(predicted), y_true, costs, cost_matrix, classes, sample_weight, other="y_pred", free_answers=True
     )
@@ -61,6 +67,9 @@ class CostScorer:
     one of our estimators was fitted with, and refuses any other rather than fall back on the error rate.
     """
 
+    _sign = -1  # this, `_kwargs` and `_score_func` are what TunedThresholdClassifierCV takes from a scorer
+    _kwargs: ClassVar[dict[str, Any]] = {}
+
     def __init__(self, cost_matrix: Any = None, *, classes: Any = None) -> None:
         self.cost_matrix = cost_matrix
         self.classes = classes
@@ -71,50 +80,60 @@ class CostScorer:
             final = final.steps[-1][1] if hasattr(final, "steps") else final.best_estimator_
         predicted = np.asarray(_predict_knowing(estimator, X, costs if _is_known(costs) else None))
         if self.cost_matrix is None and self.classes is None and hasattr(final, "_same_targets"):
-            targets = final._same_targets(final._fitted(), len(predicted), y, costs, sample_weight)
+            targets = final._same_targets(final._fitted(), X, len(predicted), y, costs, sample_weight)
             return -targets.mean(targets.paid(_labels.positions("y_pred", predicted, targets.classes)))
+        self._require_costs(y, costs)
+        _warn_of_row_order(X=X, y=y)
+        classes = self.classes
+        if classes is None and not _are_named(self.cost_matrix, costs):
+            classes = getattr(final, "decisions_", getattr(final, "classes_", None))
+            if classes is not None and self.cost_matrix is not None and not _labels.is_sorted(np.asarray(classes)):
+                raise ValueError(
+                    "The estimator's classes are not sorted; say which order cost_matrix follows with classes=."
+                )
+            if classes is not None and np.shape(y)[1:] in ((), (1,)):
+                _check_label_order(y, np.asarray(classes), "cost_matrix" if costs is None else "costs")
+        return -mean_cost(y, predicted, self.cost_matrix, costs=costs, classes=classes, sample_weight=sample_weight)
+
+    def _score_func(self, y_true: Any, y_pred: Any, costs: Any = None, sample_weight: Any = None) -> float:
+        self._require_costs(y_true, costs)
+        classes = self.classes
+        return mean_cost(y_true, y_pred, self.cost_matrix, costs=costs, classes=classes, sample_weight=sample_weight)
+
+    def _require_costs(self, y: Any, costs: Any) -> None:
         if self.cost_matrix is None and costs is None and np.shape(y)[1:] in ((), (1,)):
             raise ValueError(
                 "CostScorer has no costs for this estimator: give it a cost_matrix, or route costs= to it."
             )
-        classes = self.classes
-        if classes is None and not _are_named(self.cost_matrix, costs):
-            classes = getattr(final, "decisions_", getattr(final, "classes_", None))
-            if classes is not None and self.cost_matrix is not None:
-                _require_sorted(classes)
-        return -mean_cost(y, predicted, self.cost_matrix, costs=costs, classes=classes, sample_weight=sample_weight)
 
     def get_metadata_routing(self) -> Any:
-        return _metadata_request(self, ["score"], {})
+        return _metadata_request(self, {"score": ["costs", "sample_weight"]}, {})
 
     def _accept_sample_weight(self) -> bool:  # a search asks this when routing is off
         return True
 
     def __repr__(self) -> str:
-        return f"CostScorer({'' if self.cost_matrix is None else 'cost_matrix=...'})"
+        given = [f"{name}={_setting(value)}" for name, value in vars(self).items() if value is not None]
+        return f"CostScorer({', '.join(given)})"
 
 
 def _are_named(cost_matrix: Any, costs: Any) -> bool:
     return _is_labelled(cost_matrix) or _is_frame(costs) or _is_known(costs)
 
 
-def _require_sorted(classes: Any) -> None:
-    order = [_labels.sort_key(label) for label in np.asarray(classes).tolist()]
-    if order != sorted(order):
-        raise ValueError("The estimator's classes are not sorted; say which order cost_matrix follows with classes=.")
-
-
 def _all_labels(true: Array, predicted: Array) -> Array:
-    distinct = dict.fromkeys([*_labels.sorted_labels("y_true", true).tolist(), *set(predicted.tolist())])
+    distinct = {*true.tolist(), *predicted.tolist()}
     return _labels.sorted_labels("y_true with y_pred", _labels.label_array(list(distinct)))
 
 
 def _confusion(y_true: Any, y_pred: Any, classes: Any, sample_weight: Any) -> tuple[Array, Array]:
     true, predicted = _labels.as_labels("y_true", y_true), _labels.as_labels("y_pred", y_pred)
+    _warn_of_row_order(y_true=y_true, y_pred=y_pred, sample_weight=sample_weight)
     if len(true) != len(predicted):
         raise ValueError(f"y_true has {len(true)} labels, but y_pred has {len(predicted)}.")
     if classes is None:
-        classes = _labels.infer_classes("y_true or y_pred", _all_labels(true, predicted))
+        classes = _all_labels(true, predicted)
+        _labels.refuse_continuous("y_true or y_pred", classes)
     classes = _labels.as_classes("classes", classes)
     cells = _labels.positions("y_true", true, classes) * len(classes) + _labels.positions("y_pred", predicted, classes)
     weight = None if sample_weight is None else _as_weights(sample_weight, len(true))

@@ -7,6 +7,8 @@ import itertools
 from collections.abc import Hashable
 from typing import Any, ClassVar, TypeVar, cast
 
+from .display import setting
+
 C = TypeVar("C", bound="Configurable")
 _NUMBERS = itertools.count()
 
@@ -90,13 +92,8 @@ class Configurable:
         return self._with(**copies)
 
     def __repr__(self) -> str:
-        shown = []
-        for name, default in self._defaults().items():
-            value = getattr(self, name)
-            text = " ".join(repr(value).split())
-            if text == repr(default):
-                continue
-            if len(text) > 60 and not has_params(value):
-                text = text[:56] + " ..."
-            shown.append(f"{name}={text}")
+        texts = {name: setting(getattr(self, name)) for name in self._defaults()}
+        shown = [
+            f"{name}={texts[name]}" for name, default in self._defaults().items() if texts[name] != setting(default)
+        ]
         return f"{type(self).__name__}({', '.join(shown)})"

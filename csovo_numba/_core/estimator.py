@@ -15,9 +15,10 @@ from .._inputs import settings
 from .._inputs.allowed import as_allowed
 from .._inputs.folding import Rows, as_folding
 from .._inputs.labels import show
+from .._inputs.order import warn_of_row_order
 from .._inputs.reading import as_rows, first_table, same_table, unread_table
 from .._inputs.schema import CATEGORY, NOT_AT_ALL, ORDERED
-from .._inputs.table import Table
+from .._inputs.table import RowLabels, Table
 from .._inputs.targets import Targets, as_targets
 from .._records.record import is_ours
 from .._runtime.arrays import Array, Seed
@@ -32,7 +33,7 @@ from .job import Fitted, Job
 from .learner import Learner
 from .model import Model
 from .regrets import Regrets
-from .sklearn import SklearnClassifier
+from .sklearn import SklearnClassifier, check_order_for_caller
 
 E = TypeVar("E", bound="Estimator")
 
@@ -129,6 +130,8 @@ class Estimator(SklearnClassifier, ABC):
     ) -> Job:
         standardize = settings.flag("standardize", self.standardize)
         rows = as_rows(X)
+        cv = getattr(self, "cv", None)
+        warn_of_row_order(X=X, y=y, costs=costs, sample_weight=sample_weight, groups=groups, cv=cv)
         targets = self._targets(rows.shape[0], y, costs, sample_weight, classes)
         if len(targets.classes) < 2:
             raise ValueError(f"y has only 1 class, {show(targets.classes)}; list at least two with classes=.")
@@ -136,9 +139,10 @@ class Estimator(SklearnClassifier, ABC):
             table = first_table(rows, self.categorical, self._keeps_numbers())
         else:
             table = unread_table(rows)
-        _, labels = targets.true_classes()
-        folding = as_folding(getattr(self, "cv", None), groups, Rows(X, labels, targets.weight))
-        views = replace(Views.of(table, targets.weight, standardize, workers), labels=labels, asked=folding)
+        labels = RowLabels(*targets.true_classes())
+        folding = as_folding(cv, groups, Rows(X, labels.places, targets.weight))
+        views = Views.of(replace(table, labels=labels), targets.weight, standardize, workers)
+        views = replace(views, labels=labels.places, asked=folding)
         return Job(views, targets, Regrets.of(targets), workers, settings.seed(self.random_state))
 
     def _finish(self: E, job: Job, fitted: Fitted) -> E:
@@ -191,7 +195,7 @@ class Estimator(SklearnClassifier, ABC):
 
     def _decode(self, model: Model, X: Any, allowed: Any, want_scores: bool) -> Array:
         table = self._same_table(model, X)
-        mask = None if allowed is None else as_allowed(allowed, table.shape[0], model.classes)
+        mask = None if allowed is None else as_allowed(allowed, table.shape[0], model.classes, X=X)
         if (scores := model.replayer.scores(table, mask)) is not None:
             return scores if want_scores else scores.argmax(axis=1)
         method = model.decoder.scores if want_scores else model.decoder.decide
@@ -203,6 +207,7 @@ class Estimator(SklearnClassifier, ABC):
         For two classes it is one score for each row, positive for `classes_[1]`.
         """
         model = self._fitted()
+        check_order_for_caller(model.classes)
         scores = self._decode(model, X, allowed, want_scores=True)
         return scores[:, 1] - scores[:, 0] if scores.shape[1] == 2 else scores
 
@@ -214,8 +219,9 @@ class Estimator(SklearnClassifier, ABC):
         model = self._fitted()
         return model.classes[self._decode(model, X, allowed, want_scores=False)]
 
-    def _same_targets(self, model: Model, n_rows: int, y: Any, costs: Any, sample_weight: Any) -> Targets:
-        """Read more labels or costs for a fitted model."""
+    def _same_targets(self, model: Model, X: Any, n_rows: int, y: Any, costs: Any, sample_weight: Any) -> Targets:
+        """Read the labels or costs of more rows for a fitted model."""
+        warn_of_row_order(X=X, y=y, costs=costs, sample_weight=sample_weight)
         per_example = costs is not None or (np.ndim(y) == 2 and np.shape(y)[1] > 1)
         if model.matrix is None and not per_example:
             raise ValueError(
@@ -233,7 +239,7 @@ class Estimator(SklearnClassifier, ABC):
         """Minus the mean cost of the predictions, so that higher is better."""
         model = self._fitted()
         table = self._same_table(model, X)
-        targets = self._same_targets(model, table.shape[0], y, costs, sample_weight)
+        targets = self._same_targets(model, X, table.shape[0], y, costs, sample_weight)
         decoder = self._decoder_for(model, targets)
         answers = self._over(model, table, lambda batch, span: decoder(span).decide(batch, None))
         return 0.0 - targets.mean(targets.paid(answers))

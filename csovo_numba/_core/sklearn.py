@@ -1,25 +1,48 @@
 """scikit-learn's protocols. It is imported only inside methods that scikit-learn itself calls."""
 
+import sys
 from typing import Any, ClassVar, TypeVar
 
+from .._inputs.labels import is_sorted, show
+from .._runtime.arrays import Array
+from .._runtime.errors import warn_about_input
 from .configurable import Configurable
 
 S = TypeVar("S", bound="SklearnClassifier")
 
+_ASSUME_SORTED = {"sklearn.metrics._scorer", "sklearn.model_selection._validation", "sklearn.ensemble._voting"}
+_FOLLOWS_OUR_ORDER = "sklearn.model_selection._classification_threshold"
 
-def _metadata(method: str) -> list[str]:
-    return ["costs", "sample_weight", "groups"] if method == "fit" else ["costs", "sample_weight"]
 
-
-def metadata_request(owner: Any, methods: list[str], aliases: dict[tuple[str, str], Any]) -> Any:
-    """Ask for costs and weights by default: a routed search that lacked them would tune blind, in silence."""
+def metadata_request(owner: Any, metadata: dict[str, list[str]], aliases: dict[tuple[str, str], Any]) -> Any:
+    """Ask for all `metadata` by default: a routed search that lacked the costs would tune blind, in silence."""
     from sklearn.utils.metadata_routing import MetadataRequest
 
     request = MetadataRequest(owner=type(owner).__name__)
-    for method in methods:
-        for name in _metadata(method):
+    for method, names in metadata.items():
+        for name in names:
             getattr(request, method).add_request(param=name, alias=aliases.get((method, name), True))
     return request
+
+
+def check_order_for_caller(classes: Array) -> None:
+    """Parts of scikit-learn read scores in sorted order, whatever `classes_` says. Only the stack shows who asks."""
+    callers = set()
+    frame: Any = sys._getframe()
+    while frame and (module := frame.f_globals.get("__name__", "")).startswith(("csovo_numba.", "sklearn.")):
+        callers.add(module)
+        frame = frame.f_back
+    would_crash = "sklearn.calibration" in callers and len(classes) == 2
+    may_misread = callers & _ASSUME_SORTED and _FOLLOWS_OUR_ORDER not in callers
+    if not (would_crash or may_misread) or is_sorted(classes):
+        return
+    message = (
+        f"classes_ is {show(classes)}, but scikit-learn's roc_auc, neg_log_loss, calibration and the like read scores "
+        "as if the classes were sorted. Give the estimator its classes in sorted order, with classes=."
+    )
+    if would_crash:
+        raise ValueError(message)
+    warn_about_input(message)  # a scorer with a pos_label is right
 
 
 def predict_knowing(model: Any, X: Any, known: Any) -> Any:
@@ -58,12 +81,21 @@ class SklearnClassifier(Configurable):
             vars(clone)["_aliases"] = vars(self)["_aliases"]
         return clone
 
-    def get_metadata_routing(self) -> Any:
-        """Requests `costs` and `sample_weight` for fitting and scoring, and `groups` for fitting."""
-        methods = ["fit", "score"]
+    def _metadata(self) -> dict[str, list[str]]:
+        """What each method takes beside X and y."""
+        metadata = {
+            "fit": ["costs", "sample_weight", "groups"],
+            "score": ["costs", "sample_weight"],
+            "predict": ["allowed"],
+            "decision_function": ["allowed"],
+        }
         if hasattr(self, "partial_fit"):
-            methods.append("partial_fit")
-        return metadata_request(self, methods, vars(self).get("_aliases", {}))
+            metadata["partial_fit"] = ["costs", "sample_weight"]
+        return metadata
+
+    def get_metadata_routing(self) -> Any:
+        """Requests all that the methods take beside X and y, such as `costs`, `groups` and `allowed`."""
+        return metadata_request(self, self._metadata(), vars(self).get("_aliases", {}))
 
     def _get_default_requests(self) -> Any:  # where the default scorer looks, before scikit-learn 1.8
         return self.get_metadata_routing()
@@ -76,9 +108,18 @@ class SklearnClassifier(Configurable):
         """As `set_fit_request`, for `score`."""
         return self._request("score", requests)
 
+    def set_predict_request(self: S, **requests: bool | str | None) -> S:
+        """As `set_fit_request`, for `predict`."""
+        return self._request("predict", requests)
+
+    def set_decision_function_request(self: S, **requests: bool | str | None) -> S:
+        """As `set_fit_request`, for `decision_function`."""
+        return self._request("decision_function", requests)
+
     def _request(self: S, method: str, requests: dict[str, Any]) -> S:
-        if unknown := set(requests) - set(_metadata(method)):
-            raise TypeError(f"{method} takes the metadata {' and '.join(_metadata(method))}, not {unknown.pop()}.")
+        names = self._metadata()[method]
+        if unknown := set(requests) - set(names):
+            raise TypeError(f"{method} takes the metadata {', '.join(names)}, not {unknown.pop()}.")
         changes = {(method, name): alias for name, alias in requests.items()}
         vars(self)["_aliases"] = {**vars(self).get("_aliases", {}), **changes}
         return self

@@ -9,15 +9,20 @@ from .._runtime.arrays import Array
 from .frames import column_labels, is_frame, is_numbered
 from .labels import as_classes, label_array, positions, respell
 from .numbers import as_numbers, refuse
+from .order import warn_of_row_order
 
 
-def as_allowed(value: Any, n_rows: int, classes: Array) -> Array | None:
-    """A mask (n_rows, n_classes). A frame, series or dict is aligned by its labels."""
+def as_allowed(value: Any, n_rows: int, classes: Array, **beside: Any) -> Array | None:
+    """A mask (n_rows, n_classes). A frame, series or dict is aligned by its labels.
+
+    A frame's rows must be in the order of the arguments `beside` it.
+    """
     if value is None:
         return None
     names = None
     if is_frame(value):
         names = column_labels(value)
+        warn_of_row_order(**beside, allowed=value)
     elif hasattr(value, "keys"):
         names = value.keys()
     mask = np.asarray(list(value.values()) if isinstance(value, Mapping) else value)

@@ -5,16 +5,19 @@ import decimal
 import math
 import numbers
 import unicodedata
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
 from .._runtime.arrays import Array
+from .._runtime.errors import warn_about_input
 from .numbers import is_missing
 
 BLANK, TEXT, NUMBER, DATE, DURATION = "blank", "text", "number", "date", "duration"
 LARGEST_CODE = 2**53  # beyond it, two whole numbers may be one float
 
+_INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\u200c\u200d\u200e\u200f\u2060\ufeff"))
 _BOOLEANS = {"false": 0.0, "true": 1.0}
 
 
@@ -83,4 +86,22 @@ def loose_spelling(level: str) -> str:
         return f"{number:.6g}"  # the digits that survive float32
     if kind == NUMBER and len(level) < 16:  # a longer one may have more digits than a float
         return repr(number)
-    return "".join(unicodedata.normalize("NFKC", level).casefold().split()).rstrip(".")
+    return "".join(unicodedata.normalize("NFKC", level).translate(_INVISIBLE).casefold().split()).rstrip(".")
+
+
+def show_twins(first: str, second: str) -> str:
+    """Both texts, with their code points if they would look the same."""
+    look_alike = unicodedata.normalize("NFKC", first) == unicodedata.normalize("NFKC", second)
+    return f"{first!r} and {second!r}" + (f" ({first!a} and {second!a})" if look_alike else "")
+
+
+def warn_of_twins(values: Iterable[Any], where: str, read_as: str, if_meant: str) -> None:
+    """Name the first two texts among these values that differ, but are probably meant as one."""
+    seen: dict[str, str] = {}
+    for text in values:
+        if isinstance(text, str) and (twin := seen.setdefault(loose_spelling(text), text)) != text:
+            warn_about_input(
+                f"{where} has both {show_twins(twin, text)}, which are read as two {read_as}. "
+                f"Spell them alike or, if they do differ, {if_meant}."
+            )
+            return

@@ -11,7 +11,7 @@ import numpy as np
 from .._runtime.arrays import Array
 from .._runtime.errors import warn_about_input
 from . import settings
-from .kinds import warn_of_twins
+from .cells import warn_of_twins
 from .labels import as_array, as_labels
 
 Split = tuple[Array, Array]  # what is kept for training, and what is held out

@@ -12,7 +12,7 @@ def _is_arrow(value: Any) -> bool:
     return hasattr(type(value), "column_names") and hasattr(type(value), "num_rows")
 
 
-def _is_pandas(value: Any) -> bool:
+def is_pandas(value: Any) -> bool:
     return hasattr(value, "iloc")
 
 
@@ -28,7 +28,7 @@ def frame_columns(frame: Any) -> list[Any]:
     """Each column, in its library's own type."""
     if _is_arrow(frame):
         return frame.columns
-    if _is_pandas(frame):
+    if is_pandas(frame):
         return [column for _, column in frame.items()]
     return frame.get_columns() if hasattr(frame, "get_columns") else list(np.asarray(frame).T)
 
@@ -39,7 +39,7 @@ def column_types(frame: Any) -> Iterable[Any]:
 
 def is_plain_numbers(frame: Any) -> bool:
     """Whether `np.asarray` makes one numeric array of the frame, often without a copy."""
-    if _is_pandas(frame):
+    if is_pandas(frame):
         return all(isinstance(dtype, np.dtype) and dtype.kind in "iuf" for dtype in set(frame.dtypes))
     numeric = ("int", "uint", "float", "double")
     names = {str(dtype).lower() for dtype in column_types(frame)}
@@ -51,12 +51,18 @@ def is_numbered(axis: Any) -> bool:
     names = list(axis)
     if type(axis).__name__ == "RangeIndex":
         return names == list(range(len(names)))
-    return names == [f"column_{position}" for position in range(len(names))]
+    return bool(names) and names == [f"column_{position}" for position in range(len(names))]
+
+
+def row_name(table: Any, row: int) -> str:
+    """What a message calls a row: its position, and its label if pandas gives it another."""
+    label = table.index[row : row + 1].tolist()[0] if is_pandas(table) else row
+    return f"row {row}" if type(label) is int and label == row else f"row {row} (index {label!r})"
 
 
 def select_rows(X: Any, rows: Array) -> Any:
     """Some rows of any kind of table or column, in a container of the same kind."""
-    if _is_pandas(X):
+    if is_pandas(X):
         return X.iloc[rows]
     if hasattr(X, "tocsr"):
         return X.tocsr()[rows]

@@ -1,12 +1,11 @@
 """Deciding what kind a training column is, and warning of text that is probably not meant as categories."""
 
 import re
-from collections.abc import Iterable
 
 import numpy as np
 
 from .._runtime.errors import warn_about_input
-from .cells import BLANK, DATE, DURATION, LARGEST_CODE, NUMBER, TEXT, loose_spelling, spelling
+from .cells import BLANK, DATE, DURATION, LARGEST_CODE, NUMBER, TEXT, spelling, warn_of_twins
 from .columns import Coded, Numbers
 from .schema import CATEGORY, ORDERED, Column
 
@@ -110,16 +109,3 @@ def _warn_of_misread_text(cells: Coded, name: str) -> None:
     warn_about_input(
         f"X {name} seems to hold {found}, such as {example}, and is read as categories. {advice} {_IF_MEANT}"
     )
-
-
-def warn_of_twins(texts: Iterable[str], where: str, read_as: str, if_meant: str) -> None:
-    """Name the first two of these distinct texts that are probably meant as one."""
-    seen: dict[str, str] = {}
-    for text in texts:
-        twin = seen.setdefault(loose_spelling(text), text)
-        if twin != text:
-            warn_about_input(
-                f"{where} has both {twin!r} and {text!r}, which are read as two {read_as}. "
-                f"Spell them alike or, if they do differ, {if_meant}."
-            )
-            return

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from .._runtime.arrays import Array
+from .cells import loose_spelling, show_twins, warn_of_twins
 from .numbers import is_missing, refuse
 
 
@@ -49,10 +50,10 @@ def as_labels(name: str, y: Any) -> Array:
         except TypeError as error:
             raise ValueError(f"Unknown label type in {name}: {error}.") from None
         if any(map(is_missing, distinct)):
-            refuse(name, np.array([is_missing(value) for value in values]), "a missing label (NaN or None)")
+            refuse(name, np.array([is_missing(value) for value in values]), "a missing label (NaN or None)", y)
         labels = label_array(values)
     if labels.dtype.kind == "f":
-        refuse(name, ~np.isfinite(labels), "NaN or inf")
+        refuse(name, ~np.isfinite(labels), "NaN or inf", y)
     return labels
 
 
@@ -73,11 +74,24 @@ def sort_key(label: Any) -> tuple[bool, Any]:
     return isinstance(label, str), label
 
 
-def sorted_labels(name: str, labels: Array) -> Array:
+def is_sorted(classes: Array) -> bool:
+    """Labels that have no order count as sorted."""
+    keys = [sort_key(label) for label in classes.tolist()]
     try:
-        return np.unique(labels)
+        return keys == sorted(keys)
+    except TypeError:
+        return True
+
+
+def sorted_labels(name: str, labels: Array) -> Array:
+    """The distinct labels, for use as classes."""
+    try:
+        distinct = np.unique(labels)
     except TypeError:
         raise ValueError(f"{name} mixes label types that have no order; list them with classes=.") from None
+    if distinct.dtype.kind in "UO":
+        warn_of_twins(distinct.tolist(), name, "classes", "list them with classes=")
+    return distinct
 
 
 def _are_small_numbers(labels: Array) -> bool:
@@ -90,11 +104,15 @@ def infer_classes(name: str, labels: Array) -> Array:
     if _are_small_numbers(labels):
         return np.flatnonzero(np.bincount(labels.astype(np.intp, copy=False))).astype(labels.dtype)
     classes = sorted_labels(name, labels)
+    refuse_continuous(name, classes)
+    return classes
+
+
+def refuse_continuous(name: str, classes: Array) -> None:
     if classes.dtype.kind == "f" and (classes != np.round(classes)).any():
         raise ValueError(
             f"Unknown label type: {name} is continuous. If such values really are labels, list them with classes=."
         )
-    return classes
 
 
 def positions(name: str, labels: Array, classes: Array, among: str = "the classes") -> Array:
@@ -110,8 +128,18 @@ def positions(name: str, labels: Array, classes: Array, among: str = "the classe
     if found.min() < 0:
         row = int(found.argmin())
         unknown = labels[row : row + 1].tolist()[0]
-        raise ValueError(f"{name} has the unknown label {unknown!r} at row {row}; {among} are {show(classes)}.")
+        raise ValueError(
+            f"{name} has the unknown label {unknown!r} at row {row}; {among} are {show(classes)}."
+            + _near_miss(unknown, classes)
+        )
     return found
+
+
+def _near_miss(unknown: Any, classes: Array) -> str:
+    for label in classes.tolist():
+        if isinstance(label, str) and isinstance(unknown, str) and loose_spelling(label) == loose_spelling(unknown):
+            return f" Spell {show_twins(unknown, label)} alike."
+    return ""
 
 
 def show(labels: Array) -> str:

@@ -8,9 +8,12 @@ import numpy as np
 
 from .._records.record import Record, expect
 from .._runtime.arrays import Array
-from .frames import column_labels, frame_columns, is_frame, is_numbered
+from .cells import warn_of_twins
+from .frames import column_labels, is_frame, is_numbered, is_pandas
 from .labels import as_classes, infer_classes, label_array, positions, respell, show, sort_key
-from .numbers import as_costs
+from .matrix_frames import Parts, frame_parts, long_form
+from .mistaken import check_answers
+from .numbers import Axes, as_costs, as_numbers
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +32,8 @@ class CostMatrix(Record, tag="cost_matrix"):
 
 def as_matrix(given: Any, labels: Array | None, classes: Array | None, name: str = "cost_matrix") -> CostMatrix:
     """Read `cost_matrix`, given the labels in y and the `classes` setting, either of which may be absent."""
+    if is_pandas(given) and given.index.nlevels > 1:
+        raise long_form(name)
     named = _named_parts(given, labels, classes, name)
     if named is None:
         return _bare(as_costs("cost_matrix", given), labels, classes)
@@ -52,7 +57,7 @@ def as_matrix(given: Any, labels: Array | None, classes: Array | None, name: str
 def as_new_costs(given: Any, fitted: CostMatrix, n_rows: int, decisions: Any, name: str) -> tuple[Array, Array]:
     """Another matrix for a fitted model, or one for each row: values (1 or n_rows, truths, answers), and answers."""
     answers = None if decisions is None else as_classes("decisions", decisions)
-    if is_labelled(given) and not (is_frame(given) and is_numbered(column_labels(given))):
+    if not is_bare(given):
         matrix = as_matrix(given, fitted.truths, answers, name)
         rows = positions("classes_", fitted.truths, matrix.truths, f"the rows of {name}")
         if answers is None and set(matrix.classes.tolist()) == set(fitted.classes.tolist()):
@@ -95,54 +100,65 @@ def _named_parts(
     if not is_labelled(given):
         return None
     seen = None if labels is None else label_array(list(dict.fromkeys(labels.tolist())))
-    values, rows, columns = _from_mapping(given, name) if isinstance(given, Mapping) else _from_frame(given)
-    answers = respell(as_classes("the columns of cost_matrix", columns), [classes, seen])
     expected = classes if classes is not None or seen is None else label_array(sorted(seen.tolist(), key=sort_key))
-    wanted = set() if expected is None else set(expected.tolist())
-    if rows is None and is_numbered(column_labels(given)) and not wanted <= set(columns):
-        return None  # a frame with no labels of its own
-    if rows is None and not is_numbered(column_labels(given)):
+    known = [] if seen is None else seen.tolist()
+    listed = [] if classes is None else classes.tolist()
+    cells, rows, columns = (
+        _mapping_parts(name, given) if isinstance(given, Mapping) else frame_parts(name, given, known, listed)
+    )
+    answers = respell(as_classes(f"the columns of {name}", label_array(columns)), [classes, seen])
+    if rows is None and is_numbered(column_labels(given)):
+        if not set(listed or known) <= set(columns):
+            return None  # a frame with no labels of its own
+        rows = list(range(len(cells)))
+    elif rows is None and _has_numbered_rows(len(cells), known, answers):
+        rows = list(range(len(cells)))
+    elif rows is None:
         if expected is None or answers.tolist() != expected.tolist():
             raise ValueError(
-                f"cost_matrix names its columns {show(answers)} but not its rows, so their order is unknown. "
+                f"{name} names its columns {show(answers)} but not its rows, so their order is unknown. "
                 "Give it an index or a first column of true labels, or pass the same order as classes=."
             )
-        rows = answers[: len(values)]
-    truths = respell(
-        as_classes("the rows of cost_matrix", range(len(values)) if rows is None else rows), [classes, seen]
-    )
-    answers = respell(answers, [classes, truths])
-    return as_costs("cost_matrix", values), as_classes("cost_matrix", truths), as_classes("cost_matrix", answers)
+        rows = answers[: len(cells)].tolist()
+    truths = as_classes(name, respell(as_classes(f"the rows of {name}", label_array(rows)), [classes, seen]))
+    answers = as_classes(name, respell(answers, [classes, truths]))
+    axes = Axes(truths.tolist(), answers.tolist())
+    if len(truths) != len(cells):
+        raise ValueError(f"{name} has {len(cells)} rows without labels, but only the columns {show(answers)}.")
+    _check_names(name, cells, axes, known, listed)
+    return as_costs(name, cells, axes), truths, answers
+
+
+def _has_numbered_rows(n_rows: int, known: list[Any], answers: Array) -> bool:
+    """Whether the labels are 0, 1, 2, ..., and the columns suggest no other order. pandas may drop such an index."""
+    true_answers = [answer for answer in answers.tolist() if answer in range(n_rows)]
+    return set(known) == set(range(n_rows)) and true_answers == sorted(true_answers)
+
+
+def _check_names(name: str, cells: Any, axes: Axes, known: list[Any], listed: list[Any]) -> None:
+    """A label that is neither in y nor listed may be a slip of the pen, or no class at all."""
+    names = [*axes.rows, *axes.columns]
+    if not set(names) <= set(listed):
+        warn_of_twins(names, name, "classes", "list them with classes=")
+    values = np.asarray(as_numbers(name, cells, axes), np.float64)
+    check_answers(name, values, axes.columns, {*known, *listed})
+    check_answers(name, values.T, axes.rows, {*known, *listed, *axes.columns}, "row")
 
 
 def is_labelled(given: Any) -> bool:
     return isinstance(given, Mapping | CostMatrix) or is_frame(given)
 
 
-def _from_mapping(given: Mapping[Any, Any], name: str) -> tuple[Any, Any, Any]:
+def is_bare(given: Any) -> bool:
+    """Whether costs have no labels, or only a frame's default ones, so that they follow the order of the classes."""
+    return is_numbered(column_labels(given)) if is_frame(given) else not is_labelled(given)
+
+
+def _mapping_parts(name: str, given: Mapping[Any, Any]) -> Parts:
     if not given or not all(isinstance(row, Mapping) for row in given.values()):
-        raise ValueError("cost_matrix as a dict must be nested: {true label: {predicted label: cost}}.")
+        raise ValueError(f"{name} as a dict must be nested: {{true label: {{predicted label: cost}}}}.")
     columns = list(dict.fromkeys(answer for row in given.values() for answer in row))
     for truth, row in given.items():
         if lacking := [answer for answer in columns if answer not in row]:
-            raise ValueError(f"{name}[{truth!r}] has no cost for {lacking[0]!r}.")
-    values = [[row[answer] for answer in columns] for row in given.values()]
-    return values, label_array(list(given)), label_array(columns)
-
-
-def _from_frame(frame: Any) -> tuple[Any, Any, Any]:
-    if 0 in frame.shape:
-        raise ValueError(f"cost_matrix is empty: it has shape {frame.shape}.")
-    columns = list(column_labels(frame))
-    values = np.column_stack([np.asarray(column).astype(object) for column in frame_columns(frame)])
-    if hasattr(frame, "index") and not (is_numbered(frame.index) and frame.index.name is None):
-        return values, label_array(list(frame.index)), label_array(columns)
-    if is_numbered(column_labels(frame)):
-        return values, None, list(range(len(columns)))
-    # Read from a CSV file without an index: the true labels are in the first column, if it is no class.
-    first = label_array(values[:, 0].tolist())
-    header = respell(label_array(columns), [first]).tolist()
-    lists_classes = set(first.tolist()) <= set(header[1:]) and len(set(first.tolist())) == len(first)
-    if first.dtype.kind in "Ub" or (lists_classes and len(columns) > len(first)):
-        return values[:, 1:], first, label_array(columns[1:])
-    return values, None, label_array(columns)
+            raise ValueError(f"{name}[{truth!r}] has no cost for {lacking[0]!r}; it has {list(row)}.")
+    return Parts([[row[answer] for answer in columns] for row in given.values()], list(given), columns)

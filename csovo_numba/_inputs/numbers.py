@@ -1,18 +1,25 @@
 """Anything that holds numbers, as a NumPy array."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from .._runtime.arrays import Array
-from .frames import column_labels, column_types, is_frame
+from .frames import column_labels, column_types, is_frame, row_name
+
+
+class Axes(NamedTuple):
+    """The labels of a matrix, by which a message names a cell."""
+
+    rows: list[Any]
+    columns: list[Any]
 
 
 def is_missing(value: Any) -> bool:
     return value is None or type(value).__name__ in ("NAType", "NaTType") or bool(value != value)
 
 
-def as_numbers(name: str, value: Any) -> Array:
+def as_numbers(name: str, value: Any, axes: Axes | None = None) -> Array:
     """An array of some real dtype, copied only if need be. Missing values become NaN."""
     if hasattr(value, "tocsr"):
         raise ValueError(f"{name} must be dense, not a sparse matrix.")
@@ -35,40 +42,47 @@ def as_numbers(name: str, value: Any) -> Array:
     try:
         return array.astype(np.float64)
     except (TypeError, ValueError, OverflowError):
-        return _one_by_one(name, array, list(column_labels(value)) if is_frame(value) else None)
+        return _one_by_one(name, array, axes or value)
 
 
-def _one_by_one(name: str, array: Array, columns: list[Any] | None) -> Array:
+def _one_by_one(name: str, array: Array, source: Any) -> Array:
     out = np.empty(array.shape)
     for index, item in np.ndenumerate(array):
         try:
             out[index] = np.nan if is_missing(item) else float(item)
         except (TypeError, ValueError, OverflowError) as error:
             kind = TypeError if isinstance(error, TypeError) else ValueError
-            raise kind(f"{name} must hold numbers, but {place(index, columns)} does not: {error}") from None
+            raise kind(f"{name} must hold numbers, but {_place(index, source)} does not: {error}") from None
     return out
 
 
-def place(index: Any, columns: Any = None) -> str:
-    if len(index) == 2:
-        return f"row {index[0]}, column {index[1] if columns is None else repr(columns[index[1]])}"
-    return f"row {index[0]}" if len(index) == 1 else f"position {tuple(map(int, index))}"
+def _place(index: Any, source: Any) -> str:
+    """Where a cell is, by the labels of its `source` if that is a frame, a series or some `Axes`."""
+    if len(index) not in (1, 2):
+        return f"position {tuple(map(int, index))}"
+    if isinstance(source, Axes):
+        return f"row {source.rows[index[0]]!r}" + "".join(f", column {source.columns[k]!r}" for k in index[1:])
+    row = row_name(source, int(index[0]))
+    if len(index) == 1:
+        return row
+    return f"{row}, column {list(column_labels(source))[index[1]] if is_frame(source) else int(index[1])!r}"
 
 
-def refuse(name: str, bad: Any, what: str) -> None:
+def refuse(name: str, bad: Any, what: str, source: Any = None) -> None:
     """Raise an error that names the first place where `bad` is true, if there is one."""
     if bad.any():
-        raise ValueError(f"{name} contains {what} at {place(np.unravel_index(bad.argmax(), bad.shape))}.")
+        raise ValueError(f"{name} contains {what} at {_place(np.unravel_index(bad.argmax(), bad.shape), source)}.")
 
 
-def as_costs(name: str, value: Any) -> Array:
+def as_costs(name: str, value: Any, axes: Axes | None = None) -> Array:
     """Costs as C-ordered float64; `inf` (a forbidden class) is the one non-finite value allowed."""
-    costs = np.asarray(as_numbers(name, value), np.float64, order="C")
+    costs = np.asarray(as_numbers(name, value, axes), np.float64, order="C")
     if not np.isfinite(costs).all():
-        refuse(name, np.isnan(costs), "NaN")
-        refuse(name, costs == -np.inf, "-inf")
+        source = axes or value
+        refuse(name, np.isnan(costs), "NaN", source)
+        refuse(name, costs == -np.inf, "-inf", source)
         if costs.ndim > 1:
-            refuse(name, np.isinf(costs).all(axis=-1), "only inf, which forbids every class,")
+            refuse(name, np.isinf(costs).all(axis=-1), "only inf, which forbids every class,", source)
     return costs
 
 
@@ -81,9 +95,9 @@ def as_weights(value: Any, n_rows: int | None, name: str = "sample_weight") -> A
         weights = weights[:, 0]
     if weights.ndim != 1 or n_rows not in (None, len(weights)):
         raise ValueError(f"{name} must have shape ({n_rows or 'n_rows'},), got {weights.shape}.")
-    refuse(name, ~np.isfinite(weights), "NaN or inf")
-    refuse(name, weights < 0, "a negative weight")
-    refuse(name, weights > 1e30, "a weight above 1e30")
+    refuse(name, ~np.isfinite(weights), "NaN or inf", value)
+    refuse(name, weights < 0, "a negative weight", value)
+    refuse(name, weights > 1e30, "a weight above 1e30", value)
     if not weights.any():
         raise ValueError(f"{name} is zero for every row; at least one weight must be positive.")
     return weights
@@ -94,5 +108,5 @@ def as_finite_costs(name: str, value: Any) -> Array:
     costs = as_costs(name, value)
     if costs.ndim not in (1, 2) or costs.shape[-1] < 2:
         raise ValueError(f"{name} must be a vector or table of at least two classes, got shape {costs.shape}.")
-    refuse(name, np.isinf(costs), "inf")
+    refuse(name, np.isinf(costs), "inf", value)
     return costs

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from .._runtime.simd.rows import Matrix, dense
-from .frames import column_labels, frame_columns, is_frame, is_plain_numbers
+from .frames import column_labels, frame_columns, is_frame, is_pandas, is_plain_numbers
 from .labels import as_array
 from .numbers import as_numbers
 from .sparse import as_sparse
@@ -117,7 +117,7 @@ def _from_dict(given: Mapping[Any, Any]) -> Raw:
 
 def _require_one_index(given: Mapping[Any, Any]) -> None:
     """pandas would pair the cells of its series by their index, and we pair them by position."""
-    series = [name for name, column in given.items() if hasattr(column, "iloc")]
+    series = [name for name, column in given.items() if is_pandas(column)]
     for name in series[1:]:
         if not given[name].index.equals(given[series[0]].index):
             raise ValueError(

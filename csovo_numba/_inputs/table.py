@@ -1,15 +1,22 @@
 """A checked table: X as one matrix of numbers, with the schema that says what they mean."""
 
 from dataclasses import dataclass, field
-from typing import Any, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 
 from .._runtime.arrays import Array
 from .._runtime.errors import warn_about_input
 from .._runtime.simd.rows import Matrix, Sparse, row_length, take_rows
-from .frames import select_rows
+from .frames import row_name, select_rows
 from .schema import AS_NUMBERS, Schema
+
+
+class RowLabels(NamedTuple):
+    """Row n has the true label `names[places[n]]`."""
+
+    names: Array
+    places: Array
 
 
 @dataclass(eq=False)
@@ -26,6 +33,7 @@ class Table:
     # The columns whose blanks need no more warnings, or None for all. Parts of a table share this set.
     reported: set[int] | None = field(default_factory=set)
     is_part: bool = False
+    labels: RowLabels | None = None  # of training rows
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -48,7 +56,9 @@ class Table:
             numbers = self.numbers.start + rows
         else:
             numbers = self.numbers[rows]
-        return Table(self.schema, take_rows(self.values, rows), self.original, numbers, self.reported, is_part=True)
+        labels = None if self.labels is None else RowLabels(self.labels.names, self.labels.places[rows])
+        values = take_rows(self.values, rows)
+        return Table(self.schema, values, self.original, numbers, self.reported, is_part=True, labels=labels)
 
     def untouched(self) -> Any:
         """These rows in the user's own container."""
@@ -66,7 +76,7 @@ class Table:
         for column in sorted(set(unexpected.tolist()) - self.reported):
             self.reported.add(column)
             warn_about_input(
-                f"X {self.schema.name(column)} is blank at row {self.numbers[int(blank[:, column].argmax())]}, "
+                f"X {self.schema.name(column)} is blank at {self._row_name(int(blank[:, column].argmax()))}, "
                 "but never was in training, so the model has learnt nothing about such rows."
             )
 
@@ -80,4 +90,7 @@ class Table:
         what = f"a value too large to use ({value:g})"
         if not np.isfinite(value):
             what = "NaN" if np.isnan(value) else "inf"
-        raise ValueError(f"X contains {what} at row {self.numbers[row]}, {self.schema.name(column)}.")
+        raise ValueError(f"X contains {what} at {self._row_name(row)}, {self.schema.name(column)}.")
+
+    def _row_name(self, row: int) -> str:
+        return row_name(self.original, int(self.numbers[row]))

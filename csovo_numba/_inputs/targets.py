@@ -8,12 +8,15 @@ import numpy as np
 from .._runtime.arrays import Array
 from .._runtime.errors import warn_column_vector
 from .._runtime.memory import require_memory
-from .frames import column_labels, is_frame, is_numbered
-from .kinds import warn_of_twins
+from .cells import warn_of_twins
+from .frames import column_labels, is_frame, is_pandas
+from .headers import require_separated
 from .known import KnownCosts, as_known, has_columns, is_known
 from .labels import as_array, as_classes, as_labels, infer_classes, label_array, positions, respell, show, sorted_labels
-from .matrix import CostMatrix, as_matrix, is_labelled
+from .matrix import CostMatrix, as_matrix, is_bare
+from .mistaken import check_answers, check_costs_in_y, warn_unless_classes
 from .numbers import as_costs, as_weights
+from .order import check_label_order
 
 
 @dataclass(frozen=True)
@@ -80,7 +83,8 @@ def as_targets(
     if labels is not None and len(labels) != n_rows:
         raise ValueError(f"y has {len(labels)} labels, but {other} has {n_rows} rows.")
     weight = as_weights(sample_weight, n_rows)
-    classes = None if classes is None else as_classes("classes", classes)
+    is_listed = classes is not None
+    classes = as_classes("classes", classes) if is_listed else None
     if has_columns(cost_matrix):
         raise ValueError("cost_matrix has a column of costs in a cell. Costs that vary by row go in costs=.")
     if is_known(costs):
@@ -89,12 +93,14 @@ def as_targets(
         table, classes = _per_example(name, costs, labels, classes)
         if len(table) != n_rows:
             raise ValueError(f"{name} has {len(table)} rows, but {other} has {n_rows} rows.")
+        if not is_listed and is_bare(costs):
+            check_label_order(None if labels is None else y, classes, "costs")
         truth = None if labels is None else positions("y", labels, classes)
         return Targets(classes, table, np.arange(n_rows), weight, None, truth)
     assert labels is not None
-    if classes is None and cost_matrix is not None and not is_labelled(cost_matrix):
-        _refuse_other_order(y, labels)
     matrix = _matrix(cost_matrix, labels, classes)
+    if not is_listed and cost_matrix is not None and is_bare(cost_matrix):
+        check_label_order(y, matrix.truths, "cost_matrix", may_refuse=not is_frame(cost_matrix))
     index = positions(
         "y", labels, matrix.truths, "the classes" if cost_matrix is None else "the true classes of cost_matrix"
     )
@@ -130,20 +136,11 @@ def _split(y: Any, costs: Any) -> tuple[Array | None, Any, str]:
         if array.dtype == bool and (array.sum(axis=1) == 1).all():
             raise ValueError("y looks one-hot, but a two-dimensional y is read as costs; pass the labels themselves.")
         return None, y, "y"
+    if is_frame(y) and array.size:
+        require_separated("y", y, sample=array[0, 0])
     if array.ndim == 2:
         warn_column_vector()
-    return as_labels("y", array), costs, "costs"
-
-
-def _refuse_other_order(y: Any, labels: Array) -> None:
-    """A bare matrix follows the sorted labels, which the owner of an ordered categorical may not expect."""
-    if getattr(getattr(y, "dtype", None), "ordered", False):
-        seen = sorted_labels("y", labels).tolist()
-        own = [label for label in y.dtype.categories if label in seen]
-        if own != seen:
-            raise ValueError(
-                f"y is ordered as {own}, but sorts as {seen}; say which cost_matrix follows with classes=."
-            )
+    return as_labels("y", y if is_pandas(y) else array), costs, "costs"
 
 
 def _matrix(given: Any, labels: Array, classes: Array | None) -> CostMatrix:
@@ -153,26 +150,26 @@ def _matrix(given: Any, labels: Array, classes: Array | None) -> CostMatrix:
         return as_matrix(given, labels, classes)
     if classes is None:
         classes = infer_classes("y", labels)
-        texts = [label for label in classes.tolist() if isinstance(label, str)]
-        warn_of_twins(texts, "y", "classes", "list them with classes=")
+        warn_unless_classes(labels, classes)
     require_memory(24 * len(classes) ** 2, f"y with {len(classes):,} classes", "Is it a continuous target?")
     return CostMatrix(1 - np.eye(len(classes)), classes, classes)
 
 
 def _per_example(name: str, costs: Any, labels: Array | None, classes: Array | None) -> tuple[Array, Array]:
+    """The table of costs, and the class of each of its columns."""
+    if is_frame(costs):
+        require_separated(name, costs)
     table = as_costs(name, costs)
     if table.ndim != 2 or table.shape[1] < 2:
         raise ValueError(f"{name} must have one column for each of at least two classes, got shape {table.shape}.")
+    if name == "y":
+        check_costs_in_y(table)
     width = table.shape[1]
     seen = None if labels is None or classes is not None else sorted_labels("y", labels)
-    if is_frame(costs) and not is_numbered(column_labels(costs)):
-        what = f"the columns of {name}"
-        names = respell(as_classes(what, label_array(list(column_labels(costs)))), [classes, seen])
-        if classes is None:
-            return table, names
-        if len(classes) == width:
-            return np.ascontiguousarray(table[:, positions("classes", classes, names, what)]), classes
+    if not is_bare(costs):
+        return _by_name(name, table, list(column_labels(costs)), seen, classes)
     if classes is None:
+        check_answers(name, table, range(width), ())
         numbered = seen is None or (len(seen) < width and set(seen.tolist()) <= set(range(width)))
         if numbered and labels is not None and labels.min() != 0:  # labels 1 and 2 of three: is 0 absent, or 3?
             numbered = len(labels) == len(table) and bool(np.mean(table.argmin(axis=1) == labels) > 0.5)
@@ -184,3 +181,21 @@ def _per_example(name: str, costs: Any, labels: Array | None, classes: Array | N
             "If a class is absent from y, list them all with classes=."
         )
     return table, classes
+
+
+def _by_name(
+    name: str, table: Array, headers: list[Any], seen: Array | None, classes: Array | None
+) -> tuple[Array, Array]:
+    what = f"the columns of {name}"
+    names = respell(as_classes(what, label_array(headers)), [classes, seen])
+    if classes is None:
+        warn_of_twins(names.tolist(), name, "classes", "list them with classes=")
+        check_answers(name, table, names.tolist(), [] if seen is None else seen.tolist())
+        return table, names
+    if len(classes) != len(names):
+        extra = [header for header in names.tolist() if header not in classes.tolist()]
+        raise ValueError(
+            f"{name} has {len(names)} columns, but there are {len(classes)} classes: {show(classes)}."
+            + (f" Its column {extra[0]!r} is none of them." if extra else "")
+        )
+    return np.ascontiguousarray(table[:, positions("classes", classes, names, what)]), classes

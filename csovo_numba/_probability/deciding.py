@@ -12,6 +12,7 @@ from .._core.decoder import Decoder
 from .._core.estimator import Estimator
 from .._core.job import Job
 from .._core.model import Model
+from .._core.sklearn import check_order_for_caller
 from .._core.trials import Trials
 from .._features.batch import Batch
 from .._inputs.allowed import as_allowed
@@ -19,6 +20,7 @@ from .._inputs.capacity import as_capacity
 from .._inputs.folding import fold_count
 from .._inputs.known import as_new_known, has_columns
 from .._inputs.matrix import CostMatrix, as_new_costs
+from .._inputs.order import warn_of_row_order
 from .._inputs.targets import Targets
 from .._runtime.arrays import Array
 from .._runtime.errors import warn_about_input
@@ -58,6 +60,9 @@ class RiskEstimator(Estimator):
     @abstractmethod
     def _risk(self, model: Model) -> Risk: ...
 
+    def _metadata(self) -> dict[str, list[str]]:
+        return super()._metadata() | {"predict": ["allowed", "cost_matrix", "costs", "decisions", "capacity"]}
+
     def _trials(self, job: Job, hasty: bool = False) -> Trials:
         return Trials(job, fold_count(self.cv, self.n_folds), hasty)
 
@@ -65,13 +70,14 @@ class RiskEstimator(Estimator):
         """The probabilities (n_rows, n_classes) of `classes_`. After costs without labels, of being the cheapest."""
         model = self._fitted()
         risk = self._risk(model)
+        check_order_for_caller(vars(self)["classes_"])
         return self._over(model, self._same_table(model, X), lambda batch, _: risk.chances(batch))
 
     def expected_costs(self, X: Any, *, cost_matrix: Any = None, costs: Any = None, decisions: Any = None) -> Array:
         """The expected cost (n_rows, n_decisions) of each answer, in your units. The options are those of `predict`."""
         model = self._fitted()
         table = self._same_table(model, X)
-        priced = self._priced(model, table.shape[0], cost_matrix, costs, decisions)
+        priced = self._priced(model, X, table.shape[0], cost_matrix, costs, decisions)
         if model.matrix is None and priced.matrices is None and priced.risk.floor is None:
             warn_about_input("This model is from release 1.0, and knows only costs above the cheapest; fit it again.")
         return self._over(model, table, lambda batch, span: priced.over(span).expected(batch))
@@ -101,8 +107,8 @@ class RiskEstimator(Estimator):
             return super().predict(X, allowed=allowed)
         model = self._fitted()
         table = self._same_table(model, X)
-        priced = self._priced(model, table.shape[0], cost_matrix, costs, decisions)
-        mask = as_allowed(allowed, table.shape[0], priced.answers)
+        priced = self._priced(model, X, table.shape[0], cost_matrix, costs, decisions)
+        mask = as_allowed(allowed, table.shape[0], priced.answers, X=X)
         limits = None if capacity is None else as_capacity(capacity, table.shape[0], priced.answers)
 
         def task(batch: Batch, span: slice) -> Array:
@@ -114,16 +120,17 @@ class RiskEstimator(Estimator):
             results, _ = cheapest_within(results, limits, None, priced.answers)
         return priced.answers[results]
 
-    def _priced(self, model: Model, n_rows: int, cost_matrix: Any, costs: Any, decisions: Any) -> _Priced:
+    def _priced(self, model: Model, X: Any, n_rows: int, cost_matrix: Any, costs: Any, decisions: Any) -> _Priced:
         risk = self._risk(model)
         fitted = CostMatrix(risk.prices.matrix, risk.truths, model.classes)
         if costs is not None and cost_matrix is not None:
             raise ValueError("Both cost_matrix and costs were given; pass one kind only.")
-        if costs is not None:
-            return _Priced(risk, *as_new_known(costs, fitted, n_rows, decisions, "costs"))
+        name, given = ("cost_matrix", cost_matrix) if costs is None else ("costs", costs)
+        if costs is not None or has_columns(cost_matrix):
+            warn_of_row_order(X=X, **{name: given})
+            return _Priced(risk, *as_new_known(given, fitted, n_rows, decisions, name))
         if cost_matrix is not None:
-            read = as_new_known if has_columns(cost_matrix) else as_new_costs
-            return _Priced(risk, *read(cost_matrix, fitted, n_rows, decisions, "cost_matrix"))
+            return _Priced(risk, *as_new_costs(given, fitted, n_rows, decisions, name))
         if decisions is not None:
             raise ValueError("decisions names the columns of a cost_matrix, but none was given.")
         return _Priced(risk, None, model.classes)
@@ -131,7 +138,7 @@ class RiskEstimator(Estimator):
     def _decoder_for(self, model: Model, targets: Targets) -> Callable[[slice], Decoder]:
         if targets.known is None:
             return super()._decoder_for(model, targets)
-        return self._priced(model, len(targets.index), None, targets.known, model.classes).over
+        return self._priced(model, None, len(targets.index), None, targets.known, model.classes).over
 
 
 def _costs_to_assign(risk: Risk, batch: Batch, allowed: Array | None) -> Array:

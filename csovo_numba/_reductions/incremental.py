@@ -13,7 +13,9 @@ from .._features.standardising import extended
 from .._features.views import Views
 from .._inputs import settings
 from .._inputs.labels import as_classes, show
+from .._inputs.order import warn_of_row_order
 from .._inputs.reading import same_table
+from .._inputs.stream import Tally
 from .._inputs.targets import Targets
 from .._runtime.errors import warn_about_input
 from .reduction import BaseReduction
@@ -46,9 +48,12 @@ def partial_fit(
             "The first batch fixes the scale of X and of the costs, but in this one they do not vary. "
             "Start with a fair sample, or scale both yourself and set standardize=False."
         )
+    tally = vars(self).get("_tally_", Tally()).after(job.targets)
     trainer = self.learner._bind(features, job.workers, job.seed).one_more_pass(earlier)
     decoder = self._train(trainer, job.regrets, job.targets.classes)
-    return self._finish(job, Fitted(decoder, self.learner, []))
+    self._finish(job, Fitted(decoder, self.learner, []))
+    vars(self)["_tally_"] = tally  # named as a fitted attribute, so that `fit` drops it
+    return self
 
 
 class PartialFit:
@@ -73,8 +78,9 @@ def _next_job(estimator: BaseReduction, model: Model, X: Any, y: Any, costs: Any
         )
     table = same_table(X, model.schema, type(estimator).__name__, learning=True)
     if estimator.cost_matrix is None:
-        targets = estimator._same_targets(model, table.shape[0], y, costs, sample_weight)
+        targets = estimator._same_targets(model, X, table.shape[0], y, costs, sample_weight)
     else:  # it may have been changed since the last batch
+        warn_of_row_order(X=X, y=y, sample_weight=sample_weight)
         targets = estimator._targets(table.shape[0], y, costs, sample_weight, model.classes)
     if (targets.matrix is None) != (model.matrix is None) or len(targets.classes) != len(model.classes):
         raise ValueError("partial_fit needs costs of the same kind, and for the same classes, as before.")

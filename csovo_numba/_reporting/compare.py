@@ -19,6 +19,7 @@ from .._inputs.frames import is_frame, select_rows
 from .._inputs.known import has_columns
 from .._inputs.labels import as_array, as_labels, label_array, positions
 from .._inputs.moments import column_moments
+from .._inputs.order import warn_of_row_order
 from .._inputs.raw import as_raw, is_keyed
 from .._inputs.reading import first_table
 from .._inputs.table import Table
@@ -65,6 +66,7 @@ def compare(
     X, n_rows = _with_rows(X)
     if costs is None and has_columns(cost_matrix):
         costs, cost_matrix = cost_matrix, None
+    warn_of_row_order(X=X, y=y, costs=costs, sample_weight=sample_weight, groups=groups, cv=cv)
     targets = as_targets(n_rows, y, costs, cost_matrix, classes, sample_weight, free_answers=True)
     named = named_methods(methods, targets, [CONSTANT] if baseline is None else [CONSTANT, BASELINE])
     regrets = Regrets.of(targets)
@@ -109,6 +111,7 @@ def _baseline_answers(baseline: Any, X: Any, targets: Targets) -> Array:
             "baseline is a model. List it in methods or, if it was fitted on other rows, pass its predict."
         )
     decisions = baseline(X) if callable(baseline) else baseline
+    warn_of_row_order(X=X, baseline=decisions)
     n_rows = len(targets.index)
     if np.isscalar(decisions):
         if decisions not in targets.classes.tolist():

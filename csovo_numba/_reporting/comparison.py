@@ -1,6 +1,5 @@
 """The result of `compare`: a table for terminals and notebooks, and two plots."""
 
-import html
 import textwrap
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -8,8 +7,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .._core.display import figure, html_table, percent, text_table
 from .._runtime.arrays import Array
-from .plots import bars, heat_map, rounded
+from .plots import bars, heat_map
 
 BLIND, CONSTANT, BASELINE = "cost-blind", "best constant", "baseline"
 
@@ -74,38 +74,28 @@ class Comparison:
     def _cells(self, result: Result) -> dict[str, str]:
         cells = {
             "method": result.method,
-            "mean cost": rounded(result.mean_cost, 4),
-            "std. error": rounded(result.standard_error, 2),
+            "mean cost": figure(result.mean_cost),
+            "std. error": figure(result.standard_error, 2),
         }
         if not self.against_baseline:
-            cells["savings"] = f"{result.savings:.1%}"
+            cells["savings"] = percent(result.savings)
         elif saving := self.against_baseline.get(result.method):
-            cells["saving"] = rounded(saving.mean, 3)
-            cells["95% interval"] = f"{rounded(saving.low, 3)} to {rounded(saving.high, 3)}"
-            cells["of the bill"] = "" if np.isnan(saving.share) else f"{saving.share:.1%}"
+            cells["saving"] = figure(saving.mean)
+            cells["95% interval"] = f"{figure(saving.low)} to {figure(saving.high)}"
+            cells["of the bill"] = percent(saving.share)
         else:
             cells |= dict.fromkeys(["saving", "95% interval", "of the bill"], "")
-        return cells | {"error rate": f"{result.error_rate:.1%}", "seconds": f"{result.seconds:.3f}"}
+        return cells | {"error rate": percent(result.error_rate), "seconds": f"{result.seconds:.3f}"}
 
     def _rows(self) -> list[list[str]]:
         return [list(self._cells(self[0])), *(list(self._cells(result).values()) for result in self)]
 
     def __repr__(self) -> str:
-        rows = self._rows()
-        widths = [max(map(len, column)) for column in zip(*rows)]
-        lines = ["  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]) for row in rows]
+        lines = text_table(self._rows())
         return "\n".join([*lines, *(textwrap.fill(note, max(80, len(lines[0]))) for note in self._notes())])
 
     def _repr_html_(self) -> str:
-        def line(tag: str, cells: list[str]) -> str:
-            parts = [f'<{tag} style="text-align:left">{html.escape(cells[0])}</{tag}>']
-            parts += [f'<{tag} style="text-align:right">{html.escape(cell)}</{tag}>' for cell in cells[1:]]
-            return f"<tr>{''.join(parts)}</tr>"
-
-        header, *rows = self._rows()
-        body = "".join(line("td", cells) for cells in rows)
-        notes = "".join(f"<p>{html.escape(note)}</p>" for note in self._notes())
-        return f"<table><thead>{line('th', header)}</thead><tbody>{body}</tbody></table>{notes}"
+        return html_table(self._rows(), self._notes())
 
     def _notes(self) -> list[str]:
         if self.against_baseline:
@@ -116,7 +106,7 @@ class Comparison:
         best, constant = self[0], self[CONSTANT]
         notes = ["Savings: the share of the best constant answer's avoidable cost that is avoided."]
         if self.least_cost:
-            notes.append(f"Even the cheapest answers cost {rounded(self.least_cost, 4)} a row, which is not counted.")
+            notes.append(f"Even the cheapest answers cost {figure(self.least_cost)} a row, which is not counted.")
         if self.least_cost and 0 < constant.mean_cost < np.inf:
             notes[-1] += f" The first method cuts the whole bill by {1 - best.mean_cost / constant.mean_cost:.1%}."
         if not self._against_constant.is_clear:
@@ -134,7 +124,7 @@ class Comparison:
         """Draw where a method's avoidable cost goes, by true class and answer; by default for the cheapest method."""
         name = self[method].method
         cells = self.avoidable_by_class[name]
-        title = f"{name}\navoidable cost {rounded(cells.sum(), 3)} a row"
+        title = f"{name}\navoidable cost {figure(cells.sum())} a row"
         ax = heat_map(cells, self.true_classes, self.classes, title, ax)
         ax.set(xlabel="answer given", ylabel="true class" if self._has_labels else "cheapest answer")
         return ax

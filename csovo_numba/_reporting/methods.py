@@ -2,16 +2,19 @@
 
 import sys
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
-from .._core.configurable import has_params
+from .._core.configurable import fresh, has_params
 from .._core.estimator import Estimator
 from .._inputs.folding import Folding
 from .._inputs.targets import Targets
+from .._learners.outside.labelling import fit_on_labels
+from .._learners.outside.voter import Voter
 from .._probability.minimum_risk import MinimumRisk
 from .._reductions.csovo import CSOVO
 from .._reductions.filter_tree import FilterTree
 from .._reductions.one_vs_one import OneVsOne
+from .._runtime.arrays import Array
 from .comparison import BLIND
 
 
@@ -52,6 +55,8 @@ def fitted(model: Any, X: Any, targets: Targets, folding: Folding | None, n_jobs
     """A method that knows no costs, or only answers that are classes, learns each row's cheapest answer."""
     y: Any = targets.classes[targets.labels()]
     extra: dict[str, Any] = {} if (targets.weight == 1).all() else {"sample_weight": targets.weight}
+    if not _ours(model):
+        return _fitted_outsider(model, X, targets, extra)
     for ours in _ours(model):
         ours.set_params(classes=targets.classes, n_jobs=n_jobs or ours.n_jobs)
         if folding is not None and ours is _final(model):
@@ -69,8 +74,27 @@ def fitted(model: Any, X: Any, targets: Targets, folding: Folding | None, n_jobs
             extra["costs"] = targets.table[targets.index]
         if not targets.has_labels and ours is model:
             y = None
+    return _fit(model, X, y, extra)
+
+
+def _fit(model: Any, X: Any, y: Any, extra: dict[str, Any]) -> Any:
     model.fit(X, y, **{_prefix(model) + name: value for name, value in extra.items()})
     return model
+
+
+class _Recoded(NamedTuple):
+    """A classifier that took only the labels 0, 1, 2, ..."""
+
+    voter: Voter
+    classes: Array
+
+    def predict(self, X: Any) -> Array:
+        return self.classes[self.voter.answers(X)]
+
+
+def _fitted_outsider(model: Any, X: Any, targets: Targets, extra: dict[str, Any]) -> Any:
+    voter = fit_on_labels(model, lambda y: _fit(fresh(model), X, y, extra), targets.classes, targets.labels())
+    return voter.model if voter.labels is targets.classes else _Recoded(voter, targets.classes)
 
 
 def _ours(method: Any) -> list[Estimator]:

@@ -5,11 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from .._core.display import figure
 from .._runtime.arrays import Array
-
-
-def rounded(value: float, digits: int) -> str:
-    return f"{value:,.0f}" if 10 ** (digits - 1) <= abs(value) < 1e9 else f"{value:.{digits}g}"
 
 
 def bars(names: list[str], costs: Array, errors: Array, colours: list[str], ax: Any) -> Any:
@@ -17,7 +14,7 @@ def bars(names: list[str], costs: Array, errors: Array, colours: list[str], ax: 
     lengths, errors = np.where(np.isfinite(costs), costs, 0), np.nan_to_num(errors)
     ax.barh(range(len(names)), lengths, xerr=errors, color=colours, capsize=3)
     for place, (cost, end) in enumerate(zip(costs, np.maximum(0, lengths + errors))):
-        ax.annotate(rounded(cost, 3), (end, place), (5, 0), textcoords="offset points", va="center")
+        ax.annotate(figure(cost), (end, place), (5, 0), textcoords="offset points", va="center")
     ax.set_yticks(range(len(names)), [textwrap.fill(_plain(name), 40) for name in names])
     ax.set_xlabel("cross-validated mean cost, with its standard error")
     ax.margins(x=0.12)
@@ -33,7 +30,7 @@ def heat_map(cells: Array, truths: Array, answers: Array, title: str, ax: Any) -
     for (true, answer), value in np.ndenumerate(cells):
         if value and max(cells.shape) <= 12:
             ink = "white" if value > 0.6 * largest else "black"
-            ax.text(answer, true, rounded(value, 2), ha="center", va="center", color=ink, size=9)
+            ax.text(answer, true, figure(value, 2), ha="center", va="center", color=ink, size=9)
     places, names = _ticks(answers)
     rotation, anchor = (45, "right") if sum(map(len, names)) > 30 else (0, "center")
     ax.set_xticks(places, names, rotation=rotation, ha=anchor)

@@ -1,5 +1,6 @@
 """`CostSensitiveCV`: learners combined, and methods compared, by cross-validated cost."""
 
+import html
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass, replace
@@ -8,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from .._core.configurable import fresh
+from .._core.display import figure, html_table
 from .._core.estimator import Estimator
 from .._core.job import Fitted, Job
 from .._core.model import Model
@@ -120,6 +122,17 @@ class CostSensitiveCV(RiskEstimator):
         spread = np.zeros((len(chances), len(classes)))
         spread[:, positions("classes_", self._risk(model).truths, classes)] = chances
         return spread
+
+    def _repr_html_(self) -> str:
+        if not self.__sklearn_is_fitted__():
+            return f"<code>{html.escape(repr(self))}</code>"
+        selected = _selected(self._fitted())
+        rows = [["candidate", "mean cost", "std. error", ""]]
+        for place, candidate in enumerate(selected.candidates):
+            cost, error = selected.mean_cost[place], selected.standard_error[place]
+            rows.append([_name(candidate), figure(cost), figure(error, 2), "chosen" if place == selected.best else ""])
+        note = "Costs are cross-validated. The first candidate stays unless another is clearly cheaper."
+        return html_table(rows, [note], title=repr(self))
 
     def _attributes(self, model: Model) -> dict[str, Any]:
         selected = _selected(model)

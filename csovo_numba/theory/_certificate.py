@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from .._core.display import figure, html_table, percent, text_table
 from .._core.estimator import Estimator
 from .._features.batch import Batch
 from .._inputs.labels import positions
@@ -39,22 +40,27 @@ class Certificate:
             return None
         return self.cost <= self.bound + 1e-9 * (abs(self.bound) + abs(self.floor))
 
-    def __repr__(self) -> str:
-        listed = [(name, share) for name, share in self.shares.items() if share > 0]
-        total = sum(share for _, share in listed)
-        if len(listed) > 11:
-            listed[10:] = [(f"{len(listed) - 10} others", sum(share for _, share in listed[10:]))]
-        width = max([len(name) for name, _ in listed] + [16])
-        lines = [f"{self.method}: {self.statement}", f"  {'cost paid':<{width}} {self.cost:10.4g}"]
+    def _rows(self) -> list[list[str]]:
+        """A header, the two sides, and then the parts of the bound, largest first."""
+        rows = [["", "mean", ""], ["cost paid", figure(self.cost), ""]]
         if self.shares:
-            lines.append(f"  {'bound':<{width}} {self.bound:10.4g}  {'holds' if self.holds else 'VIOLATED'}")
-        lines.append(f"  {'unavoidable cost':<{width}} {self.floor:10.4g}")
-        if listed:
-            lines.append("Shares of the rest of the bound:")
-        for name, share in listed:
-            bar = "#" * round(30 * share / total)
-            lines.append(f"  {name:<{width}} {share:10.4g} {share / total:5.0%} {bar}".rstrip())
-        return "\n".join(lines)
+            rows.append(["bound", figure(self.bound), "holds" if self.holds else "VIOLATED"])
+        rows.append(["unavoidable cost", figure(self.floor), ""])
+        parts = [(name, share) for name, share in self.shares.items() if share > 0]
+        total = sum(share for _, share in parts)
+        if len(parts) > 11:
+            parts[10:] = [(f"{len(parts) - 10} others", sum(share for _, share in parts[10:]))]
+        return rows + [[f"+ {name}", figure(share), percent(share / total)] for name, share in parts]
+
+    def _notes(self) -> list[str]:
+        has_parts = any(share > 0 for share in self.shares.values())
+        return ["The bound is the unavoidable cost plus the parts below it."] if has_parts else []
+
+    def __repr__(self) -> str:
+        return "\n".join([f"{self.method}: {self.statement}", *text_table(self._rows()), *self._notes()])
+
+    def _repr_html_(self) -> str:
+        return html_table(self._rows(), self._notes(), title=f"{self.method}: {self.statement}")
 
 
 def certificate(model: Any, X: Any, y: Any = None, costs: Any = None, *, sample_weight: Any = None) -> Certificate:
@@ -64,7 +70,7 @@ def certificate(model: Any, X: Any, y: Any = None, costs: Any = None, *, sample_
     method = type(getattr(model, "best_estimator_", model)).__name__
     fitted = model._fitted()
     table = model._same_table(fitted, X)
-    targets = model._same_targets(fitted, table.shape[0], y, costs, sample_weight)
+    targets = model._same_targets(fitted, X, table.shape[0], y, costs, sample_weight)
     decoder_for = model._decoder_for(fitted, targets)
 
     guarantee = decoder_for(slice(None)).guarantee(fitted.classes)

@@ -5,8 +5,10 @@ import numpy as np
 import pytest
 import sklearn
 from sklearn.base import clone
+from sklearn.calibration import CalibratedClassifierCV
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import GridSearchCV, KFold, cross_val_score
+from sklearn.metrics import make_scorer
+from sklearn.model_selection import GridSearchCV, KFold, TunedThresholdClassifierCV, cross_val_predict, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_dataframe_column_names_consistency, check_estimator
@@ -84,6 +86,66 @@ def test_the_scorer_scores_any_classifier_but_never_blindly():
         CostScorer()(model, X, y)
     with pytest.raises(ValueError, match="not sorted"):
         CostScorer(MATRIX)(cs.CSOVO(classes=[2, 0, 1]).fit(X, y), X, y)
+
+
+@each("labels", [[0, 1], ["ok", "fraud"]])
+def test_the_scorer_tunes_a_threshold(labels):
+    matrix = {labels[0]: dict(zip(labels, [0, 1])), labels[1]: dict(zip(labels, [10, 0]))}
+    target = np.array(labels)[(y == 2) * 1]
+
+    def cost(true, predicted):
+        return np.mean([matrix[t][p] for t, p in zip(true.tolist(), predicted.tolist())])
+
+    def threshold(scoring, **params):
+        return (
+            TunedThresholdClassifierCV(LogisticRegression(), scoring=scoring, thresholds=20)
+            .fit(X, target, **params)
+            .best_threshold_
+        )
+
+    expected = threshold(make_scorer(cost, greater_is_better=False))
+    assert threshold(CostScorer(matrix)) == expected and abs(expected - 0.5) > 0.2
+    with sklearn.config_context(enable_metadata_routing=True):
+        costs = np.array([[matrix[t][p] for p in sorted(labels)] for t in target.tolist()])
+        assert threshold(CostScorer(), costs=costs) == expected
+    with pytest.raises(ValueError, match="no costs"):
+        threshold(CostScorer())
+
+
+def test_a_routed_pipeline_passes_on_what_predict_takes():
+    with sklearn.config_context(enable_metadata_routing=True):
+        piped = make_pipeline(StandardScaler(), cs.MinimumRisk(cs.Logistic())).fit(X, y)
+        assert set(piped.predict(X, allowed=[True, False, True])) == {0, 2}
+        assert np.isneginf(piped.decision_function(X, allowed=[True, False, True])[:, 1]).all()
+        assert np.count_nonzero(piped.predict(X, capacity={0: 5}) == 0) == 5
+        piped[-1].set_predict_request(allowed="open")
+        assert set(piped.predict(X, open=[False, True, False])) == {1}
+
+
+@each("method", [cs.CSOVO, cs.MinimumRisk])
+@each("piped", [False, True])
+def test_scorers_that_assume_sorted_classes(method, piped):
+    matrix = {"ok": {"ok": 0, "fraud": 1}, "fraud": {"ok": 20, "fraud": 0}}
+    target = np.where(y == 2, "fraud", "ok")
+
+    def model(**settings):
+        ours = method(cs.Logistic(), cost_matrix=matrix, **settings)
+        return make_pipeline(StandardScaler(), ours) if piped else ours
+
+    with pytest.warns(cs.InputWarning, match="as if the classes were sorted"):
+        cross_val_score(model(), X, target, scoring="roc_auc")
+    with pytest.raises(ValueError, match="as if the classes were sorted"):
+        CalibratedClassifierCV(model()).fit(X, target).predict_proba(X)
+    in_order = model(classes=["fraud", "ok"])
+    assert cross_val_score(in_order, X, target, scoring="roc_auc").mean() > 0.7
+    assert CalibratedClassifierCV(in_order).fit(X, target).score(X, target) > 0.7
+    assert TunedThresholdClassifierCV(model(), thresholds=10).fit(X, target).best_score_ > 0.6
+    assert model().fit(X, target).decision_function(X).shape == (150,)
+
+
+def test_cross_validated_scores_of_unsorted_classes():
+    with pytest.warns(cs.InputWarning, match="as if the classes were sorted"):
+        cross_val_predict(cs.MinimumRisk(cs.Logistic(), classes=[2, 0, 1]), X, y, method="predict_proba")
 
 
 def test_clone_and_nested_settings():

@@ -1,7 +1,7 @@
 """Training another library's classifier, on standardised numbers or, in `Untouched`, on the user's own table."""
 
 import inspect
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -15,11 +15,15 @@ from ..._features.untouched import UntouchedView
 from ..._features.views import Features, View, Views
 from ..._inputs.raw import aligned, as_raw
 from ..._runtime.arrays import Array
+from ..._runtime.errors import warn_about_input
 from ..._runtime.workers import Workers
-from .scorers import OneLabel, OutsideLogChances, OutsideMargins, OutsideVotes, as_theirs
+from .labelling import fit_on_labels, has_threshold, labels_of_classes, labels_of_sides, warn_of_lost_settings
+from .scorers import OutsideLogChances, OutsideMargins, OutsideVotes, as_theirs
+from .voter import Voter
 
 _COSTING_VOTERS = 11
 _MOST_COPIES = 100
+_CHECKED_ROWS = 256
 _PREFITTED = (
     "learner is frozen, so it can serve only for its probabilities: in MinimumRisk(Untouched(learner)) or, "
     "on complete numbers, in MinimumRisk(learner, standardize=False)."
@@ -122,11 +126,17 @@ class OutsideTrainer(Trainer):
         if self.prefitted:
             raise ValueError(_PREFITTED)
 
-        def solve(p: int) -> tuple[Any, ...]:
+        truth = self.features.table.labels
+        warn_of_lost_settings(self.classifier, truth)
+
+        def solve(p: int) -> tuple[Voter, ...] | float:
             rows, signed = problems.problem(p)
             if (answer := constant_answer(signed)) is not None:
-                return (answer,)
-            return self._voters(rows, (signed > 0).astype(np.intp), abs(signed), problems.offset + p)
+                return answer
+            names = labels_of_sides(self.classifier, truth, rows, signed)
+            voters = self._voters(rows, (signed > 0).astype(np.intp), names, abs(signed), problems.offset + p)
+            has_two_classes = truth is not None and len(truth.names) == 2
+            return tuple(self._with_threshold(voter, rows) for voter in voters) if has_two_classes else voters
 
         self.features.whole(self.workers)
         threaded = self.workers.n_jobs is not None  # its thread safety is the user's call
@@ -137,24 +147,32 @@ class OutsideTrainer(Trainer):
         """Each row is copied once for each of its labels."""
         if self.prefitted:
             raise ValueError(_PREFITTED)
-        entries, labels = mass.nonzero()
-        voters = self._voters(rows[entries], labels.copy(), mass[entries, labels])
-        return self.encoded(OutsideVotes(voters, np.arange(mass.shape[1])))
+        truth = self.features.table.labels
+        names = np.arange(mass.shape[1])
+        if truth is not None and len(truth.names) == len(names):
+            names = labels_of_classes(self.classifier, truth.names)
+        entries, places = mass.nonzero()
+        return self.encoded(OutsideVotes(self._voters(rows[entries], places, names, mass[entries, places])))
 
     def fit_probabilities(self, rows: Array, labels: Array, weight: Array, names: Array) -> Encoded:
+        if has_threshold(self.classifier):
+            warn_about_input(
+                "learner has a threshold of its own, which is ignored: its probabilities and the costs decide. "
+                "Pass the classifier inside it instead."
+            )
         if self.prefitted:  # it already knows the real labels
-            return self.encoded(OutsideLogChances((self.classifier,), names))
+            return self.encoded(OutsideLogChances((Voter(self.classifier, names),)))
         if names.dtype.kind not in "biuU":
-            names = np.arange(len(names))
-        return self.encoded(OutsideLogChances(self._voters(rows, names[labels], weight), names))
+            names = labels_of_classes(self.classifier, names)
+        return self.encoded(OutsideLogChances(self._voters(rows, labels, names, weight)))
 
-    def _voters(self, rows: Array, labels: Array, weight: Array, salt: int = 0) -> tuple[Any, ...]:
-        """Fitted copies of the classifier: one, or by costing several."""
+    def _voters(self, rows: Array, places: Array, names: Array, weight: Array, salt: int = 0) -> tuple[Voter, ...]:
+        """Copies of the classifier, fitted on the labels `names[places]`: one, or by costing several."""
         rng = np.random.default_rng([self.seed, salt])
         if self.takes_weights:
-            return (self._fit_copy(rows, labels, rng, sample_weight=weight),)
+            return (self._voter(rows, places, names, rng, sample_weight=weight),)
         if weight.min() == weight.max():
-            return (self._fit_copy(rows, labels, rng),)
+            return (self._voter(rows, places, names, rng),)
         # Rejection sampling against the very largest weight would leave nothing beside a freak one.
         # So the few rows above this bound are repeated instead.
         bound = np.sort(weight)[-min(5, len(weight))]
@@ -162,16 +180,29 @@ class OutsideTrainer(Trainer):
         voters = []
         for _ in range(_COSTING_VOTERS):
             copies = np.floor(expected + rng.random(len(rows))).astype(np.intp)
-            voters.append(self._fit_copy(rows.repeat(copies), labels.repeat(copies), rng))
+            voters.append(self._voter(rows.repeat(copies), places.repeat(copies), names, rng))
         return tuple(voters)
 
-    def _fit_copy(self, rows: Array, labels: Array, rng: np.random.Generator, **weights: Array) -> Any:
-        if (labels == labels[0]).all():
-            return OneLabel(labels[0])
-        model = fresh(self.classifier)
-        params = model.get_params() if has_params(model) else {}
-        for name, value in params.items():
-            if name.split("__")[-1] == "random_state" and value is None:
-                model.set_params(**{name: int(rng.integers(2**31))})
-        model.fit(as_theirs(self.features.whole(self.workers), rows), labels, **weights)
-        return model
+    def _voter(self, rows: Array, places: Array, names: Array, rng: np.random.Generator, **weights: Array) -> Voter:
+        if (places == places[0]).all():
+            return Voter(None, names, only=int(places[0]))
+        params = self.classifier.get_params() if has_params(self.classifier) else {}
+        unseeded = [name for name, value in params.items() if name.split("__")[-1] == "random_state" and value is None]
+        seeds = {name: int(rng.integers(2**31)) for name in unseeded}
+
+        def fit(labels: Array) -> Any:
+            model = fresh(self.classifier)
+            if seeds:
+                model.set_params(**seeds)
+            model.fit(as_theirs(self.features.whole(self.workers), rows), labels, **weights)
+            return model
+
+        return fit_on_labels(self.classifier, fit, names, places)
+
+    def _with_threshold(self, voter: Voter, rows: Array) -> Voter:
+        """Asking for answers beside scores takes twice as long, so it is done only if they may differ."""
+        if not has_threshold(self.classifier):
+            sample = rows[:: 1 + len(rows) // _CHECKED_ROWS]
+            if voter.follows_its_scores(as_theirs(self.features.whole(self.workers), sample), len(sample)):
+                return voter
+        return replace(voter, has_threshold=True)

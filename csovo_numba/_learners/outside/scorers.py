@@ -8,11 +8,11 @@ import numpy as np
 
 from ..._core.scorer import Lookup, Scorer
 from ..._features.batch import Batch
-from ..._inputs.labels import positions
 from ..._inputs.table import Table
 from ..._runtime.arrays import Array
 from ..._runtime.simd.rows import Matrix, Sparse, take_rows
 from ..._runtime.workers import Demand
+from .voter import Voter
 
 
 def as_theirs(X: Matrix | Table, rows: Array | None = None) -> Any:
@@ -28,18 +28,11 @@ def as_theirs(X: Matrix | Table, rows: Array | None = None) -> Any:
     return csr_matrix((X.data.copy(), X.columns.astype(np.int64), X.starts), shape=X.shape)
 
 
-@dataclass(frozen=True)
-class OneLabel:
-    """Stands in for a classifier that would have been given a single label."""
-
-    label: Any
-
-
 @dataclass(frozen=True, eq=False)
 class OutsideMargins(Scorer):
     """For each problem a constant score, one fitted classifier, or several that vote."""
 
-    voters: tuple[tuple[Any, ...], ...]
+    voters: tuple[tuple[Voter, ...] | float, ...]
 
     @property
     def n_problems(self) -> int:
@@ -67,33 +60,38 @@ class OutsideMargins(Scorer):
         return cls(tuple(voters for part in parts for voters in part.voters))
 
 
+def _score(voters: tuple[Voter, ...] | float, X: Any, n_rows: int) -> Array:
+    if isinstance(voters, float):
+        return np.full(n_rows, voters)
+    if len(voters) == 1:
+        return voters[0].margin(X, n_rows)
+    return np.mean([np.sign(voter.margin(X, n_rows)) for voter in voters], axis=0)
+
+
 @dataclass(frozen=True, eq=False)
 class _OfClasses(Scorer):
-    """Multiclass classifiers, which were fitted on the labels `names`."""
+    """Multiclass classifiers."""
 
-    voters: tuple[Any, ...]
-    names: Array
+    voters: tuple[Voter, ...]
 
     @property
     def n_problems(self) -> int:
-        return len(self.names)
+        return len(self.voters[0].labels)
 
     def demand(self, length: int) -> Demand:
         return Demand(width=self.n_problems, compiled=False)
 
 
 class OutsideVotes(_OfClasses):
-    """Each class's votes. The names are 0, 1, 2, ..."""
+    """Each class's votes."""
 
     def scores(self, batch: Batch) -> Array:
         X, n_rows = as_theirs(batch.X), len(batch)
-        scores = np.zeros((n_rows, len(self.names)))
+        scores = np.zeros((n_rows, self.n_problems))
         for voter in self.voters:
-            answers = voter.label if isinstance(voter, OneLabel) else voter.predict(X)
-            scores[np.arange(n_rows), np.asarray(answers).astype(np.intp).ravel()] += 1
-            if isinstance(voter, OneLabel) or hasattr(voter, "predict_proba"):
-                # This ranks the other classes, for ties and for `allowed`.
-                scores += _chances(voter, X, n_rows, self.names) / (2 * len(self.voters))
+            scores[np.arange(n_rows), voter.answers(X)] += 1
+            if voter.has_chances:  # they rank the other classes, for ties and for `allowed`
+                scores += voter.chances(X, n_rows) / (2 * len(self.voters))
         return scores
 
 
@@ -102,46 +100,5 @@ class OutsideLogChances(_OfClasses):
 
     def scores(self, batch: Batch) -> Array:
         X = as_theirs(batch.X)
-        chances = np.mean([_chances(voter, X, len(batch), self.names) for voter in self.voters], axis=0)
         with np.errstate(divide="ignore"):
-            return np.log(chances)
-
-
-def _chances(voter: Any, X: Any, n_rows: int, classes: Array) -> Array:
-    """A classifier's probabilities, with a column for each of `classes`, even one that it never saw."""
-    chances = np.zeros((n_rows, len(classes)))
-    if isinstance(voter, OneLabel):
-        chances[:, classes == voter.label] = 1
-        return chances
-    name = f"learner {type(voter).__name__}"
-    known = np.asarray(voter.classes_) if hasattr(voter, "classes_") else np.sort(classes)
-    given = np.asarray(voter.predict_proba(X), np.float64)
-    if given.shape != (n_rows, len(known)):
-        raise ValueError(f"{name} gave probabilities of shape {given.shape} for {len(known)} classes.")
-    if not ((given >= 0).all() and np.allclose(given.sum(axis=1), 1, atol=1e-3)):
-        raise ValueError(f"{name} gave probabilities that are negative or do not sum to 1.")
-    chances[:, positions(name, known, classes)] = given
-    return chances
-
-
-def _score(voters: tuple[Any, ...], X: Any, n_rows: int) -> Array:
-    if len(voters) == 1:
-        return _margin(voters[0], X, n_rows)
-    return np.mean([np.sign(_margin(voter, X, n_rows)) for voter in voters], axis=0)
-
-
-def _margin(voter: Any, X: Any, n_rows: int) -> Array:
-    if isinstance(voter, float):
-        return np.full(n_rows, voter)
-    if isinstance(voter, OneLabel):
-        return np.full(n_rows, 2.0 * voter.label - 1)
-    if hasattr(voter, "decision_function"):
-        margin = np.asarray(voter.decision_function(X), np.float64)
-    elif hasattr(voter, "predict_proba"):
-        logs = np.log(np.asarray(voter.predict_proba(X), np.float64) + 1e-6)
-        margin = logs[:, 1] - logs[:, 0]
-    else:
-        margin = np.where(np.asarray(voter.predict(X)) > 0.5, 1.0, -1.0)
-    if margin.size != n_rows or not np.isfinite(margin).all():
-        raise ValueError(f"learner {type(voter).__name__} did not give one finite score for each row.")
-    return margin.ravel()
+            return np.log(np.mean([voter.chances(X, len(batch)) for voter in self.voters], axis=0))

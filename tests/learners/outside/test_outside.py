@@ -1,10 +1,16 @@
 """Other libraries' classifiers as learners."""
 
 import numpy as np
+import pytest
+from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import FixedThresholdClassifier, GridSearchCV
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 import csovo_numba as cs
 
-from common import MATRIX, agreement, blobs
+from common import MATRIX, REDUCTIONS, agreement, blobs, each
 
 
 def test_a_learner_with_only_fit_and_predict():
@@ -19,3 +25,79 @@ def test_a_learner_with_only_fit_and_predict():
     learner = NearestMean()
     assert agreement(cs.CSOVO(learner, cost_matrix=MATRIX).fit(X, y).predict(X), y) > 0.9
     assert not hasattr(learner, "means")
+
+
+class Eager(LogisticRegression):
+    """Its threshold is in its code."""
+
+    def predict(self, X):
+        return self.classes_[(self.predict_proba(X)[:, 1] > 0.15) * 1]
+
+
+TIED = {
+    "class weights": lambda labels: LogisticRegression(class_weight=dict(zip(labels, [1, 10]))),
+    "in a pipeline": lambda labels: make_pipeline(StandardScaler(), TIED["class weights"](labels)),
+    "in a grid": lambda labels: GridSearchCV(LogisticRegression(), {"class_weight": [{labels[1]: 10}]}, cv=2),
+    "monotone": lambda labels: HistGradientBoostingClassifier(max_iter=5, monotonic_cst=[-1, 1, 0, 0]),
+    "threshold": lambda labels: FixedThresholdClassifier(LogisticRegression(), threshold=0.15, pos_label=labels[1]),
+    "its own predict": lambda labels: Eager(),
+}
+
+
+@each("kind", TIED)
+@pytest.mark.parametrize(("labels", "classes"), [([0, 1], None), (["ok", "fraud"], None), ([1, 2], [2, 1])])
+def test_with_two_classes_it_answers_as_it_does_alone(kind, labels, classes):
+    X, y = blobs(200, 2, gap=1)
+    y, learner = np.array(labels)[y], TIED[kind](labels)
+    alone = TIED[kind](labels).fit(X, y).predict(X)
+    assert agreement(alone, LogisticRegression().fit(X, y).predict(X)) < 0.97
+    methods = [method for method in REDUCTIONS if method is not cs.SECOC]  # its problems have other weights
+    for method in [*methods, cs.WeightedBinary]:
+        assert method(learner, classes=classes, standardize=False).fit(X, y).predict(X).tolist() == alone.tolist()
+
+
+def test_a_threshold_keeps_the_order_of_the_scores():
+    X, y = blobs(200, 2, gap=1)
+    scores = cs.CSOVO(Eager(), standardize=False).fit(X, y).decision_function(X)
+    assert np.array_equal(scores.argsort(), Eager().fit(X, y).decision_function(X).argsort())
+
+
+def test_settings_that_cannot_act_as_they_say_get_a_warning():
+    X, y = blobs()
+    for model, labels, message in [
+        (cs.CSOVO(LogisticRegression(class_weight={0: 1, 1: 9})), y, "stand for other classes each time"),
+        (cs.CSOVO(TIED["class weights"]([0, 1])), np.where(y, "ok", "fraud"), "gets as 0 and 1 in sorted order"),
+        (cs.MinimumRisk(TIED["threshold"]([0, 1])), y % 2, "threshold of its own, which is ignored"),
+    ]:
+        with pytest.warns(cs.InputWarning, match=message):
+            model.fit(X, labels)
+
+
+class Strict(LogisticRegression):
+    """It takes only the labels 0, 1, 2, ..., as XGBoost does."""
+
+    def fit(self, X, y, sample_weight=None):
+        if np.unique(y).tolist() != list(range(len(set(y)))):
+            raise ValueError("Invalid classes")
+        return super().fit(X, y, sample_weight)
+
+
+@each("method", [cs.MinimumRisk, cs.CostTransform, cs.CSOVO])
+@pytest.mark.parametrize(
+    ("labels", "classes"),
+    [(["c", "a", "b"], None), ([1, 2, 3], None), ([0, 2, 3], [3, 2, 1, 0]), ([0, 2, 2], [0, 1, 2])],
+)
+def test_a_learner_that_needs_plain_numbers(method, labels, classes):
+    X, y = blobs(gap=1.5)
+    strict, easy = (
+        method(kind(), classes=classes).fit(X, np.array(labels)[y]) for kind in (Strict, LogisticRegression)
+    )
+    assert strict.decision_function(X) == pytest.approx(easy.decision_function(X), abs=1e-6)
+    assert agreement(strict.predict(X), np.array(labels)[y]) > 0.7
+
+
+def test_such_a_classifier_in_a_comparison():
+    X, y = blobs(gap=1.5)
+    methods = {"strict": Strict(), "easy": LogisticRegression(), "cost-blind": cs.OneVsOne(cs.Logistic())}
+    table = cs.compare(X, np.array(["c", "a", "b"])[y], methods, cost_matrix=MATRIX)
+    assert table["strict"].mean_cost == table["easy"].mean_cost

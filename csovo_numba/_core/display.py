@@ -1,0 +1,75 @@
+"""How settings, numbers and tables are shown, in a terminal and in a notebook."""
+
+import html
+import math
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+_LONGEST = 100  # characters of one setting
+_MOST_CELLS = 25  # of an array that is written out
+
+
+def figure(value: float, digits: int = 4) -> str:
+    """A cost, to that many significant digits, or to its last whole one: 0.5000, 12.35, 12,346."""
+    if value == 0 or not math.isfinite(value):
+        return f"{value + 0.0:g}"
+    exponent = math.floor(math.log10(abs(float(f"{value:.{digits}g}"))))
+    if not -5 <= exponent < 12:
+        return f"{value:.{digits - 1}e}"
+    return f"{value:,.{max(0, digits - 1 - exponent)}f}"
+
+
+def percent(share: float) -> str:
+    return "" if math.isnan(share) else f"{share:.1%}"
+
+
+def setting(value: Any) -> str:
+    """A setting on one line. A frame or a large array is only described, and a long list is cut between items."""
+    if isinstance(value, np.generic):
+        value = value.item()
+    if isinstance(value, float):
+        return repr(float(f"{value:.12g}"))  # without the noise of arithmetic
+    if isinstance(value, np.ndarray) and value.size <= _MOST_CELLS:
+        return setting(value.tolist())
+    if isinstance(getattr(value, "shape", None), tuple):
+        return f"<{type(value).__name__} of shape {tuple(value.shape)}>"
+    if isinstance(value, Mapping):
+        return "{" + _listed(f"{setting(key)}: {setting(item)}" for key, item in value.items()) + "}"
+    if type(value) is list:
+        return f"[{_listed(map(setting, value))}]"
+    if type(value) is tuple:
+        return f"({_listed(map(setting, value))}{',' if len(value) == 1 else ''})"
+    return " ".join(line.strip() for line in repr(value).splitlines())
+
+
+def _listed(items: Iterable[str]) -> str:
+    text = ""
+    for item in items:
+        if text and len(text) + len(item) > _LONGEST:
+            return text + ", ..."
+        text += f", {item}" if text else item
+    return text
+
+
+def text_table(rows: list[list[str]]) -> list[str]:
+    """The lines of a table whose first column holds names, and the others numbers."""
+    widths = [max(map(len, column)) for column in zip(*rows)]
+    return ["  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]).rstrip() for row in rows]
+
+
+def html_table(rows: list[list[str]], notes: Iterable[str] = (), title: str = "") -> str:
+    """The same for a notebook. The first row is the header. All text is escaped, since labels come from data."""
+
+    def line(tag: str, cells: list[str]) -> str:
+        parts = [f'<{tag} style="text-align:left">{html.escape(cells[0])}</{tag}>']
+        parts += [f'<{tag} style="text-align:right">{html.escape(cell)}</{tag}>' for cell in cells[1:]]
+        return f"<tr>{''.join(parts)}</tr>"
+
+    body = "".join(line("td", cells) for cells in rows[1:])
+    table = f"<table><thead>{line('th', rows[0])}</thead><tbody>{body}</tbody></table>"
+    heading = f"<p><b>{html.escape(title)}</b></p>" if title else ""
+    after = "".join(f"<p>{html.escape(note)}</p>" for note in notes)
+    # These classes keep a notebook from reading "$5 vs $10" as mathematics.
+    return f'<div class="tex2jax_ignore mathjax_ignore">{heading}{table}{after}</div>'

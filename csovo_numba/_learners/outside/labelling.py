@@ -1,0 +1,100 @@
+"""Which labels another library's classifier is given.
+
+Its settings may be tied to a label: class weights, `scale_pos_weight`, a monotone constraint, a threshold. So with
+two classes it gets them as it would alone, whichever of them is the positive side of our problem.
+"""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+
+from ..._core.configurable import has_params
+from ..._inputs.labels import show, sort_key
+from ..._inputs.table import RowLabels
+from ..._runtime.arrays import Array
+from ..._runtime.errors import warn_about_input
+from .voter import Voter
+
+_ZERO_AND_ONE = np.arange(2)
+
+
+def labels_of_sides(classifier: Any, truth: RowLabels | None, rows: Array, signed: Array) -> Array:
+    """The labels for the negative and the positive side of a binary problem."""
+    if truth is None or len(truth.names) != 2:
+        return _ZERO_AND_ONE
+    labels = labels_of_classes(classifier, truth.names)
+    first_is_positive = np.sum(np.sign(signed) * (1 - 2 * truth.places[rows])) >= 0
+    return labels[::-1] if first_is_positive else labels
+
+
+def labels_of_classes(classifier: Any, names: Array) -> Array:
+    """The classes' own names if its settings refer to any; else 0, 1, 2, ... in their sorted order."""
+    return names if _names_a_label(classifier, names) else _ranks(names)
+
+
+def fit_on_labels(classifier: Any, fit: Callable[[Array], Any], names: Array, places: Array) -> Voter:
+    """`fit` a copy of the classifier on `names[places]` or, if it refuses those, on 0, 1, 2, ..., as XGBoost needs."""
+    try:
+        return Voter(fit(names[places]), names)
+    except ValueError:
+        present = np.unique(places)
+        codes = np.full(len(names), -1)
+        codes[present] = _ranks(names[present])
+        were_plain = names.dtype.kind in "iu" and np.array_equal(codes[present], names[present])
+        if were_plain or isinstance(_settings(classifier).get("class_weight"), Mapping):
+            raise
+        return Voter(fit(codes[places]), codes)
+
+
+def _ranks(names: Array) -> Array:
+    try:
+        order = sorted(range(len(names)), key=lambda place: sort_key(names[place]))
+    except TypeError:  # they have no order
+        return np.arange(len(names))
+    return np.argsort(order)
+
+
+def _settings(classifier: Any) -> dict[str, Any]:
+    """By their own names, those of a pipeline's steps too."""
+    params = classifier.get_params() if has_params(classifier) else {}
+    return {name.split("__")[-1]: value for name, value in params.items() if value is not None}
+
+
+def _names_a_label(classifier: Any, names: Array) -> bool:
+    settings = _settings(classifier)
+    if "pos_label" in settings or callable(settings.get("scoring")):
+        return True
+    return any(_is_keyed_by(value, set(names.tolist())) for value in settings.values())
+
+
+def _is_keyed_by(value: Any, labels: set[Any]) -> bool:
+    """Whether it is a dict by label, or holds one, as a search's grid may."""
+    if isinstance(value, Mapping):
+        return bool(value) and (value.keys() <= labels or _is_keyed_by(list(value.values()), labels))
+    return isinstance(value, list | tuple) and any(_is_keyed_by(item, labels) for item in value)
+
+
+def has_threshold(classifier: Any) -> bool:
+    """Whether it has a setting that moves its answers away from its likeliest class."""
+    if hasattr(classifier, "steps"):
+        return has_threshold(classifier.steps[-1][1])
+    if hasattr(classifier, "best_threshold_"):
+        return True
+    params = classifier.get_params(deep=False) if has_params(classifier) else {}
+    return any(params.get(name) is not None for name in ("threshold", "thresholds"))
+
+
+def warn_of_lost_settings(classifier: Any, truth: RowLabels | None) -> None:
+    """For binary problems: settings for single classes that cannot mean there what they say."""
+    settings = _settings(classifier)
+    weights = settings.get("class_weight", settings.get("class_weights"))
+    if truth is None or not isinstance(weights, Mapping | list | tuple):
+        return
+    if len(truth.names) > 2:
+        cause = "it is trained on binary problems, whose labels 0 and 1 stand for other classes each time"
+    elif isinstance(weights, Mapping) and not weights.keys() <= set(truth.names.tolist()):
+        cause = f"the classes are {show(truth.names)}, which it gets as 0 and 1 in sorted order"
+    else:
+        return
+    warn_about_input(f"learner has the class weights {weights}, but {cause}. Put them in cost_matrix instead.")
