@@ -23,7 +23,7 @@ from .._inputs.targets import Targets, as_targets
 from .._records.record import is_ours
 from .._runtime.arrays import Array, Seed
 from .._runtime.errors import ConvergenceWarning, not_fitted
-from .._runtime.memory import require_memory
+from .._runtime.memory import explaining_memory_errors, require_memory
 from .._runtime.simd.rows import dense
 from .._runtime.workers import Workers
 from .configurable import fresh
@@ -116,7 +116,7 @@ class Estimator(SklearnClassifier, ABC):
         wherever the fit holds rows out, a subject's rows stay together.
         """
         workers = self._workers()
-        with workers.announcing():
+        with workers.announcing(), explaining_memory_errors():
             job = self._job(X, y, costs, sample_weight, self.classes, workers, groups)
             return self._finish(job, self._fit(job))
 
@@ -191,7 +191,8 @@ class Estimator(SklearnClassifier, ABC):
         return same_table(X, model.schema, type(self).__name__)
 
     def _over(self, model: Model, table: Table, task: Callable[[Batch, slice], Array]) -> Array:
-        return np.concatenate(model.over(table, Workers(settings.jobs(self.n_jobs)), task))
+        with explaining_memory_errors():
+            return np.concatenate(model.over(table, Workers(settings.jobs(self.n_jobs)), task))
 
     def _decode(self, model: Model, X: Any, allowed: Any, want_scores: bool) -> Array:
         table = self._same_table(model, X)

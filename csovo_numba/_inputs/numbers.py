@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._runtime.arrays import Array
+from .._runtime.memory import require_memory
 from .frames import column_labels, column_types, is_frame, row_name
 
 
@@ -76,7 +77,10 @@ def refuse(name: str, bad: Any, what: str, source: Any = None) -> None:
 
 def as_costs(name: str, value: Any, axes: Axes | None = None) -> Array:
     """Costs as C-ordered float64; `inf` (a forbidden class) is the one non-finite value allowed."""
-    costs = np.asarray(as_numbers(name, value, axes), np.float64, order="C")
+    given = as_numbers(name, value, axes)
+    if given.dtype != np.float64 or not given.flags.c_contiguous:
+        require_memory(8 * given.size, f"A copy of {name}", "Use fewer rows at once.")
+    costs = np.asarray(given, np.float64, order="C")
     if not np.isfinite(costs).all():
         source = axes or value
         refuse(name, np.isnan(costs), "NaN", source)

@@ -18,6 +18,7 @@ from .._inputs.reading import same_table
 from .._inputs.stream import Tally
 from .._inputs.targets import Targets
 from .._runtime.errors import warn_about_input
+from .._runtime.memory import explaining_memory_errors
 from .reduction import BaseReduction
 
 
@@ -30,30 +31,35 @@ def partial_fit(
     sample. If it may lack a class, list them all in `classes`, here or in the constructor. Levels and blanks
     that first come in a later batch are learnt from then on.
     """
-    model: Model | None = vars(self).get("_model")
+    with self._workers().announcing(), explaining_memory_errors():
+        _one_more_batch(self, X, y, classes, costs, sample_weight)
+    return self
+
+
+def _one_more_batch(estimator: BaseReduction, X: Any, y: Any, classes: Any, costs: Any, sample_weight: Any) -> None:
+    model: Model | None = vars(estimator).get("_model")
     if model is None:
-        listed = self.classes if self.classes is not None else classes
-        job = self._job(X, y, costs, sample_weight, listed, self._workers())
-        features = job.features(self.learner)
+        listed = estimator.classes if estimator.classes is not None else classes
+        job = estimator._job(X, y, costs, sample_weight, listed, estimator._workers())
+        features = job.features(estimator.learner)
         earlier = None
     else:
-        job = _next_job(self, model, X, y, costs, sample_weight)
+        job = _next_job(estimator, model, X, y, costs, sample_weight)
         scorer = model.decoder.scorer
         assert isinstance(scorer, Encoded) and isinstance(scorer.encoding, Standardised)
         features = extended(scorer.encoding, job.views)
         earlier = scorer.inner
     _require_same_classes(classes, job.targets)
-    if model is None and ((self.standardize and not features.scale.spread) or not job.regrets.table.any()):
+    if model is None and ((estimator.standardize and not features.scale.spread) or not job.regrets.table.any()):
         warn_about_input(
             "The first batch fixes the scale of X and of the costs, but in this one they do not vary. "
             "Start with a fair sample, or scale both yourself and set standardize=False."
         )
-    tally = vars(self).get("_tally_", Tally()).after(job.targets)
-    trainer = self.learner._bind(features, job.workers, job.seed).one_more_pass(earlier)
-    decoder = self._train(trainer, job.regrets, job.targets.classes)
-    self._finish(job, Fitted(decoder, self.learner, []))
-    vars(self)["_tally_"] = tally  # named as a fitted attribute, so that `fit` drops it
-    return self
+    tally = vars(estimator).get("_tally_", Tally()).after(job.targets)
+    trainer = estimator.learner._bind(features, job.workers, job.seed).one_more_pass(earlier)
+    decoder = estimator._train(trainer, job.regrets, job.targets.classes)
+    estimator._finish(job, Fitted(decoder, estimator.learner, []))
+    vars(estimator)["_tally_"] = tally  # named as a fitted attribute, so that `fit` drops it
 
 
 class PartialFit:

@@ -53,6 +53,10 @@ class Outside(Learner):
             thread_safe=False,
         )
 
+    @property
+    def _name(self) -> str:
+        return type(self.classifier).__name__
+
     def _path(self) -> list[Any]:
         return [self.classifier]
 
@@ -152,7 +156,7 @@ class OutsideTrainer(Trainer):
         if truth is not None and len(truth.names) == len(names):
             names = labels_of_classes(self.classifier, truth.names)
         entries, places = mass.nonzero()
-        return self.encoded(OutsideVotes(self._voters(rows[entries], places, names, mass[entries, places])))
+        return self.encoded(OutsideVotes(self._multiclass_voters(rows[entries], places, names, mass[entries, places])))
 
     def fit_probabilities(self, rows: Array, labels: Array, weight: Array, names: Array) -> Encoded:
         if has_threshold(self.classifier):
@@ -164,7 +168,13 @@ class OutsideTrainer(Trainer):
             return self.encoded(OutsideLogChances((Voter(self.classifier, names),)))
         if names.dtype.kind not in "biuU":
             names = labels_of_classes(self.classifier, names)
-        return self.encoded(OutsideLogChances(self._voters(rows, labels, names, weight)))
+        return self.encoded(OutsideLogChances(self._multiclass_voters(rows, labels, names, weight)))
+
+    def _multiclass_voters(self, rows: Array, places: Array, names: Array, weight: Array) -> tuple[Voter, ...]:
+        self.workers.report("multiclass model", 0, 1)
+        voters = self._voters(rows, places, names, weight)
+        self.workers.report("multiclass model", 1, 1)
+        return voters
 
     def _voters(self, rows: Array, places: Array, names: Array, weight: Array, salt: int = 0) -> tuple[Voter, ...]:
         """Copies of the classifier, fitted on the labels `names[places]`: one, or by costing several."""
