@@ -7,7 +7,7 @@ import numpy as np
 
 from .._inputs.table import Table
 from .._records.record import expect, expect_positions
-from .._runtime.arrays import Array, native
+from .._runtime.arrays import Array, int64, native, read_only
 from .._runtime.compiler import compiled
 from .._runtime.memory import require_memory
 from .._runtime.simd.rows import Matrix, Sparse, dense, take_rows
@@ -19,6 +19,8 @@ from .standardised import Standardised
 def used_columns(X: Matrix) -> Array:
     if not isinstance(X, Sparse):
         return np.flatnonzero(X.any(axis=0))
+    if len(X.columns) < X.shape[1]:  # sorting is slower than marking, but needs no room for every column
+        return np.unique(X.columns).astype(np.int64)
     is_used = np.zeros(X.shape[1], bool)
     is_used[X.columns] = True
     return np.flatnonzero(is_used)
@@ -38,25 +40,35 @@ class Narrowed(Standardised, tag="narrowed"):
     def with_columns_of(self, X: Matrix) -> "Narrowed":
         """The new columns come last, and are not scaled."""
         used = used_columns(X)
-        new = used[self._features_from_1[used] == 0]
+        new = used[self._features_of(used) < 0]
         if not len(new):
             return self
         wider = self.unscaled(np.append(self.columns, new), self.n_columns)
         return replace(wider, factor=np.append(self.factor, np.ones(len(new))))
 
     @cached_property
-    def _features_from_1(self) -> Array:
-        """For each column, its feature counted from 1; or 0, for which the system sets no memory aside."""
-        features = np.zeros(self.n_columns, np.uint32)
-        features[self.columns] = 1 + np.arange(len(self.columns))
+    def _slots(self) -> Array:
+        """A hash table of the features by their columns. The empty slots, at least half, hold -1."""
+        slots = np.full(2 * len(self.columns) + 1, -1, np.int32)
+        _fill_slots(read_only(self.columns), slots)
+        return slots
+
+    def _features_of(self, columns: Array) -> Array:
+        """-1 for a column that has none."""
+        features = np.empty(len(columns), np.int32)
+        _look_up(read_only(self.columns), self._slots, read_only(columns.astype(np.uint32, copy=False)), features)
         return features
 
     def narrowed(self, X: Sparse) -> Sparse:
         """The stored values of our columns, each in the place of its feature."""
-        features = self._features_from_1[X.columns]
-        dropped = np.flatnonzero(features == 0)
-        starts = X.starts - np.searchsorted(dropped, X.starts)
-        return Sparse(np.delete(X.data, dropped), np.delete(features, dropped) - 1, starts, (X.shape[0], self.width))
+        features = self._features_of(X.columns)
+        dropped = np.flatnonzero(features < 0)
+        return Sparse(
+            data=np.delete(X.data, dropped),
+            columns=np.delete(features, dropped).view(np.uint32),
+            starts=X.starts - np.searchsorted(dropped, X.starts),
+            shape=(X.shape[0], self.width),
+        )
 
     def scaled_sparse(self, table: Table, rows: Array | slice) -> Sparse:
         X = take_rows(table.values, rows)
@@ -88,6 +100,28 @@ class Narrowed(Standardised, tag="narrowed"):
         width = super().check(len(self.columns))
         expect(self.keeps_zeros, "the scaling")
         return width
+
+
+@compiled(inline=True)
+def _slot_of(column: int, columns: Array, slots: Array) -> int:
+    """Where a column's feature is, or would go: Knuth's multiplicative hashing, with linear probing."""
+    fraction = (column * 0x61C88647) & 0xFFFFFFFF
+    slot = (fraction * len(slots)) >> 32
+    while slots[slot] >= 0 and columns[slots[slot]] != column:
+        slot = (slot + 1) % len(slots)
+    return slot
+
+
+@compiled()
+def _fill_slots(columns: Array, slots: Array) -> None:
+    for feature in range(len(columns)):
+        slots[_slot_of(columns[feature], columns, slots)] = feature
+
+
+@compiled()
+def _look_up(columns: Array, slots: Array, asked: Array, features: Array) -> None:
+    for at in range(len(asked)):
+        features[at] = slots[_slot_of(int64(asked[at]), columns, slots)]
 
 
 @compiled()

@@ -15,7 +15,7 @@ from sklearn.base import clone
 import csovo_numba as cs
 from csovo_numba._runtime.memory import explaining_memory_errors
 
-from common import LINEAR, MATRIX, blobs, each, run
+from common import LINEAR, MATRIX, blobs, each, peak_bytes, run
 
 linux = pytest.mark.skipif(sys.platform != "linux", reason="needs resource limits and /proc")
 
@@ -101,6 +101,11 @@ def test_a_wide_sparse_model_has_the_size_of_the_columns_in_use(model, tmp_path)
     assert (tmp_path / "model").stat().st_size < 20_000 and len(pickle.dumps(model)) < 20_000
     assert np.array_equal(cs.load(tmp_path / "model").decision_function(X), model.decision_function(X))
     assert np.mean(model.predict(X) == y) > 0.8
+
+
+def test_fitting_needs_no_room_for_the_empty_columns():
+    X, y, _ = hashed(2**28)
+    assert peak_bytes(lambda: cs.MinimumRisk().fit(X, y).predict(X)) < 5e6
 
 
 @each("learner", LINEAR)
