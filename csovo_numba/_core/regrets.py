@@ -124,7 +124,8 @@ def _quantile(values: Array, masses: Array | None, share: float) -> float:
     share -= 1e-12  # an exact tie goes to the lower value, whatever the rounding
     if masses is None:
         rank = int(share * len(values))
-        return float(np.partition(values, rank)[rank])
+        values.partition(rank)  # in place, since they may be very many
+        return float(values[rank])
     order = values.argsort()
     running = masses[order].cumsum()
     return float(values[order[np.searchsorted(running, share * running[-1])]])
