@@ -100,7 +100,8 @@ class CostTransform(BaseReduction):
 
     def _train(self, trainer: Trainer, regrets: Regrets, classes: Array) -> Mixture:
         what = f"Splitting {len(regrets.rows):,} rows into {len(classes):,} labels"
-        require_memory(64 * len(regrets.rows) * len(classes), what, "CSOVO solves the same pairs without it.")
+        instead = "CSOVO solves the same pairs without it."
+        require_memory(16 * len(regrets.rows) * len(classes), what, instead)
         table = np.empty_like(regrets.table)
         mixture_weights(np.minimum(regrets.blended(self.blend).table, _DEAREST), table)
         mass = table[regrets.index] * regrets.weight[:, None]
@@ -109,6 +110,7 @@ class CostTransform(BaseReduction):
         inner = self.learner if isinstance(self.learner, BaseReduction) else None
         if inner is None and trainer.learner._abilities.multiclass:
             return Mixture(HighestScore(trainer.fit_multiclass(regrets.rows, mass)))
+        require_memory(96 * np.count_nonzero(mass), what, instead)
         entries, labels = mass.nonzero()
         labelled = Regrets(
             table=1 - np.eye(len(classes)),
