@@ -11,7 +11,8 @@ learner : learner or classifier, default=None
 cost_matrix : array-like, nested dict or data frame, default=None
     What each prediction costs for each true class, as `cost_matrix[true][predicted]`. A dict or a frame is read
     by its labels, and a bare array follows `classes`. Extra columns, such as "review", are further answers that
-    the model may give. None charges 1 for every mistake, unless `fit` is given `costs`.
+    the model may give. None charges 1 for every mistake, unless `fit` is given `costs`. A cost of `inf`
+    counts as very dear; only `allowed` in `predict` rules an answer out for certain.
 classes : array-like, default=None
     The labels, in the order of a bare cost matrix or of the columns of `costs`. By default they come from
     labelled costs, or else are the sorted labels of `y`.
@@ -79,6 +80,9 @@ groups : array-like of shape (n_rows,), default=None
 allowed : array-like of bool or dict, default=None
     Which answers may be given: a mask of shape (n_classes,) for all rows, or (n_rows, n_classes) for each. A
     dict or a frame is read by its labels. None allows all.
+**requests : bool, str or None
+    For each argument, by name: True to get it, False to decline it, None to make passing it an error, or the
+    other name under which you pass it. Without this call, all are requested.
 """)
 
 describe_new_costs = glossary("""
