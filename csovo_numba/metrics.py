@@ -1,5 +1,7 @@
 """Measures of predictions: cost, and precision, recall and F."""
 
+from __future__ import annotations
+
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -7,6 +9,9 @@ import numpy as np
 from ._core.display import setting as _setting
 from ._core.sklearn import metadata_request as _metadata_request
 from ._core.sklearn import predict_knowing as _predict_knowing
+from ._help.estimators import describe_data as _describe_data
+from ._help.metrics import describe_metric as _describe
+from ._help.types import ArrayLike, Average, Classifier, Label, LabelledLike, NumberOrArray, TableLike
 from ._inputs import labels as _labels
 from ._inputs import settings as _settings
 from ._inputs.frames import is_frame as _is_frame
@@ -30,28 +35,51 @@ __all__ = [
 ]
 
 
+@_describe
+@_describe_data
 def mean_cost(
-    y_true: Any,
-    y_pred: Any,
-    cost_matrix: Any = None,
+    y_true: ArrayLike | None,
+    y_pred: ArrayLike,
+    cost_matrix: LabelledLike | None = None,
     *,
-    costs: Any = None,
-    classes: Any = None,
-    sample_weight: Any = None,
+    costs: LabelledLike | None = None,
+    classes: ArrayLike | None = None,
+    sample_weight: ArrayLike | None = None,
 ) -> float:
-    """The mean cost of the predictions; with labels alone, the error rate.
+    """The mean cost of some predictions. With labels alone, it is the error rate.
 
-    Costs are given as to `fit`, so `y_true` may be None beside `costs=`, or be the per-example costs itself.
+    Parameters
+    ----------
+    y_true : array-like of shape (n_rows,) or None
+        The true labels. It may be None if `costs` is a table, or be that table itself.
+    y_pred, cost_matrix
+    costs
+    classes : array-like, default=None
+        The labels, in the order of a bare cost matrix or of the columns of `costs`. By default they come from labelled
+        costs, or else are the sorted labels.
+    sample_weight
+
+    Returns
+    -------
+    float
+        The mean cost of a row, in your units.
+
+    Examples
+    --------
+    >>> from csovo_numba import metrics
+    >>> costs = {"ok": {"ok": 0, "fraud": 1}, "fraud": {"ok": 20, "fraud": 0}}
+    >>> metrics.mean_cost(["ok", "ok", "fraud", "fraud"], ["ok", "fraud", "ok", "fraud"], costs)  # (1 + 20) / 4
+    5.25
     """
     predicted = _labels.as_labels("y_pred", y_pred)
     _warn_of_row_order(y_true=y_true, y_pred=y_pred, costs=costs, sample_weight=sample_weight)
     named = _are_named(cost_matrix, costs)
-    if classes is None and not named and y_true is not None and np.shape(y_true)[1:] in ((), (1,)):
+    if classes is None and not named and y_true is not None and _shape(y_true)[1:] in ((), (1,)):
         seen = _all_labels(_labels.as_labels("y_true", y_true), predicted)
         if cost_matrix is not None and 0 in seen.tolist():  # class numbers, of which a sample may lack some
-            numbers = np.arange((np.shape(cost_matrix) or (0,))[-1])
+            numbers = np.arange((_shape(cost_matrix) or (0,))[-1])
             seen = numbers if set(seen.tolist()) <= set(numbers.tolist()) else seen
-        classes = seen if costs is None or np.shape(costs)[1:] == seen.shape else None
+        classes = seen if costs is None or _shape(costs)[1:] == seen.shape else None
         if classes is not None and (cost_matrix is not None or costs is not None):
             _check_label_order(y_true, classes, "cost_matrix" if costs is None else "costs")
     targets = _as_targets(
@@ -61,21 +89,60 @@ def mean_cost(
 
 
 class CostScorer:
-    """A scikit-learn scorer: minus the mean cost. It pickles, and asks for routed `costs` and `sample_weight`.
+    """A scorer for scikit-learn's `scoring=`: minus the mean cost, so that higher is better.
 
-    With a `cost_matrix`, or per-example costs, it scores any classifier. With neither, it uses the costs that
-    one of our estimators was fitted with, and refuses any other rather than fall back on the error rate.
+    With a `cost_matrix`, or costs for each row, it scores any classifier. With neither, it uses the costs that one of
+    this library's estimators was fitted with, and refuses any other rather than fall back on the error rate. It
+    pickles, and asks for routed `costs` and `sample_weight`.
+
+    Parameters
+    ----------
+    cost_matrix : array-like, nested dict or data frame, default=None
+        What each prediction costs for each true class, as `cost_matrix[true][predicted]`. A dict or a frame is read by
+        its labels, and a bare array follows `classes`.
+    classes : array-like, default=None
+        The labels, in the order of a bare cost matrix or of the columns of `costs`. None takes the estimator's.
+
+    Examples
+    --------
+    >>> from csovo_numba import CSOVO, metrics
+    >>> model = CSOVO().fit([[1], [9]], [0, 1])
+    >>> scorer = metrics.CostScorer([[0, 1], [20, 0]])
+    >>> scorer(model, [[1], [1]], [0, 1])  # the second row is wrong, and costs 20
+    -10.0
     """
 
     _sign = -1  # this, `_kwargs` and `_score_func` are what TunedThresholdClassifierCV takes from a scorer
     _kwargs: ClassVar[dict[str, Any]] = {}
 
-    def __init__(self, cost_matrix: Any = None, *, classes: Any = None) -> None:
+    def __init__(self, cost_matrix: LabelledLike | None = None, *, classes: ArrayLike | None = None) -> None:
         self.cost_matrix = cost_matrix
         self.classes = classes
 
-    def __call__(self, estimator: Any, X: Any, y: Any = None, *, costs: Any = None, sample_weight: Any = None) -> float:
-        final = estimator
+    @_describe_data
+    def __call__(
+        self,
+        estimator: Classifier,
+        X: TableLike,
+        y: ArrayLike | None = None,
+        *,
+        costs: LabelledLike | None = None,
+        sample_weight: ArrayLike | None = None,
+    ) -> float:
+        """Score a fitted classifier on some rows.
+
+        Parameters
+        ----------
+        estimator : classifier
+            A fitted classifier, pipeline or search.
+        X, y, costs, sample_weight
+
+        Returns
+        -------
+        float
+            Minus the mean cost of its predictions.
+        """
+        final: Any = estimator
         while hasattr(final, "steps") or hasattr(final, "best_estimator_"):
             final = final.steps[-1][1] if hasattr(final, "steps") else final.best_estimator_
         predicted = np.asarray(_predict_knowing(estimator, X, costs if _is_known(costs) else None))
@@ -91,7 +158,7 @@ class CostScorer:
                 raise ValueError(
                     "The estimator's classes are not sorted; say which order cost_matrix follows with classes=."
                 )
-            if classes is not None and np.shape(y)[1:] in ((), (1,)):
+            if classes is not None and _shape(y)[1:] in ((), (1,)):
                 _check_label_order(y, np.asarray(classes), "cost_matrix" if costs is None else "costs")
         return -mean_cost(y, predicted, self.cost_matrix, costs=costs, classes=classes, sample_weight=sample_weight)
 
@@ -101,12 +168,19 @@ class CostScorer:
         return mean_cost(y_true, y_pred, self.cost_matrix, costs=costs, classes=classes, sample_weight=sample_weight)
 
     def _require_costs(self, y: Any, costs: Any) -> None:
-        if self.cost_matrix is None and costs is None and np.shape(y)[1:] in ((), (1,)):
+        if self.cost_matrix is None and costs is None and _shape(y)[1:] in ((), (1,)):
             raise ValueError(
                 "CostScorer has no costs for this estimator: give it a cost_matrix, or route costs= to it."
             )
 
-    def get_metadata_routing(self) -> Any:
+    def get_metadata_routing(self) -> object:
+        """Tell scikit-learn's metadata routing what to pass on. It is for scikit-learn to call.
+
+        Returns
+        -------
+        sklearn.utils.metadata_routing.MetadataRequest
+            A request for `costs` and `sample_weight`.
+        """
         return _metadata_request(self, {"score": ["costs", "sample_weight"]}, {})
 
     def _accept_sample_weight(self) -> bool:  # a search asks this when routing is off
@@ -115,6 +189,10 @@ class CostScorer:
     def __repr__(self) -> str:
         given = [f"{name}={_setting(value)}" for name, value in vars(self).items() if value is not None]
         return f"CostScorer({', '.join(given)})"
+
+
+def _shape(given: Any) -> tuple[int, ...]:
+    return np.shape(given)
 
 
 def _are_named(cost_matrix: Any, costs: Any) -> bool:
@@ -140,13 +218,52 @@ def _confusion(y_true: Any, y_pred: Any, classes: Any, sample_weight: Any) -> tu
     return np.bincount(cells, weight, len(classes) ** 2).reshape(len(classes), -1), classes
 
 
-def confusion_matrix(y_true: Any, y_pred: Any, *, classes: Any = None, sample_weight: Any = None) -> Array:
-    """Counts `[true, predicted]`, in the order of `classes` or else of the sorted labels."""
+@_describe
+@_describe_data
+def confusion_matrix(
+    y_true: ArrayLike, y_pred: ArrayLike, *, classes: ArrayLike | None = None, sample_weight: ArrayLike | None = None
+) -> Array:
+    """Count the rows by true and predicted class.
+
+    Parameters
+    ----------
+    y_true, y_pred, classes
+    sample_weight
+
+    Returns
+    -------
+    ndarray of shape (n_classes, n_classes)
+        The counts `[true, predicted]`, or the sums of the weights.
+
+    Examples
+    --------
+    >>> from csovo_numba import metrics
+    >>> metrics.confusion_matrix(["cat", "cat", "dog"], ["cat", "dog", "dog"]).tolist()
+    [[1, 1], [0, 1]]
+    """
     return _confusion(y_true, y_pred, classes, sample_weight)[0]
 
 
 class Contingency(NamedTuple):
-    """True and false positives, false and true negatives."""
+    """The four counts that `contingency_table` returns. With weights, they are sums of weights.
+
+    Attributes
+    ----------
+    tp : float
+        The true positives: positive rows that were predicted positive.
+    fp : float
+        The false positives, or false alarms: negative rows that were predicted positive.
+    fn : float
+        The false negatives, or misses: positive rows that were predicted negative.
+    tn : float
+        The true negatives: negative rows that were predicted negative.
+
+    Examples
+    --------
+    >>> from csovo_numba import metrics
+    >>> metrics.contingency_table([1, 1, 1, 0], [1, 0, 0, 0]).fn
+    2
+    """
 
     tp: float
     fp: float
@@ -154,8 +271,29 @@ class Contingency(NamedTuple):
     tn: float
 
 
-def contingency_table(y_true: Any, y_pred: Any, *, pos_label: Any = None, sample_weight: Any = None) -> Contingency:
-    """The counts for one class against the rest. `pos_label` is needed unless the labels are 0/1, -1/1 or booleans."""
+@_describe
+@_describe_data
+def contingency_table(
+    y_true: ArrayLike, y_pred: ArrayLike, *, pos_label: Label | None = None, sample_weight: ArrayLike | None = None
+) -> Contingency:
+    """Count the right and wrong predictions of one class against the rest.
+
+    Parameters
+    ----------
+    y_true, y_pred, pos_label
+    sample_weight
+
+    Returns
+    -------
+    Contingency
+        The true and false positives, and the false and true negatives.
+
+    Examples
+    --------
+    >>> from csovo_numba import metrics
+    >>> metrics.contingency_table(["ill", "ill", "well"], ["ill", "well", "well"], pos_label="ill")
+    Contingency(tp=1, fp=0, fn=1, tn=1)
+    """
     return _contingency(*_confusion(y_true, y_pred, None, sample_weight), pos_label)
 
 
@@ -193,52 +331,105 @@ def _ratio(
     return float("nan") if np.isnan(ratios).all() else float(np.nanmean(ratios))
 
 
+@_describe
+@_describe_data
 def precision(
-    y_true: Any,
-    y_pred: Any,
+    y_true: ArrayLike,
+    y_pred: ArrayLike,
     *,
-    average: str | None = "binary",
-    pos_label: Any = None,
-    classes: Any = None,
-    sample_weight: Any = None,
+    average: Average | None = "binary",
+    pos_label: Label | None = None,
+    classes: ArrayLike | None = None,
+    sample_weight: ArrayLike | None = None,
     zero_division: float = 0.0,
-) -> Any:
-    """`tp / (tp + fp)`: the share of positive predictions that are right.
+) -> NumberOrArray:
+    """The share of the positive predictions that are right: `tp / (tp + fp)`.
 
-    `average` is "binary" (for `pos_label`), "macro" (the mean over classes), "micro" (from pooled counts) or
-    None (a value for each class). An empty denominator gives `zero_division`; "macro" skips it if that is NaN.
+    Parameters
+    ----------
+    y_true, y_pred, average, pos_label, classes
+    sample_weight
+    zero_division
+
+    Returns
+    -------
+    score
+
+    Examples
+    --------
+    >>> from csovo_numba import metrics
+    >>> metrics.precision([1, 0, 0, 0], [1, 1, 0, 0])
+    0.5
     """
     return _ratio(0, _confusion(y_true, y_pred, classes, sample_weight), average, pos_label, zero_division)
 
 
+@_describe
+@_describe_data
 def recall(
-    y_true: Any,
-    y_pred: Any,
+    y_true: ArrayLike,
+    y_pred: ArrayLike,
     *,
-    average: str | None = "binary",
-    pos_label: Any = None,
-    classes: Any = None,
-    sample_weight: Any = None,
+    average: Average | None = "binary",
+    pos_label: Label | None = None,
+    classes: ArrayLike | None = None,
+    sample_weight: ArrayLike | None = None,
     zero_division: float = 0.0,
-) -> Any:
-    """`tp / (tp + fn)`: the share of positives that are found. The options are those of `precision`."""
+) -> NumberOrArray:
+    """The share of the positive rows that are found: `tp / (tp + fn)`.
+
+    Parameters
+    ----------
+    y_true, y_pred, average, pos_label, classes
+    sample_weight
+    zero_division
+
+    Returns
+    -------
+    score
+
+    Examples
+    --------
+    >>> from csovo_numba import metrics
+    >>> metrics.recall(["a", "a", "b", "c"], ["a", "b", "b", "b"], average=None).tolist()
+    [0.5, 1.0, 0.0]
+    """
     return _ratio(1, _confusion(y_true, y_pred, classes, sample_weight), average, pos_label, zero_division)
 
 
+@_describe
+@_describe_data
 def f_beta(
-    y_true: Any,
-    y_pred: Any,
+    y_true: ArrayLike,
+    y_pred: ArrayLike,
     beta: float = 1.0,
     *,
-    average: str | None = "binary",
-    pos_label: Any = None,
-    classes: Any = None,
-    sample_weight: Any = None,
+    average: Average | None = "binary",
+    pos_label: Label | None = None,
+    classes: ArrayLike | None = None,
+    sample_weight: ArrayLike | None = None,
     zero_division: float = 0.0,
-) -> Any:
-    """The weighted harmonic mean of precision and recall, in which recall counts `beta ** 2` times as much.
+) -> NumberOrArray:
+    """The F-measure: the weighted harmonic mean of precision and recall.
 
-    The options are those of `precision`.
+    Parameters
+    ----------
+    y_true, y_pred
+    beta : float, default=1.0
+        Recall counts `beta ** 2` times as much as precision.
+    average, pos_label, classes
+    sample_weight
+    zero_division
+
+    Returns
+    -------
+    score
+
+    Examples
+    --------
+    >>> from csovo_numba import metrics
+    >>> [round(metrics.f_beta([1, 0, 0, 0], [1, 1, 0, 0], beta), 2) for beta in (1, 2)]
+    [0.67, 0.83]
     """
     share = 1 - 1 / (1 + _settings.number("beta", beta, 0, 1e6) ** 2)
     return _ratio(share, _confusion(y_true, y_pred, classes, sample_weight), average, pos_label, zero_division)

@@ -57,15 +57,49 @@ class Configurable:
         return _signature_defaults(cast(Hashable, type(self)))
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
-        """The settings, with those of nested objects as `learner__C` if `deep`."""
+        """The settings, which are the arguments of the constructor.
+
+        Parameters
+        ----------
+        deep : bool, default=True
+            Whether to add the settings of nested objects, under names such as `learner__C`.
+
+        Returns
+        -------
+        dict
+            Each setting's value, by name.
+
+        Examples
+        --------
+        >>> from csovo_numba import CSOVO, Logistic
+        >>> CSOVO(Logistic(C=2)).get_params()["learner__C"]
+        2
+        """
         params = {name: getattr(self, name) for name in self._defaults()}
         for name, value in list(params.items()):
             if deep and has_params(value):
                 params.update({f"{name}__{key}": inner for key, inner in value.get_params().items()})
         return params
 
-    def set_params(self: C, **params: Any) -> C:
-        """Change settings, nested ones too, and return this object."""
+    def set_params(self: C, **params: object) -> C:
+        """Change settings, nested ones too. They are checked and used at the next fit.
+
+        Parameters
+        ----------
+        **params : dict
+            The new values, by name. `learner__C` is the `C` of the `learner`.
+
+        Returns
+        -------
+        self
+            This object, changed in place.
+
+        Examples
+        --------
+        >>> from csovo_numba import CSOVO, Logistic
+        >>> CSOVO(Logistic()).set_params(voting="soft", learner__C=2)
+        CSOVO(learner=Logistic(C=2), voting='soft')
+        """
         names = self._defaults()
         for key in params:
             name, _, inner = key.partition("__")

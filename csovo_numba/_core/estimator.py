@@ -3,7 +3,7 @@
 import os
 import warnings
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any, ClassVar, TypeVar
 
@@ -11,6 +11,8 @@ import numpy as np
 
 from .._features.batch import Batch
 from .._features.views import Views
+from .._help.estimators import describe_data
+from .._help.types import ArrayLike, Classifier, ColumnsLike, Executor, Label, LabelledLike, TableLike
 from .._inputs import settings
 from .._inputs.allowed import as_allowed
 from .._inputs.folding import Rows, as_folding
@@ -21,7 +23,7 @@ from .._inputs.schema import CATEGORY, NOT_AT_ALL, ORDERED
 from .._inputs.table import RowLabels, Table
 from .._inputs.targets import Targets, as_targets
 from .._records.record import is_ours
-from .._runtime.arrays import Array, Seed
+from .._runtime.arrays import Array
 from .._runtime.errors import ConvergenceWarning, not_fitted
 from .._runtime.memory import explaining_memory_errors, require_memory
 from .._runtime.simd.rows import dense
@@ -40,40 +42,19 @@ E = TypeVar("E", bound="Estimator")
 
 @dataclass(eq=False, repr=False)
 class Estimator(SklearnClassifier, ABC):
-    """The settings and methods of every estimator.
+    """The settings and methods of every estimator."""
 
-    Parameters
-    ----------
-    learner : the weighted binary learner: one of ours, or any classifier with `fit` and `predict`.
-        None picks a kernel machine or trees, by a look at the data and a trial on held-out rows.
-    cost_matrix : `M[true, predicted]`, as an array, a nested dict or a labelled frame. None means 0/1
-        costs, unless `fit` is given per-example costs.
-    classes : the labels in the order of a bare matrix or of per-example costs; by default, sorted.
-    categorical : the names or positions of columns whose values are codes for categories. Text is found by itself.
-    standardize : give dense columns zero mean and unit variance, whatever their tails, and sparse ones a
-        largest size of 1.
-    n_jobs : threads; None and -1 use all usable cores. It never changes the result.
-    random_state : the seed of every random choice. None is the seed 0, so fits repeat.
-    verbose : print progress, the time left and any compiling to standard error.
-    executor : a `concurrent.futures.Executor` that fits blocks of binary problems, or folds.
-
-    Attributes
-    ----------
-    classes_, n_features_in_, feature_names_in_ : as in scikit-learn.
-    learner_ : the learner that was used.
-    converged_ : False if a solver stopped at its iteration cap.
-    """
-
-    learner: Any = None
+    # These types are not quoted, since subclasses in other modules inherit them in their `__init__`.
+    learner: Learner | Classifier | None = None
     _: KW_ONLY
-    cost_matrix: Any = None
-    classes: Any = None
-    categorical: Any = None
+    cost_matrix: LabelledLike | None = None
+    classes: Iterable[Label] | None = None
+    categorical: ColumnsLike | None = None
     standardize: bool = True
     n_jobs: int | None = None
-    random_state: Seed = None
+    random_state: int | np.random.Generator | np.random.RandomState | None = None
     verbose: bool = False
-    executor: Any = None
+    executor: Executor | None = None
 
     _free_answers: ClassVar[bool] = False  # may a true label be missing from the answers?
 
@@ -105,15 +86,44 @@ class Estimator(SklearnClassifier, ABC):
     def _targets(self, n_rows: int, y: Any, costs: Any, sample_weight: Any, classes: Any) -> Targets:
         return as_targets(n_rows, y, costs, self.cost_matrix, classes, sample_weight, free_answers=self._free_answers)
 
-    def fit(self: E, X: Any, y: Any = None, *, costs: Any = None, sample_weight: Any = None, groups: Any = None) -> E:
-        """Train on X. If it fails, an earlier fit stays whole.
+    @describe_data
+    def fit(
+        self: E,
+        X: "TableLike",
+        y: "ArrayLike | None" = None,
+        *,
+        costs: "LabelledLike | None" = None,
+        sample_weight: "ArrayLike | None" = None,
+        groups: "ArrayLike | None" = None,
+    ) -> E:
+        """Train the model. If that fails or is interrupted, an earlier fit stays whole.
 
-        X is an array, a sparse matrix, a pandas, polars or Arrow table, a dict of columns or a list of records.
-        Unless it is sparse, it may hold text, categories, booleans, dates and blanks.
-        Give labels `y`, or per-example `costs` (n_rows, n_classes), which may also come as `y`.
-        Beside labels, `costs` may be a nested dict, `{true label: {answer: a number or a column}}`.
-        `sample_weight` acts like repeating the rows. `groups` names each row's subject, such as a customer:
-        wherever the fit holds rows out, a subject's rows stay together.
+        Parameters
+        ----------
+        X, y, costs, sample_weight, groups
+
+        Returns
+        -------
+        self
+            This model, fitted.
+
+        Raises
+        ------
+        ValueError
+            If a setting or an input is bad. What only looks like a mistake gives an `InputWarning`.
+        MemoryError
+            If the job is too large for the free memory. The message suggests a way out.
+
+        Examples
+        --------
+        Learn which solver to run from the seconds that each took, with no labels.
+
+        >>> from csovo_numba import CSOVO
+        >>> X = {"size": [1, 2, 8, 9]}
+        >>> seconds = [[1, 5], [2, 5], [8, 5], [9, 5]]
+        >>> model = CSOVO(classes=["simple", "clever"]).fit(X, costs=seconds)
+        >>> model.predict({"size": [1, 9]}).tolist()
+        ['simple', 'clever']
         """
         workers = self._workers()
         with workers.announcing(), explaining_memory_errors():
@@ -202,20 +212,53 @@ class Estimator(SklearnClassifier, ABC):
         method = model.decoder.scores if want_scores else model.decoder.decide
         return self._over(model, table, lambda batch, span: method(batch, None if mask is None else mask[span].copy()))
 
-    def decision_function(self, X: Any, *, allowed: Any = None) -> Array:
-        """Scores (n_rows, n_classes), highest for the prediction.
+    @describe_data
+    def decision_function(self, X: "TableLike", *, allowed: "LabelledLike | None" = None) -> Array:
+        """Score every possible answer for each row. The highest is the prediction.
 
-        For two classes it is one score for each row, positive for `classes_[1]`.
+        Parameters
+        ----------
+        X, allowed
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_classes), or (n_rows,) for two classes
+            The scores, which are not probabilities. Their columns follow `classes_`, or `decisions_` if the model has
+            that. With two, a row has one score, which is positive for the second.
+
+        Examples
+        --------
+        >>> from csovo_numba import CSOVO
+        >>> model = CSOVO().fit([[1], [5], [9]], ["a", "b", "c"])
+        >>> model.decision_function([[1], [9]]).argmax(axis=1).tolist()
+        [0, 2]
         """
         model = self._fitted()
         check_order_for_caller(model.classes)
         scores = self._decode(model, X, allowed, want_scores=True)
         return scores[:, 1] - scores[:, 0] if scores.shape[1] == 2 else scores
 
-    def predict(self, X: Any, *, allowed: Any = None) -> Array:
-        """The label for each row. One record, a dict of cells, is a table of one row.
+    @describe_data
+    def predict(self, X: "TableLike", *, allowed: "LabelledLike | None" = None) -> Array:
+        """Predict a label for each row.
 
-        `allowed` is a boolean mask, (n_classes,) or (n_rows, n_classes).
+        Parameters
+        ----------
+        X, allowed
+
+        Returns
+        -------
+        ndarray of shape (n_rows,)
+            The labels, from `classes_`.
+
+        Examples
+        --------
+        >>> from csovo_numba import CSOVO
+        >>> model = CSOVO().fit({"size": [1, 5, 9]}, ["low", "mid", "high"])
+        >>> model.predict({"size": 8}).tolist()
+        ['high']
+        >>> model.predict({"size": 8}, allowed={"low": True, "mid": True, "high": False}).tolist()
+        ['mid']
         """
         model = self._fitted()
         return model.classes[self._decode(model, X, allowed, want_scores=False)]
@@ -236,8 +279,36 @@ class Estimator(SklearnClassifier, ABC):
         """What decides each span of the rows. Some estimators make use of costs that are known at that time."""
         return lambda span: model.decoder
 
-    def score(self, X: Any, y: Any = None, *, costs: Any = None, sample_weight: Any = None) -> float:
-        """Minus the mean cost of the predictions, so that higher is better."""
+    @describe_data
+    def score(
+        self,
+        X: "TableLike",
+        y: "ArrayLike | None" = None,
+        *,
+        costs: "LabelledLike | None" = None,
+        sample_weight: "ArrayLike | None" = None,
+    ) -> float:
+        """Minus the mean cost of the predictions, so that higher is better.
+
+        With labels alone, it charges the cost matrix of the fit. A model that was fitted on `costs` needs those of
+        these rows too.
+
+        Parameters
+        ----------
+        X, y, costs, sample_weight
+
+        Returns
+        -------
+        float
+            Minus the mean cost of a row, in your units.
+
+        Examples
+        --------
+        >>> from csovo_numba import CSOVO
+        >>> model = CSOVO(cost_matrix=[[0, 2], [3, 0]]).fit([[1], [9]], [0, 1])
+        >>> model.score([[1], [1]], [0, 1])  # the second row is wrong, and costs 3
+        -1.5
+        """
         model = self._fitted()
         table = self._same_table(model, X)
         targets = self._same_targets(model, X, table.shape[0], y, costs, sample_weight)
@@ -246,10 +317,29 @@ class Estimator(SklearnClassifier, ABC):
         return 0.0 - targets.mean(targets.paid(answers))
 
     def linear_weights(self) -> tuple[Array, Array]:
-        """A linear model's `coef` (n_problems, n_features) and `intercept` (n_problems,), for unscaled features.
+        """The weights of a model with a linear learner, for the columns of X as you gave them, unscaled.
 
-        `X @ coef.T + intercept` are the margins of the binary problems, or a multinomial model's logits.
-        That is exact for rows without blanks. A model of categories has no such weights.
+        `X @ coef.T + intercept` are the margins of the two-class problems, or a multinomial model's logits. That is
+        exact for rows without blanks. A positive margin is a pair's first class, or a node's left side.
+
+        Returns
+        -------
+        coef : ndarray of shape (n_problems, n_features)
+            The weight of each column in each problem.
+        intercept : ndarray of shape (n_problems,)
+            The bias of each problem.
+
+        Raises
+        ------
+        ValueError
+            If the model is not one linear function, or X held categories.
+
+        Examples
+        --------
+        >>> from csovo_numba import CSOVO, Logistic
+        >>> coef, intercept = CSOVO(Logistic()).fit([[1], [2], [8], [9]], [0, 0, 1, 1]).linear_weights()
+        >>> (-intercept / coef[:, 0]).round(1).tolist()  # where the boundary lies
+        [5.0]
         """
         model = self._fitted()
         for column in model.schema.columns:
@@ -263,9 +353,27 @@ class Estimator(SklearnClassifier, ABC):
         return weights
 
     def export(self) -> Exported:
-        """The fitted model as an immutable value of arrays, for `kernels.predict` and `kernels.scores`.
+        """The fitted model as a value that your own compiled code can pass to `kernels.predict` or `kernels.scores`.
 
-        It needs this library's own learners and decoding rules. It is a copy, which no later fit changes.
+        Returns
+        -------
+        Exported
+            An immutable copy, which no later fit changes.
+
+        Raises
+        ------
+        ValueError
+            If the learner or the rule for answering is not this library's own.
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> from csovo_numba import CSOVO, kernels
+        >>> model = CSOVO().fit({"colour": ["red", "blue"]}, ["stop", "go"])
+        >>> out = np.empty(1, np.int64)
+        >>> kernels.predict(model.export(), model.encode({"colour": "red"}), out)
+        >>> model.classes_[out].tolist()
+        ['stop']
         """
         model = self._fitted()
         if not model.decoder.is_compiled or self._answers_otherwise():
@@ -275,10 +383,26 @@ class Estimator(SklearnClassifier, ABC):
             )
         return export(model.decoder, model.schema, len(model.classes))
 
-    def encode(self, X: Any) -> Array:
-        """The rows of any table as the numbers that the exported model takes: float64 (n_rows, n_features).
+    @describe_data
+    def encode(self, X: "TableLike") -> Array:
+        """Turn a table into the numbers that the exported model takes.
 
-        Numbers stay as they are, a category becomes the number of its level, and a blank becomes NaN.
+        Parameters
+        ----------
+        X
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_features)
+            The cells in float64. Numbers stay as they are, a category becomes the number of its level, and a blank
+            becomes NaN.
+
+        Examples
+        --------
+        >>> from csovo_numba import CSOVO
+        >>> model = CSOVO().fit({"colour": ["blue", "red", "red"], "size": [1, 9, None]}, [0, 1, 1])
+        >>> model.encode({"colour": ["blue", "red"], "size": [2.5, None]}).tolist()
+        [[0.0, 2.5], [1.0, nan]]
         """
         model = self._fitted()
         if model.schema.reading == NOT_AT_ALL:
@@ -295,7 +419,31 @@ class Estimator(SklearnClassifier, ABC):
         return not is_ours(type(self).predict)
 
     def save(self, path: "str | os.PathLike[str]") -> None:
-        """Write the fitted model to one file, atomically. `csovo_numba.load` reads it."""
+        """Write the fitted model to one file, which `csovo_numba.load` reads in this and every later release.
+
+        If it fails, an earlier file stays whole. The file holds the levels of X's text columns, and no `executor`. A
+        model over another library's classifier cannot be saved so; use pickle or joblib for that.
+
+        Parameters
+        ----------
+        path : str or path-like
+            The file to write or replace.
+
+        Raises
+        ------
+        OSError
+            If it cannot be written, or is a folder, a pipe or a device.
+
+        Examples
+        --------
+        >>> import pathlib, tempfile
+        >>> from csovo_numba import CSOVO, load
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     path = pathlib.Path(folder, "sizes.csovo")
+        ...     CSOVO().fit([[1], [9]], ["small", "large"]).save(path)
+        ...     load(path).predict([[8]]).tolist()
+        ['large']
+        """
         from .saving import save  # not at the top, so that a script that saves nothing starts sooner
 
         save(self, self._fitted(), path)

@@ -3,6 +3,7 @@
 import sys
 from typing import Any, ClassVar, TypeVar
 
+from .._help.estimators import describe_data
 from .._inputs.labels import is_sorted, show
 from .._runtime.arrays import Array
 from .._runtime.errors import warn_about_input
@@ -62,6 +63,13 @@ class SklearnClassifier(Configurable):
     _estimator_type: ClassVar[str] = "classifier"
     _multiclass: ClassVar[bool] = True
 
+    # What a fit sets. They are declared here because `Estimator`, a dataclass, would take them for settings.
+    classes_: Array
+    n_features_in_: int
+    feature_names_in_: Array
+    learner_: Any
+    converged_: bool
+
     def __sklearn_is_fitted__(self) -> bool:
         return "_model" in vars(self)
 
@@ -93,27 +101,85 @@ class SklearnClassifier(Configurable):
             metadata["partial_fit"] = ["costs", "sample_weight"]
         return metadata
 
-    def get_metadata_routing(self) -> Any:
-        """Requests all that the methods take beside X and y, such as `costs`, `groups` and `allowed`."""
+    def get_metadata_routing(self) -> object:
+        """Tell scikit-learn's metadata routing what to pass on. It is for scikit-learn to call.
+
+        Returns
+        -------
+        sklearn.utils.metadata_routing.MetadataRequest
+            A request for all that the methods take beside X and y, such as `costs`, `groups` and `allowed`.
+        """
         return metadata_request(self, self._metadata(), vars(self).get("_aliases", {}))
 
     def _get_default_requests(self) -> Any:  # where the default scorer looks, before scikit-learn 1.8
         return self.get_metadata_routing()
 
+    @describe_data
     def set_fit_request(self: S, **requests: bool | str | None) -> S:
-        """Rename or decline the routed metadata of `fit`. All of it is requested without this call."""
+        """Rename or decline what scikit-learn's metadata routing passes to `fit`.
+
+        It takes `costs`, `sample_weight` and `groups`.
+
+        Parameters
+        ----------
+        **requests
+
+        Returns
+        -------
+        self
+            This estimator, changed in place.
+        """
         return self._request("fit", requests)
 
+    @describe_data
     def set_score_request(self: S, **requests: bool | str | None) -> S:
-        """As `set_fit_request`, for `score`."""
+        """Rename or decline what scikit-learn's metadata routing passes to `score`.
+
+        It takes `costs` and `sample_weight`.
+
+        Parameters
+        ----------
+        **requests
+
+        Returns
+        -------
+        self
+            This estimator, changed in place.
+        """
         return self._request("score", requests)
 
+    @describe_data
     def set_predict_request(self: S, **requests: bool | str | None) -> S:
-        """As `set_fit_request`, for `predict`."""
+        """Rename or decline what scikit-learn's metadata routing passes to `predict`.
+
+        It takes `allowed`, and the other keywords of this model's `predict`.
+
+        Parameters
+        ----------
+        **requests
+
+        Returns
+        -------
+        self
+            This estimator, changed in place.
+        """
         return self._request("predict", requests)
 
+    @describe_data
     def set_decision_function_request(self: S, **requests: bool | str | None) -> S:
-        """As `set_fit_request`, for `decision_function`."""
+        """Rename or decline what scikit-learn's metadata routing passes to `decision_function`.
+
+        It takes `allowed`.
+
+        Parameters
+        ----------
+        **requests
+
+        Returns
+        -------
+        self
+            This estimator, changed in place.
+        """
         return self._request("decision_function", requests)
 
     def _request(self: S, method: str, requests: dict[str, Any]) -> S:

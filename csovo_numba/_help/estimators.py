@@ -15,7 +15,8 @@ cost_matrix : array-like, nested dict or data frame, default=None
     counts as very dear; only `allowed` in `predict` rules an answer out for certain.
 classes : array-like, default=None
     The labels, in the order of a bare cost matrix or of the columns of `costs`. By default they come from
-    labelled costs, or else are the sorted labels of `y`.
+    labelled costs, or else are the sorted labels of `y`. Giving them also settles any warning about odd labels
+    or cost columns. Sort them for scikit-learn's `roc_auc` and `neg_log_loss`, which assume that order.
 categorical : list of str or int, default=None
     The names or positions of the columns whose numbers are codes for categories. Text columns need not be
     listed.
@@ -23,15 +24,14 @@ standardize : bool, default=True
     Whether to put the columns of numbers on one scale: zero mean and unit variance, with heavy tails tamed, or
     for sparse X a largest size of 1.
 n_jobs : int, default=None
-    The number of threads. None and -1 use all usable cores, but another library's classifier gets threads only
-    if you set this. It never changes the result.
+    The number of threads. None and -1 use all usable cores, within a container's quota, but another library's
+    classifier gets threads only if you set this. It never changes the result.
 random_state : int or NumPy random generator, default=None
     The seed of every random choice. None is the seed 0, so fits repeat.
 verbose : bool, default=False
     Whether to print progress, the time left and any compiling to standard error.
-executor : concurrent.futures.Executor, default=None
-    Other processes or machines on which to fit blocks of two-class problems, or folds. For Dask, pass
-    `client.get_executor()`.
+executor : concurrent.futures.Executor or Dask client, default=None
+    Other processes or machines on which to fit blocks of two-class problems, or folds.
 voting : {"hard", "soft"}, default="hard"
     With "hard", each pair of classes casts one vote, and ties go to the larger summed margin. With "soft", each
     pair divides its vote by how confident it is.
@@ -68,8 +68,8 @@ X : table of shape (n_rows, n_features)
     Unless it is sparse, it may hold text, categories, booleans, dates and blanks. A fitted model needs the
     columns that it was trained on, and takes one record, a dict of cells, as a table of one row.
 y : array-like of shape (n_rows,), default=None
-    The true label of each row. It may be left out if `costs` is a table, and that table may also be passed
-    here.
+    The true label of each row, not one-hot. It may be left out if `costs` is a table, and that table may also
+    be passed here. Rows are always paired with those of X by position, not by a pandas index.
 costs : table of shape (n_rows, n_classes) or nested dict, default=None
     Costs that differ from row to row, in place of a cost matrix. A table holds what each prediction would cost
     for each row. Beside labels `y`, it may be `{true label: {answer: a number or a column}}`.

@@ -35,6 +35,12 @@ class Classifier(Protocol):
     def predict(self) -> Any: ...  # not declared as a method, since in a pipeline or search it is a descriptor
 
 
+class Executor(Protocol):
+    """A `concurrent.futures.Executor`, or a Dask client."""
+
+    def submit(self, function: Any, /, *arguments: Any) -> Any: ...
+
+
 class Splitter(Protocol):
     """A cross-validator in scikit-learn's manner."""
 

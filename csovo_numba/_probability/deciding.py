@@ -2,8 +2,8 @@
 
 from abc import abstractmethod
 from collections.abc import Callable
-from dataclasses import KW_ONLY, dataclass
-from typing import Any, ClassVar, NamedTuple
+from dataclasses import KW_ONLY, dataclass, field
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -15,6 +15,8 @@ from .._core.model import Model
 from .._core.sklearn import check_order_for_caller
 from .._core.trials import Trials
 from .._features.batch import Batch
+from .._help.estimators import describe_data, describe_new_costs
+from .._help.types import ArrayLike, CapacityLike, FoldsLike, LabelledLike, TableLike
 from .._inputs.allowed import as_allowed
 from .._inputs.capacity import as_capacity
 from .._inputs.folding import fold_count
@@ -42,18 +44,14 @@ class _Priced(NamedTuple):
 
 @dataclass(eq=False, repr=False)
 class RiskEstimator(Estimator):
-    """The settings and methods that `MinimumRisk` and `CostSensitiveCV` share.
-
-    Parameters
-    ----------
-    n_folds : the number of stratified folds. Classes may have fewer rows than that.
-    cv : your own folds instead: a scikit-learn splitter, a list of (train, test) rows, or a fold number for each
-        row. Every inner step follows them. Splits in time order work, though their first rows are never held out.
-    """
+    """The settings and methods that `MinimumRisk` and `CostSensitiveCV` share."""
 
     _: KW_ONLY
     n_folds: int = 5
-    cv: Any = None
+    cv: FoldsLike | None = None
+
+    if TYPE_CHECKING:  # a fit sets it
+        decisions_: Array = field(init=False)
 
     _free_answers: ClassVar[bool] = True
 
@@ -66,15 +64,60 @@ class RiskEstimator(Estimator):
     def _trials(self, job: Job, hasty: bool = False) -> Trials:
         return Trials(job, fold_count(self.cv, self.n_folds), hasty)
 
-    def predict_proba(self, X: Any) -> Array:
-        """The probabilities (n_rows, n_classes) of `classes_`. After costs without labels, of being the cheapest."""
+    @describe_data
+    def predict_proba(self, X: "TableLike") -> Array:
+        """Estimate the probability of each class or, after a fit on costs without labels, of its being the cheapest.
+
+        Parameters
+        ----------
+        X
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_classes)
+            The probabilities, in the order of `classes_`.
+
+        Examples
+        --------
+        >>> from csovo_numba import Logistic, MinimumRisk
+        >>> model = MinimumRisk(Logistic()).fit([[1], [2], [8], [9]], ["bad", "bad", "good", "good"])
+        >>> model.predict_proba([[5]]).round(2).tolist()
+        [[0.5, 0.5]]
+        """
         model = self._fitted()
         risk = self._risk(model)
         check_order_for_caller(vars(self)["classes_"])
         return self._over(model, self._same_table(model, X), lambda batch, _: risk.chances(batch))
 
-    def expected_costs(self, X: Any, *, cost_matrix: Any = None, costs: Any = None, decisions: Any = None) -> Array:
-        """The expected cost (n_rows, n_decisions) of each answer, in your units. The options are those of `predict`."""
+    @describe_data
+    @describe_new_costs
+    def expected_costs(
+        self,
+        X: "TableLike",
+        *,
+        cost_matrix: "LabelledLike | None" = None,
+        costs: "LabelledLike | None" = None,
+        decisions: "ArrayLike | None" = None,
+    ) -> Array:
+        """Estimate what each answer would cost for each row.
+
+        Parameters
+        ----------
+        X
+        cost_matrix, costs, decisions
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_decisions)
+            The expected costs, in your units. The columns follow `decisions_`, unless you pass other answers.
+
+        Examples
+        --------
+        >>> from csovo_numba import Logistic, MinimumRisk
+        >>> model = MinimumRisk(Logistic()).fit([[1], [2], [8], [9]], ["bad", "bad", "good", "good"])
+        >>> model.expected_costs([[5]], cost_matrix=[[0, 10], [2, 0]]).round(1).tolist()  # at even odds
+        [[1.0, 5.0]]
+        """
         model = self._fitted()
         table = self._same_table(model, X)
         priced = self._priced(model, X, table.shape[0], cost_matrix, costs, decisions)
@@ -82,26 +125,43 @@ class RiskEstimator(Estimator):
             warn_about_input("This model is from release 1.0, and knows only costs above the cheapest; fit it again.")
         return self._over(model, table, lambda batch, span: priced.over(span).expected(batch))
 
+    @describe_data
+    @describe_new_costs
     def predict(
         self,
-        X: Any,
+        X: "TableLike",
         *,
-        allowed: Any = None,
-        cost_matrix: Any = None,
-        costs: Any = None,
-        decisions: Any = None,
-        capacity: Any = None,
+        allowed: "LabelledLike | None" = None,
+        cost_matrix: "LabelledLike | None" = None,
+        costs: "LabelledLike | None" = None,
+        decisions: "ArrayLike | None" = None,
+        capacity: "CapacityLike | None" = None,
     ) -> Array:
-        """The answer of least expected cost, among those `allowed`.
+        """Give each row the answer of least expected cost, with the fitted costs or with new ones.
 
         Parameters
         ----------
-        cost_matrix : replaces the fitted costs without refitting. `decisions` names a bare one's columns.
-        decisions : also sets the order of the answers, for `allowed` and `expected_costs`. Without it, new costs
-            with other answers than `decisions_` keep their own order.
-        costs : the costs of these very rows, as `{true label: {answer: a number or a column}}`.
-        capacity : limits by answer, such as `{"review": 0.05}`: a count, or a share of these rows. The answers then
-            have the least total expected cost. `decisions.assign` also gives each limit's price.
+        X, allowed
+        cost_matrix, costs, decisions
+        capacity : dict, default=None
+            Limits on how many rows get an answer, such as `{"review": 0.05}`. A whole number is a count, and a fraction
+            is a share of these rows, rounded down. The answers then have the least total expected cost.
+            `decisions.assign` also gives each limit's price.
+
+        Returns
+        -------
+        ndarray of shape (n_rows,)
+            The answers, from `decisions_` or from the new costs.
+
+        Examples
+        --------
+        >>> from csovo_numba import Logistic, MinimumRisk
+        >>> model = MinimumRisk(Logistic()).fit([[1], [2], [8], [9]], ["bad", "bad", "good", "good"])
+        >>> costs = {"bad": {"accept": 10, "reject": 0, "review": 1}, "good": {"accept": 0, "reject": 10, "review": 1}}
+        >>> model.predict([[4], [5], [7]], cost_matrix=costs).tolist()
+        ['review', 'review', 'review']
+        >>> model.predict([[4], [5], [7]], cost_matrix=costs, capacity={"review": 1}).tolist()
+        ['reject', 'review', 'accept']
         """
         if cost_matrix is None and costs is None and decisions is None and capacity is None:
             return super().predict(X, allowed=allowed)

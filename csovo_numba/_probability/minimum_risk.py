@@ -1,11 +1,14 @@
 """`MinimumRisk`: probabilities, and the decision of least expected cost."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from .._core.job import Fitted, Job
+from .._core.learner import Learner
 from .._core.model import Model
 from .._help.estimators import describe_settings
+from .._help.types import Classifier
 from .deciding import RiskEstimator
 from .plan import RiskPlan
 from .risk import Risk
@@ -47,6 +50,8 @@ class MinimumRisk(RiskEstimator):
     >>> model.predict([[0], [5], [10]]).tolist()
     ['reject', 'review', 'accept']
     """
+
+    learner: Learner | Classifier | Sequence[Learner | Classifier] | None = None  # type: ignore[assignment]
 
     def _given_learners(self) -> list[Any]:
         return list(self.learner) if isinstance(self.learner, list | tuple) else [self.learner]

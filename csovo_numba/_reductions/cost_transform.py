@@ -110,7 +110,7 @@ class CostTransform(BaseReduction):
         inner = self.learner if isinstance(self.learner, BaseReduction) else None
         if inner is None and trainer.learner._abilities.multiclass:
             return Mixture(HighestScore(trainer.fit_multiclass(regrets.rows, mass)))
-        require_memory(96 * np.count_nonzero(mass), what, instead)
+        require_memory(96 * int(np.count_nonzero(mass)), what, instead)
         entries, labels = mass.nonzero()
         labelled = Regrets(
             table=1 - np.eye(len(classes)),

@@ -2,7 +2,7 @@
 
 from .._help.estimators import describe_reduction, describe_settings
 from .._runtime.arrays import Array
-from .incremental import PartialFit
+from . import incremental
 from .pairwise import Pairwise, vote_bound, vote_statement
 
 
@@ -38,7 +38,7 @@ class CSOVO(Pairwise):
     ['fraud', 'ok']
     """
 
-    partial_fit = PartialFit()
+    partial_fit = incremental.partial_fit
 
     @describe_reduction
     def pair_values(self, costs: Array) -> Array:

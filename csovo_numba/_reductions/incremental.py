@@ -1,7 +1,10 @@
 """`partial_fit`, for the reductions with a single round, which an online learner can take batch by batch."""
 
+from __future__ import annotations
+
+from collections.abc import Callable
 from types import MethodType
-from typing import Any
+from typing import Any, TypeVar, cast
 
 from .._core.job import Fitted, Job
 from .._core.learner import Learner
@@ -11,6 +14,8 @@ from .._core.scorer import Encoded
 from .._features.standardised import Standardised
 from .._features.standardising import extended
 from .._features.views import Views
+from .._help.estimators import describe_data
+from .._help.types import ArrayLike, LabelledLike, TableLike
 from .._inputs import settings
 from .._inputs.labels import as_classes, show
 from .._inputs.order import warn_of_row_order
@@ -21,15 +26,71 @@ from .._runtime.errors import warn_about_input
 from .._runtime.memory import explaining_memory_errors
 from .reduction import BaseReduction
 
+F = TypeVar("F", bound=Callable[..., Any])
+R = TypeVar("R", bound=BaseReduction)
 
+
+class _WhileOnline:
+    def __init__(self, method: Callable[..., Any]) -> None:
+        self.method = method
+
+    def __get__(self, estimator: BaseReduction | None, owner: Any = None) -> Any:
+        if estimator is None:
+            return self.method
+        try:
+            online = isinstance(estimator.learner, Learner) and estimator.learner._abilities.online
+        except ValueError:  # a bad setting is for `fit` to report
+            online = False
+        if not online:
+            raise AttributeError("partial_fit needs an online learner: pass learner=SGDSVM() or Perceptron().")
+        return MethodType(self.method, estimator)
+
+
+def _while_online(method: F) -> F:
+    """A reduction has the method only while its learner is online, so that `hasattr` tells the truth."""
+    return cast(F, _WhileOnline(method))
+
+
+@_while_online
+@describe_data
 def partial_fit(
-    self: BaseReduction, X: Any, y: Any = None, classes: Any = None, *, costs: Any = None, sample_weight: Any = None
-) -> Any:
-    """Make one more pass, over one batch. It needs `SGDSVM` or `Perceptron`.
+    self: R,
+    X: TableLike,
+    y: ArrayLike | None = None,
+    classes: ArrayLike | None = None,
+    *,
+    costs: LabelledLike | None = None,
+    sample_weight: ArrayLike | None = None,
+) -> R:
+    """Make one more pass, over one batch of rows. It needs the learner `SGDSVM` or `Perceptron`.
 
-    The first batch fixes the classes, the scale of each column and the unit of cost, so it should be a fair
-    sample. If it may lack a class, list them all in `classes`, here or in the constructor. Levels and blanks
-    that first come in a later batch are learnt from then on.
+    The first batch fixes the classes, the scale of each column and the unit of cost, so it should be a fair sample.
+    Levels and blanks that first come in a later batch are learnt from then on. Shuffle the rows: batches that are
+    sorted by class give a dearer model, and a warning.
+
+    Parameters
+    ----------
+    X, y
+    classes : array-like, default=None
+        All the labels. If the first batch may lack one, list them here or in the constructor.
+    costs, sample_weight
+
+    Returns
+    -------
+    self
+        This model, trained further.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from csovo_numba import CSOVO, SGDSVM
+    >>> rng = np.random.default_rng(0)
+    >>> model = CSOVO(SGDSVM())
+    >>> for batch in range(5):
+    ...     X = rng.normal(size=(100, 1))
+    ...     model = model.partial_fit(X, X[:, 0] > 0)
+    >>> model.predict([[-2], [2]]).tolist()
+    [False, True]
     """
     with self._workers().announcing(), explaining_memory_errors():
         _one_more_batch(self, X, y, classes, costs, sample_weight)
@@ -37,11 +98,13 @@ def partial_fit(
 
 
 def _one_more_batch(estimator: BaseReduction, X: Any, y: Any, classes: Any, costs: Any, sample_weight: Any) -> None:
+    learner = estimator.learner
+    assert isinstance(learner, Learner)
     model: Model | None = vars(estimator).get("_model")
     if model is None:
         listed = estimator.classes if estimator.classes is not None else classes
         job = estimator._job(X, y, costs, sample_weight, listed, estimator._workers())
-        features = job.features(estimator.learner)
+        features = job.features(learner)
         earlier = None
     else:
         job = _next_job(estimator, model, X, y, costs, sample_weight)
@@ -56,25 +119,10 @@ def _one_more_batch(estimator: BaseReduction, X: Any, y: Any, classes: Any, cost
             "Start with a fair sample, or scale both yourself and set standardize=False."
         )
     tally = vars(estimator).get("_tally_", Tally()).after(job.targets)
-    trainer = estimator.learner._bind(features, job.workers, job.seed).one_more_pass(earlier)
+    trainer = learner._bind(features, job.workers, job.seed).one_more_pass(earlier)
     decoder = estimator._train(trainer, job.regrets, job.targets.classes)
-    estimator._finish(job, Fitted(decoder, estimator.learner, []))
+    estimator._finish(job, Fitted(decoder, learner, []))
     vars(estimator)["_tally_"] = tally  # named as a fitted attribute, so that `fit` drops it
-
-
-class PartialFit:
-    """Gives a reduction `partial_fit`, but only while its learner is online, so that `hasattr` tells the truth."""
-
-    def __get__(self, estimator: BaseReduction | None, owner: Any = None) -> Any:
-        if estimator is None:
-            return partial_fit
-        try:
-            online = isinstance(estimator.learner, Learner) and estimator.learner._abilities.online
-        except ValueError:  # a bad setting is for `fit` to report
-            online = False
-        if not online:
-            raise AttributeError("partial_fit needs an online learner: pass learner=SGDSVM() or Perceptron().")
-        return MethodType(partial_fit, estimator)
 
 
 def _next_job(estimator: BaseReduction, model: Model, X: Any, y: Any, costs: Any, sample_weight: Any) -> Job:

@@ -19,7 +19,7 @@ from .._inputs.table import Table
 from .._records.record import expect
 from .._runtime.arrays import Array
 from .._runtime.compiler import compiled
-from .incremental import PartialFit
+from . import incremental
 from .margins import all_margins
 from .reduction import BaseReduction
 from .voting import VOTING
@@ -102,7 +102,7 @@ class OneVsAll(BaseReduction):
 
     _cost_blind: ClassVar[bool] = True
 
-    partial_fit = PartialFit()
+    partial_fit = incremental.partial_fit
 
     def _n_problems(self, n_classes: int) -> int:
         return n_classes

@@ -5,7 +5,7 @@ from typing import ClassVar
 
 from .._help.estimators import describe_reduction, describe_settings
 from .._runtime.arrays import Array
-from .incremental import PartialFit
+from . import incremental
 from .pairwise import Pairwise, vote_bound, vote_statement
 
 
@@ -40,7 +40,7 @@ class OneVsOne(Pairwise):
     blend: ClassVar[float] = 1.0  # type: ignore[misc]
     _cost_blind: ClassVar[bool] = True
 
-    partial_fit = PartialFit()
+    partial_fit = incremental.partial_fit
 
     @describe_reduction
     def pair_values(self, costs: Array) -> Array:

@@ -2,7 +2,7 @@
 
 from .._help.estimators import describe_reduction, describe_settings
 from .._runtime.arrays import Array
-from .incremental import PartialFit
+from . import incremental
 from .pairwise import Pairwise, vote_bound, vote_statement
 from .transform import wap_values
 
@@ -36,7 +36,7 @@ class WeightedAllPairs(Pairwise):
     [1, 2]
     """
 
-    partial_fit = PartialFit()
+    partial_fit = incremental.partial_fit
 
     @describe_reduction
     def pair_values(self, costs: Array) -> Array:

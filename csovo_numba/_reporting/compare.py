@@ -1,7 +1,9 @@
 """`compare`: cross-validate several methods beside simple rules."""
 
+from __future__ import annotations
+
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -13,6 +15,8 @@ from .._core.folds import Folds
 from .._core.regrets import Regrets
 from .._core.sklearn import predict_knowing
 from .._features.copies import with_copies
+from .._help.estimators import describe_data, describe_settings
+from .._help.types import ArrayLike, Classifier, ColumnsLike, FoldsLike, Label, LabelledLike, TableLike
 from .._inputs import settings
 from .._inputs.folding import Rows, as_folding, fold_count
 from .._inputs.frames import is_frame, select_rows
@@ -32,35 +36,65 @@ from .methods import fitted, named_methods
 from .summary import summary
 
 
+@describe_settings
+@describe_data
 def compare(
-    X: Any,
-    y: Any = None,
-    methods: Sequence[Any] | Mapping[str, Any] | None = None,
+    X: TableLike,
+    y: ArrayLike | None = None,
+    methods: Sequence[Classifier] | Mapping[str, Classifier] | None = None,
     *,
-    cost_matrix: Any = None,
-    costs: Any = None,
-    classes: Any = None,
-    categorical: Any = None,
-    sample_weight: Any = None,
-    baseline: Any = None,
-    groups: Any = None,
-    cv: Any = None,
+    cost_matrix: LabelledLike | None = None,
+    costs: LabelledLike | None = None,
+    classes: ArrayLike | None = None,
+    categorical: ColumnsLike | None = None,
+    sample_weight: ArrayLike | None = None,
+    baseline: ArrayLike | Callable[[Any], ArrayLike] | Label | None = None,
+    groups: ArrayLike | None = None,
+    cv: FoldsLike | None = None,
     n_folds: int = 5,
     n_jobs: int | None = None,
     random_state: Seed = None,
     verbose: bool = False,
 ) -> Comparison:
-    """Cross-validate methods on the same folds, beside cost-blind `OneVsOne` and the best constant answer.
+    """Cross-validate methods on the same folds, beside a cost-blind `OneVsOne` and the best constant answer.
 
-    `methods` is a list of estimators, or a dict of them by name; by default `CSOVO`, `FilterTree` and `MinimumRisk`.
-    Ours, alone or inside a pipeline or search, are given the costs. Other classifiers are trained on the labels.
-    A dict's "cost-blind" entry replaces that rival, which is needed if X must first pass through a pipeline.
+    `groups` and `cv` also reach the inner steps of this library's estimators.
 
-    `baseline` is today's rule: a column of its decisions, a function from X to such a column, or one answer for all
-    rows. Each method's saving against it is then given in your units, with a paired 95% interval.
+    Parameters
+    ----------
+    X, y
+    methods : list or dict of estimators, default=None
+        What to compare; a dict gives them names. None is `CSOVO`, `FilterTree` and `MinimumRisk`. This library's, alone
+        or inside a pipeline or search, are given the costs, and must have none of their own. Other classifiers are
+        trained on the labels. A dict's "cost-blind" entry replaces that rival, which is needed if X must first pass
+        through a pipeline.
+    cost_matrix
+    costs
+    classes, categorical
+    sample_weight
+    baseline : array-like of shape (n_rows,), callable or label, default=None
+        Today's rule: a column of its decisions, a function from X to such a column, or one answer for all rows. Each
+        method's saving against it is then given in your units, with a paired 95% interval.
+    groups
+    cv, n_folds, n_jobs
+    random_state : int or NumPy random generator, default=None
+        The seed of the folds. None is the seed 0.
+    verbose : bool, default=False
+        Whether to print progress to standard error.
 
-    The other arguments mean what they do for `CostSensitiveCV`, and `groups` and `cv` also reach the inner steps of
-    our estimators. Print the result, or call its `plot` and `plot_costs`.
+    Returns
+    -------
+    Comparison
+        A result for each method, cheapest first. Print it, or call its `plot` and `plot_costs`.
+
+    Examples
+    --------
+    >>> from csovo_numba import CSOVO, compare
+    >>> X, y = [[size] for size in range(50)], ["ok"] * 40 + ["fraud"] * 10
+    >>> costs = {"ok": {"ok": 0, "fraud": 1}, "fraud": {"ok": 20, "fraud": 0}}
+    >>> table = compare(X, y, {"new": CSOVO()}, cost_matrix=costs, baseline="ok")
+    >>> round(table["baseline"].mean_cost, 2), table.against_baseline["new"].is_clear
+    (4.0, True)
     """
     given_X = X
     X, n_rows = _with_rows(X)

@@ -3,7 +3,7 @@
 import textwrap
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -13,8 +13,42 @@ from .plots import bars, heat_map
 
 BLIND, CONSTANT, BASELINE = "cost-blind", "best constant", "baseline"
 
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+else:
+    Axes = object  # matplotlib is optional
+
 
 class Result(NamedTuple):
+    """How one method of a `Comparison` did on the held-out rows.
+
+    Attributes
+    ----------
+    method : str
+        Its name.
+    mean_cost : float
+        What it paid for a row, in your units.
+    standard_error : float
+        The standard error of that, over the rows or over the groups.
+    savings : float
+        The share of the best constant answer's avoidable cost that it avoided. Cost is *avoidable* if it is above that
+        of the row's cheapest answer.
+    error_rate : float
+        The share of rows that it got wrong. If the labels are not answers, those whose answer is not a cheapest one.
+    seconds : float
+        The time to fit and predict a typical fold.
+    cost_by_class : ndarray of shape (n_true_classes, n_classes)
+        Where its cost goes, `[true, predicted]`. It sums to `mean_cost`.
+
+    Examples
+    --------
+    >>> from csovo_numba import compare
+    >>> X, y = [[size] for size in range(50)], ["ok"] * 40 + ["fraud"] * 10
+    >>> result = compare(X, y, methods=[])["best constant"]
+    >>> round(result.error_rate, 2), result.savings
+    (0.2, 0.0)
+    """
+
     method: str
     mean_cost: float
     standard_error: float  # over the rows, or over the groups
@@ -25,7 +59,29 @@ class Result(NamedTuple):
 
 
 class Saving(NamedTuple):
-    """How much less than the baseline a method pays for a row, in the units of the costs."""
+    """How much less than the baseline a method pays for a row, in the units of the costs.
+
+    Attributes
+    ----------
+    mean : float
+        The saving for an average row. It is negative if the method pays more.
+    low : float
+        The lower end of its 95% interval, which covers the luck of the rows but not that of training.
+    high : float
+        The upper end of that interval.
+    share : float
+        The saving as a share of the baseline's whole bill; NaN unless that is positive.
+    is_clear : bool
+        Whether the whole interval is above zero.
+
+    Examples
+    --------
+    >>> from csovo_numba import compare
+    >>> X, y = [[size] for size in range(50)], ["ok"] * 40 + ["fraud"] * 10
+    >>> saving = compare(X, y, methods=[], baseline="fraud").against_baseline["best constant"]
+    >>> round(saving.mean, 2), round(saving.share, 2), saving.is_clear
+    (0.6, 0.75, True)
+    """
 
     mean: float
     low: float  # the ends of a 95% interval
@@ -34,20 +90,41 @@ class Saving(NamedTuple):
 
     @property
     def is_clear(self) -> bool:
-        """Whether the whole interval is above zero."""
+        """Whether the saving is more than the luck of the rows.
+
+        Returns
+        -------
+        bool
+            True if the whole interval is above zero.
+        """
         return self.low > 0
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Comparison:
-    """One `Result` for each method, cheapest first. Index it by name or position, or iterate over it.
+    """What `compare` returns: a `Result` for each method. Print it, index it by name or position, or iterate over it.
 
     Attributes
     ----------
-    true_classes, classes : the rows and the columns of each table by class.
-    least_cost : the mean cost if every row got its cheapest answer. Any cost above it is *avoidable*.
-    avoidable_by_class : for each method's name, where its avoidable cost goes, `[true, predicted]`.
-    against_baseline : for each method's name, its `Saving`; empty without a baseline.
+    results : tuple of Result
+        Each method's result, cheapest first.
+    classes : ndarray of shape (n_classes,)
+        The answers, which are the columns of each table by class.
+    true_classes : ndarray of shape (n_true_classes,)
+        The true classes, which are the rows of those tables.
+    least_cost : float
+        The mean cost if every row got its cheapest answer. Any cost above it is *avoidable*.
+    avoidable_by_class : dict of str to ndarray
+        For each method's name, where its avoidable cost goes, `[true, predicted]`.
+    against_baseline : dict of str to Saving
+        For each method's name, what it saves against the baseline; empty without one.
+
+    Examples
+    --------
+    >>> from csovo_numba import compare
+    >>> X, y = [[size] for size in range(50)], ["ok"] * 40 + ["fraud"] * 10
+    >>> [result.method for result in compare(X, y, methods=[])]
+    ['cost-blind', 'best constant']
     """
 
     results: tuple[Result, ...]
@@ -113,15 +190,39 @@ class Comparison:
             notes.append("No method is clearly cheaper than always giving the same answer.")
         return notes
 
-    def plot(self, ax: Any = None) -> Any:
-        """Draw each method's mean cost with its standard error, and return the matplotlib axes."""
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        """Draw each method's mean cost as a bar, with its standard error. It needs matplotlib.
+
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes, default=None
+            Where to draw. None makes a new figure.
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+            The axes that were drawn on.
+        """
         colours = {BLIND: "#b0b0b0", CONSTANT: "#b0b0b0", BASELINE: "#e08a3c"}
         names = [result.method for result in self]
         costs, errors = np.array([(result.mean_cost, result.standard_error) for result in self]).T
         return bars(names, costs, errors, [colours.get(name, "#3b76af") for name in names], ax)
 
-    def plot_costs(self, method: str | int = 0, ax: Any = None) -> Any:
-        """Draw where a method's avoidable cost goes, by true class and answer; by default for the cheapest method."""
+    def plot_costs(self, method: str | int = 0, ax: "Axes | None" = None) -> "Axes":
+        """Draw where a method's avoidable cost goes, by true class and answer. It needs matplotlib.
+
+        Parameters
+        ----------
+        method : str or int, default=0
+            The method's name or position. 0 is the cheapest.
+        ax : matplotlib.axes.Axes, default=None
+            Where to draw. None makes a new figure.
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+            The axes that were drawn on.
+        """
         name = self[method].method
         cells = self.avoidable_by_class[name]
         title = f"{name}\navoidable cost {figure(cells.sum())} a row"

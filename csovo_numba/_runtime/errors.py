@@ -7,15 +7,49 @@ from typing import Any
 
 
 class NotFittedError(ValueError, AttributeError):
-    """A model was used before `fit`."""
+    """A model was used before `fit`. If scikit-learn is imported, its own `NotFittedError` catches this too.
+
+    Examples
+    --------
+    >>> from csovo_numba import CSOVO, NotFittedError
+    >>> try:
+    ...     CSOVO().predict([[1]])
+    ... except NotFittedError as error:
+    ...     print(error)
+    This CSOVO is not fitted yet; call fit first.
+    """
 
 
 class ConvergenceWarning(UserWarning):
-    """A solver stopped at its iteration cap; the model's `converged_` is False."""
+    """A solver stopped at its iteration cap. The model can be used, and its `converged_` is False.
+
+    Examples
+    --------
+    >>> import warnings
+    >>> from csovo_numba import CSOVO, ConvergenceWarning, Logistic
+    >>> with warnings.catch_warnings():
+    ...     warnings.simplefilter("ignore", ConvergenceWarning)
+    ...     model = CSOVO(Logistic(max_iter=1)).fit([[1], [2], [8], [9]], [0, 0, 1, 1])
+    >>> model.converged_
+    False
+    """
 
 
 class InputWarning(UserWarning):
-    """The data can be used, but looks like a mistake. The message names the place, and says how it was read."""
+    """The data can be used, but looks like a mistake. The message names the place, and says how it was read.
+
+    `warnings.simplefilter("error", InputWarning)` makes every such doubt an error, and "ignore" silences them.
+
+    Examples
+    --------
+    >>> import warnings
+    >>> from csovo_numba import CSOVO, InputWarning
+    >>> with warnings.catch_warnings(record=True) as caught:
+    ...     warnings.simplefilter("always", InputWarning)
+    ...     model = CSOVO().fit({"city": ["Oslo", "oslo", "Rome"]}, [0, 0, 1])
+    >>> caught[0].category.__name__
+    'InputWarning'
+    """
 
 
 def warn_about_input(message: str) -> None:

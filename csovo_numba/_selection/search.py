@@ -3,8 +3,8 @@
 import html
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import KW_ONLY, dataclass, replace
-from typing import Any
+from dataclasses import KW_ONLY, dataclass, field, replace
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -14,6 +14,8 @@ from .._core.estimator import Estimator
 from .._core.job import Fitted, Job
 from .._core.model import Model
 from .._core.trials import Trial, Trials
+from .._help.estimators import describe_data, describe_settings
+from .._help.types import TableLike
 from .._inputs import settings
 from .._inputs.labels import positions
 from .._learners.linear.smooth import Logistic
@@ -30,41 +32,68 @@ from .selected import Selected
 _MOST_COUPLED_CLASSES = 50  # beyond this, a companion's pairs could take far longer than the search did
 
 
+@describe_settings
 @dataclass(eq=False, repr=False)
 class CostSensitiveCV(RiskEstimator):
     """Combine kernels, trees and linear models by cross-validation, check that against rivals, and refit.
 
-    The first candidate is `MinimumRisk` over all of them, weighted by out-of-fold likelihood. Its rivals are each
-    family alone, `CSOVO`, and the best constant answer. Costs are heavy-tailed, so the lowest of many
-    cross-validated costs is mostly luck. The first candidate therefore stays unless another is cheaper by
-    `caution` standard errors of their paired difference. On a large table, learners that have no say on a sample
-    are dropped first.
+    It usually pays the least of all the estimators, and takes the longest. The first candidate is `MinimumRisk` over
+    all the learners, weighted by how well they predict held-out rows (their likelihood). Its rivals are each family
+    alone, `CSOVO`, and the best constant answer. Costs are heavy-tailed, so the lowest of many cross-validated costs is
+    mostly luck. The first candidate therefore stays unless another is cheaper by `caution` standard errors of their
+    paired difference. On a large table, learners that have no say on a sample are dropped first.
 
-    If a reduction wins, it answers plain calls of `predict`. Probabilities, expected costs, new costs and
-    `capacity` then come from the best `MinimumRisk`, which is fitted beside it.
+    If a reduction wins, it answers plain calls of `predict`. Probabilities, expected costs, new costs and `capacity`
+    then come from the best `MinimumRisk`, which is fitted beside it.
 
     Parameters
     ----------
-    learner : if given, the default candidates use only this learner, at several strengths of regularisation.
-    candidates : your own list of reductions and `MinimumRisk`s, without costs, over our learners or
-        other libraries'. They use this estimator's costs, classes, `categorical`, `standardize`, folds and seed,
-        and its learner if they have none.
-    n_folds, cv : the number of stratified folds, or your own folds.
-    caution : with 0, the plain minimum wins.
+    learner : learner or classifier, default=None
+        If given, the default candidates use only this learner, at several strengths of regularisation.
+    cost_matrix, classes, categorical, standardize, n_jobs, random_state, verbose, executor, n_folds, cv
+    candidates : list of estimators, default=None
+        Your own list of reductions and `MinimumRisk`s, without costs, over this library's learners or others. They use
+        this estimator's costs, classes, `categorical`, `standardize`, folds and seed, and its learner if they have
+        none. The first is the one to beat.
+    caution : float, default=2.0
+        By how many standard errors a rival must be cheaper than the first candidate. With 0, the plain minimum wins.
 
     Attributes
     ----------
-    best_estimator_ : the chosen candidate, fitted.
-    best_index_ : its place in `cv_results_`.
-    cv_results_ : a dict of "candidate", "mean_cost" and "standard_error", ready for a data frame.
-    decisions_ : the answers, which are the columns of `expected_costs`, `decision_function` and `allowed`.
-    classes_ : the columns of `predict_proba`. If every true class is an answer, they are the answers, and one
-        such as "review" has the probability 0.
+    best_estimator_ : estimator
+        The chosen candidate, fitted.
+    best_index_ : int
+        Its place in `cv_results_`.
+    cv_results_ : dict
+        Each "candidate" with its held-out "mean_cost" and that cost's "standard_error", ready for a data frame.
+    classes_ : ndarray of shape (n_classes,)
+        The columns of `predict_proba`. If every true class is an answer, they are the answers, and one such as "review"
+        has the probability 0. Else they are the true classes.
+    decisions_, n_features_in_, feature_names_in_, learner_, converged_
+
+    Examples
+    --------
+    Missing a fault costs five false alarms, so the model already warns where a fault is less likely than not.
+
+    >>> import numpy as np
+    >>> from csovo_numba import CostSensitiveCV
+    >>> rng = np.random.default_rng(0)
+    >>> heat = rng.normal(size=300)
+    >>> y = np.where(heat + rng.normal(size=300) > 1, "fault", "ok")
+    >>> costs = {"ok": {"ok": 0, "fault": 1}, "fault": {"ok": 5, "fault": 0}}
+    >>> search = CostSensitiveCV(cost_matrix=costs).fit({"heat": heat}, y)
+    >>> search.predict({"heat": [-2, 0.5]}).tolist()
+    ['ok', 'fault']
     """
 
     _: KW_ONLY
     candidates: Sequence[Estimator] | None = None
     caution: float = 2.0
+
+    if TYPE_CHECKING:  # a fit sets them
+        best_estimator_: Estimator = field(init=False)
+        best_index_: int = field(init=False)
+        cv_results_: dict[str, Any] = field(init=False)
 
     def _listed(self) -> list[Estimator]:
         listed = self.candidates
@@ -114,8 +143,27 @@ class CostSensitiveCV(RiskEstimator):
             raise ValueError("This search is from release 1.0, and its winner has no probabilities; fit it again.")
         return risk
 
-    def predict_proba(self, X: Any) -> Array:
-        """The probabilities (n_rows, n_classes) of `classes_`. After costs without labels, of being the cheapest."""
+    @describe_data
+    def predict_proba(self, X: "TableLike") -> Array:
+        """Estimate the probability of each class or, after a fit on costs without labels, of its being the cheapest.
+
+        Parameters
+        ----------
+        X
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_classes)
+            The probabilities, in the order of `classes_`. An answer that is never a true class has the probability 0.
+
+        Examples
+        --------
+        >>> from csovo_numba import CostSensitiveCV, Logistic
+        >>> X, y = [[size] for size in range(20)], ["small"] * 10 + ["large"] * 10
+        >>> search = CostSensitiveCV(Logistic(), classes=["small", "large"]).fit(X, y)
+        >>> search.predict_proba([[0], [19]]).round().tolist()
+        [[1.0, 0.0], [0.0, 1.0]]
+        """
         model = self._fitted()
         classes = _classes(model)
         chances = super().predict_proba(X)

@@ -1,13 +1,16 @@
 """A fitted model's own guarantee, evaluated on data."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from .._core.display import figure, html_table, percent, text_table
 from .._core.estimator import Estimator
 from .._features.batch import Batch
+from .._help.estimators import describe_data
+from .._help.types import ArrayLike, LabelledLike, TableLike
 from .._inputs.labels import positions
 from .._inputs.numbers import refuse
 from .._runtime.arrays import Array
@@ -16,11 +19,35 @@ from .._runtime.workers import Workers
 
 @dataclass(frozen=True, repr=False)
 class Certificate:
-    """`cost <= bound`, where `bound` is `floor` plus the `shares`. All are means over the rows, in cost units.
+    """A model's guarantee on some rows, as `certificate` returns it.
 
-    `floor` is what perfect answers would pay. `shares` maps each binary problem to its part of the bound,
-    largest first. `statement` is the theorem that holds for the model's method and voting rule.
-    If the model has no guarantee, `statement` says so, there are no shares, `bound` is inf and `holds` is None.
+    It says `cost <= bound`, where `bound` is `floor` plus the `shares`. All are means over the rows, in the units of
+    your costs. Print it to see where the cost comes from.
+
+    Attributes
+    ----------
+    method : str
+        The name of the model's method.
+    statement : str
+        The theorem that holds for that method and its voting rule, or the words that it has no guarantee.
+    cost : float
+        What the model's predictions cost.
+    floor : float
+        What perfect answers would cost.
+    shares : dict of str to float
+        Each two-class problem's part of the bound, largest first. It is empty if there is no guarantee.
+    bound : float
+        The most that the theorem allows the cost to be; inf if there is no guarantee.
+    holds : bool or None
+        Whether the cost is within the bound, up to rounding; None if there is no guarantee.
+
+    Examples
+    --------
+    >>> from csovo_numba import CSOVO, theory
+    >>> model = CSOVO().fit([[1], [5], [9]], ["a", "b", "c"])
+    >>> proof = theory.certificate(model, [[1], [5]], ["a", "a"])
+    >>> max(proof.shares, key=proof.shares.get)  # the pair that loses the most
+    'a vs b'
     """
 
     method: str
@@ -31,11 +58,24 @@ class Certificate:
 
     @property
     def bound(self) -> float:
+        """The most that the theorem allows the cost to be.
+
+        Returns
+        -------
+        float
+            `floor` plus the `shares`, or inf if there is no guarantee.
+        """
         return self.floor + sum(self.shares.values()) if self.shares else np.inf
 
     @property
     def holds(self) -> bool | None:
-        """Whether the cost is within the bound, up to rounding."""
+        """Whether the cost is within the bound, up to rounding.
+
+        Returns
+        -------
+        bool or None
+            None if there is no guarantee.
+        """
         if not self.shares:
             return None
         return self.cost <= self.bound + 1e-9 * (abs(self.bound) + abs(self.floor))
@@ -63,8 +103,36 @@ class Certificate:
         return html_table(self._rows(), self._notes(), title=f"{self.method}: {self.statement}")
 
 
-def certificate(model: Any, X: Any, y: Any = None, costs: Any = None, *, sample_weight: Any = None) -> Certificate:
-    """Evaluate the guarantee of a fitted model on X, with labels or costs as for `score`. Print the result."""
+@describe_data
+def certificate(
+    model: Estimator,
+    X: TableLike,
+    y: ArrayLike | None = None,
+    costs: LabelledLike | None = None,
+    *,
+    sample_weight: ArrayLike | None = None,
+) -> Certificate:
+    """Evaluate a fitted model's own guarantee on some rows, and split it among its two-class problems.
+
+    Parameters
+    ----------
+    model : estimator
+        One of this library's estimators, fitted. With labels alone, its cost matrix is charged.
+    X, y, costs, sample_weight
+
+    Returns
+    -------
+    Certificate
+        The `cost` paid, its `bound`, and each problem's part of that in `shares`. Print it.
+
+    Examples
+    --------
+    >>> from csovo_numba import CSOVO, theory
+    >>> model = CSOVO(cost_matrix=[[0, 2], [3, 0]]).fit([[1], [9]], [0, 1])
+    >>> proof = theory.certificate(model, [[1], [1]], [0, 1])
+    >>> proof.cost, proof.bound, proof.holds
+    (1.5, 1.5, True)
+    """
     if not isinstance(model, Estimator):
         raise ValueError(f"model must be one of this library's estimators, got a {type(model).__name__}.")
     method = type(getattr(model, "best_estimator_", model)).__name__

@@ -1,5 +1,7 @@
 """Training another library's classifier, on standardised numbers or, in `Untouched`, on the user's own table."""
 
+from __future__ import annotations
+
 import inspect
 from dataclasses import dataclass, replace
 from typing import Any
@@ -13,6 +15,7 @@ from ..._core.scorer import Encoded
 from ..._features.standardising import StandardisedView
 from ..._features.untouched import UntouchedView
 from ..._features.views import Features, View, Views
+from ..._help.types import Classifier
 from ..._inputs.raw import aligned, as_raw
 from ..._runtime.arrays import Array
 from ..._runtime.errors import warn_about_input
@@ -33,7 +36,7 @@ _PREFITTED = (
 class Outside(Learner):
     """Any classifier that is given as a learner. It reads standardised float64 numbers."""
 
-    def __init__(self, classifier: Any) -> None:
+    def __init__(self, classifier: Classifier) -> None:
         self.classifier = classifier
 
     def _view(self) -> View:
@@ -60,22 +63,34 @@ class Outside(Learner):
     def _path(self) -> list[Any]:
         return [self.classifier]
 
-    def _bind(self, features: Features, workers: Workers, seed: int) -> "OutsideTrainer":
+    def _bind(self, features: Features, workers: Workers, seed: int) -> OutsideTrainer:
         return OutsideTrainer(self, features, workers, seed)
 
 
 class Untouched(Outside):
-    """Hands another library's classifier the rows of X as you gave them, with their names, categories and blanks.
+    """Hand another library's classifier the rows of X as you gave them, with their names, categories and blanks.
 
-    Without it, such a classifier gets standardised numbers, with categories and blanks already encoded.
+    Without it, such a classifier gets standardised numbers, with categories and blanks already encoded. With it, as in
+    `MinimumRisk(Untouched(LGBMClassifier()))`, the model must be asked with the same kind of table that it was fitted
+    on. A two-class problem or a fold trains on only some rows, so the classifier must cope with levels that it has not
+    seen.
 
     Parameters
     ----------
-    classifier : any classifier with `fit` and `predict`, such as LightGBM's or a scikit-learn pipeline.
+    classifier : classifier
+        Any classifier with `fit` and `predict`, such as LightGBM's or a scikit-learn pipeline. Copies of it are fitted.
 
     Examples
     --------
-    ``MinimumRisk(Untouched(LGBMClassifier()), cost_matrix=M).fit(frame, y)``
+    >>> from csovo_numba import CSOVO, Untouched
+    >>> class Lookup:
+    ...     def fit(self, X, y):
+    ...         self.seen = dict(zip(X["city"], y))
+    ...     def predict(self, X):
+    ...         return [self.seen[city] for city in X["city"]]
+    >>> model = CSOVO(Untouched(Lookup())).fit({"city": ["Oslo", "Rome"]}, ["cold", "warm"])
+    >>> model.predict({"city": ["Rome"]}).tolist()
+    ['warm']
     """
 
     def _view(self) -> View:
@@ -122,7 +137,7 @@ def _require_classifier(given: Any, name: str) -> None:
 class OutsideTrainer(Trainer):
     def __init__(self, learner: Outside, features: Features, workers: Workers, seed: int) -> None:
         super().__init__(learner, features, workers, seed)
-        self.classifier = learner.classifier
+        self.classifier: Any = learner.classifier
         self.takes_weights = learner._abilities.weights
         self.prefitted = is_prefitted(learner.classifier)
 
