@@ -21,6 +21,7 @@ from .transform import mixture_weights
 # In units. One dear answer makes all the other labels of its row that heavy, and their
 # differences must not drown in rounding.
 _DEAREST = 1e7
+_INSTEAD = "CSOVO solves the same pairs without it."
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,8 +101,7 @@ class CostTransform(BaseReduction):
 
     def _train(self, trainer: Trainer, regrets: Regrets, classes: Array) -> Mixture:
         what = f"Splitting {len(regrets.rows):,} rows into {len(classes):,} labels"
-        instead = "CSOVO solves the same pairs without it."
-        require_memory(16 * len(regrets.rows) * len(classes), what, instead)
+        require_memory(16 * len(regrets.rows) * len(classes), what, _INSTEAD)
         table = np.empty_like(regrets.table)
         mixture_weights(np.minimum(regrets.blended(self.blend).table, _DEAREST), table)
         mass = table[regrets.index] * regrets.weight[:, None]
@@ -110,7 +110,7 @@ class CostTransform(BaseReduction):
         inner = self.learner if isinstance(self.learner, BaseReduction) else None
         if inner is None and trainer.learner._abilities.multiclass:
             return Mixture(HighestScore(trainer.fit_multiclass(regrets.rows, mass)))
-        require_memory(96 * int(np.count_nonzero(mass)), what, instead)
+        require_memory(96 * int(np.count_nonzero(mass)), what, _INSTEAD)
         entries, labels = mass.nonzero()
         labelled = Regrets(
             table=1 - np.eye(len(classes)),

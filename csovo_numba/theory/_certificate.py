@@ -45,7 +45,7 @@ class Certificate:
     --------
     >>> from csovo_numba import CSOVO, theory
     >>> model = CSOVO().fit([[1], [5], [9]], ["a", "b", "c"])
-    >>> proof = theory.certificate(model, [[1], [5]], ["a", "a"])
+    >>> proof = theory.certificate(model, [[1], [4]], ["a", "a"])
     >>> max(proof.shares, key=proof.shares.get)  # the pair that loses the most
     'a vs b'
     """
