@@ -40,7 +40,8 @@ AREAS = {
 }
 # Model-file validation, memory estimates, printing, the default learner's budget, and builders of cost matrices.
 LEFT_OUT_FUNCTIONS = re.compile(
-    r"\.(check|demand|require_pairs|__repr__|__str__|_learner_for)$|^(?!posed|pairwise).*\.(_n_problems|_blend)$"
+    r"\.(check|demand|require_pairs|_require_memory|__repr__|__str__|_rows|_notes|_repr_html_|_learner_for)$"
+    r"|^(?!posed|pairwise).*\.(_n_problems|_blend)$"
     r"|^costs\.(_grades|absolute|interval_insensitive|randomized_proportional)$"
 )
 LEFT_OUT_LINES = re.compile(r"raise |what = |require_memory\(")

@@ -12,7 +12,8 @@ from ._inputs import frames as _frames
 from ._inputs import labels as _labels
 from ._inputs.allowed import as_allowed as _as_allowed
 from ._inputs.capacity import as_capacity as _as_capacity
-from ._inputs.mistaken import check_answers as _check_answers
+from ._inputs.headers import require_named as _require_named
+from ._inputs.mistaken import warn_of_false_answers as _warn_of_false_answers
 from ._inputs.numbers import as_costs as _as_costs
 from ._runtime.arrays import Array
 
@@ -100,11 +101,12 @@ def _named_table(given: Any, decisions: Any) -> tuple[Array, Array]:
     names = np.arange(table.shape[1]) if decisions is None else _labels.as_classes("decisions", decisions)
     if len(names) != table.shape[1]:
         raise ValueError(f"decisions has {len(names)} names, but expected_costs has {table.shape[1]} columns.")
-    if not _frames.is_frame(given) or _frames.is_numbered(_frames.column_labels(given)):
+    if not _frames.is_frame(given) or _frames.has_numbered_columns(given):
         return table, names
     what = "the columns of expected_costs"
     columns = _labels.as_classes(what, _labels.label_array(list(_frames.column_labels(given))))
     if decisions is None:
-        _check_answers("expected_costs", table, columns.tolist(), (), listed_in="decisions")
+        _require_named("expected_costs", columns.tolist(), [])
+        _warn_of_false_answers("expected_costs", table, columns.tolist(), (), "decisions")
         return table, columns
     return table[:, _labels.positions("decisions", names, _labels.respell(columns, [names]), what)], names

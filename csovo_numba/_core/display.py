@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from .._records.record import is_ours
+
 _LONGEST = 100  # characters of one setting
 _MOST_CELLS = 25  # of an array that is written out
 
@@ -21,27 +23,43 @@ def figure(value: float, digits: int = 4) -> str:
     return f"{value:,.{max(0, digits - 1 - exponent)}f}"
 
 
+def digits_for(costs: Iterable[float]) -> int:
+    """Four, or as many as tell apart costs that share a large part."""
+    finite = [cost for cost in costs if math.isfinite(cost)]
+    spread = max(finite, default=0) - min(finite, default=0)
+    return min(12, max(4, 2 + math.ceil(math.log10(max(map(abs, finite)) / spread)))) if spread else 4
+
+
 def percent(share: float) -> str:
     return "" if math.isnan(share) else f"{share:.1%}"
 
 
 def setting(value: Any) -> str:
     """A setting on one line. A frame or a large array is only described, and a long list is cut between items."""
+    if isinstance(value, float | np.floating):
+        return repr(float(f"{float(str(value)):.12g}"))  # without the noise of arithmetic, or of float32
     if isinstance(value, np.generic):
         value = value.item()
-    if isinstance(value, float):
-        return repr(float(f"{value:.12g}"))  # without the noise of arithmetic
-    if isinstance(value, np.ndarray) and value.size <= _MOST_CELLS:
-        return setting(value.tolist())
-    if isinstance(getattr(value, "shape", None), tuple):
-        return f"<{type(value).__name__} of shape {tuple(value.shape)}>"
+    if isinstance(shape := getattr(value, "shape", None), tuple):
+        is_small = 0 < len(shape) <= (2 if isinstance(value, np.ndarray) else 1) and math.prod(shape) <= _MOST_CELLS
+        return setting(list(np.asarray(value))) if is_small else f"<{type(value).__name__} of shape {tuple(shape)}>"
     if isinstance(value, Mapping):
         return "{" + _listed(f"{setting(key)}: {setting(item)}" for key, item in value.items()) + "}"
     if type(value) is list:
         return f"[{_listed(map(setting, value))}]"
     if type(value) is tuple:
         return f"({_listed(map(setting, value))}{',' if len(value) == 1 else ''})"
-    return " ".join(line.strip() for line in repr(value).splitlines())
+    text = " ".join(line.strip() for line in repr(value).splitlines())
+    return text if is_ours(type(value)) else shortened(text)
+
+
+def shortened(call: str) -> str:
+    """Another library's repr may list dozens of settings that are not set."""
+    if len(call) <= _LONGEST or not call.endswith(")"):
+        return call
+    name, _, settings = call[:-1].partition("(")
+    given = [item for item in settings.split(", ") if not item.endswith(("=None", "=nan"))]
+    return f"{name}({_listed(given)})"
 
 
 def _listed(items: Iterable[str]) -> str:

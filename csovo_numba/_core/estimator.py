@@ -17,7 +17,8 @@ from .._inputs import settings
 from .._inputs.allowed import as_allowed
 from .._inputs.folding import Rows, as_folding
 from .._inputs.labels import show
-from .._inputs.order import warn_of_row_order
+from .._inputs.matrix import is_bare
+from .._inputs.order import tell_of_order, warn_of_row_order
 from .._inputs.reading import as_rows, first_table, same_table, unread_table
 from .._inputs.schema import CATEGORY, NOT_AT_ALL, ORDERED
 from .._inputs.table import RowLabels, Table
@@ -152,7 +153,7 @@ class Estimator(SklearnClassifier, ABC):
         labels = RowLabels(*targets.true_classes())
         folding = as_folding(cv, groups, Rows(X, labels.places, targets.weight))
         views = Views.of(replace(table, labels=labels), targets.weight, standardize, workers)
-        views = replace(views, labels=labels.places, asked=folding)
+        views = replace(views, asked=folding)
         return Job(views, targets, Regrets.of(targets), workers, settings.seed(self.random_state))
 
     def _finish(self: E, job: Job, fitted: Fitted) -> E:
@@ -167,6 +168,7 @@ class Estimator(SklearnClassifier, ABC):
             learner=fresh(fitted.learner if self.learner is None else self.learner),
             seed=job.seed,
             converged=not fitted.capped,
+            own_order=job.targets.own_order,
         )
         self._adopt(model)
         return self
@@ -272,6 +274,8 @@ class Estimator(SklearnClassifier, ABC):
                 "This model was fitted on per-example costs, so it needs costs for these rows too: pass costs=. "
                 "In a scikit-learn search, pass the costs as y, or enable metadata routing."
             )
+        if costs is not None and is_bare(costs):
+            tell_of_order(model.own_order, model.classes, "costs")
         matrix = None if per_example else model.matrix
         return as_targets(n_rows, y, costs, matrix, model.classes, sample_weight, free_answers=True)
 

@@ -30,6 +30,7 @@ class Model(Record, tag="model"):
     learner: Any
     seed: int
     converged: bool
+    own_order: Array | None = None  # see `Targets`
 
     @cached_property
     def replayer(self) -> Replayer:

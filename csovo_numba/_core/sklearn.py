@@ -11,7 +11,13 @@ from .configurable import Configurable
 
 S = TypeVar("S", bound="SklearnClassifier")
 
-_ASSUME_SORTED = {"sklearn.metrics._scorer", "sklearn.model_selection._validation", "sklearn.ensemble._voting"}
+_ASSUME_SORTED = {
+    "sklearn.metrics._scorer",
+    "sklearn.model_selection._validation",
+    "sklearn.multiclass",
+    "sklearn.ensemble._voting",
+    "sklearn.ensemble._bagging",
+}
 _FOLLOWS_OUR_ORDER = "sklearn.model_selection._classification_threshold"
 
 

@@ -125,7 +125,6 @@ class Views:
     standardize: bool
     workers: Workers
     _moments: Moments | None = None
-    labels: Array | None = None  # small numbers, by which copies of a row are told from chance repeats
     asked: Folding = field(default_factory=Folding)  # by `cv` and `groups`
     _made: dict[View, Features] = field(default_factory=dict)
 
@@ -155,7 +154,8 @@ class Views:
     @cached_property
     def folding(self) -> Folding:
         """Copies are looked for only if some step holds rows out."""
-        return self.asked if self.labels is None else with_copies(self.asked, self.table, self.labels)
+        labels = self.table.labels
+        return self.asked if labels is None else with_copies(self.asked, self.table, labels.places)
 
     def features(self, view: View) -> Features:
         view = view.simplified(self)

@@ -100,8 +100,8 @@ costs : ndarray of shape (n_rows, n_classes)
     What each prediction would cost for each row. The library passes finite costs whose least in each row is 0,
     and in training they are in units of a typical difference.
 margins : ndarray of shape (n_rows, n_problems)
-    The learners' scores. Zero or more is the positive label, which for a pair is its first class. Pairs run (0,
-    1), (0, 2), ..., (1, 2), ...
+    The learners' scores. Zero or more is the positive label, which for a pair is its first class. Pairs run
+    (0, 1), (0, 2), ..., (1, 2), ...
 n_classes : int
     The number of classes.
 shares : ndarray of shape (n_rows, n_pairs)

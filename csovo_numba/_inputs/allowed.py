@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from .._runtime.arrays import Array
-from .frames import column_labels, is_frame, is_numbered
+from .frames import column_labels, has_numbered_columns, is_frame, is_numbered
 from .labels import as_classes, label_array, positions, respell
 from .numbers import as_numbers, refuse
 from .order import warn_of_row_order
@@ -21,7 +21,7 @@ def as_allowed(value: Any, n_rows: int, classes: Array, **beside: Any) -> Array 
         return None
     names = None
     if is_frame(value):
-        names = column_labels(value)
+        names = None if has_numbered_columns(value) else column_labels(value)
         warn_of_row_order(**beside, allowed=value)
     elif hasattr(value, "keys"):
         names = value.keys()

@@ -51,7 +51,15 @@ def is_numbered(axis: Any) -> bool:
     names = list(axis)
     if type(axis).__name__ == "RangeIndex":
         return names == list(range(len(names)))
-    return bool(names) and names == [f"column_{position}" for position in range(len(names))]
+    return names == [f"column_{position}" for position in range(len(names))]
+
+
+def has_numbered_columns(frame: Any) -> bool:
+    """Whether its columns have only default names. Arrow makes text of pandas's, and has its own."""
+    labels = column_labels(frame)
+    if _is_arrow(frame) and any(labels == [f"{prefix}{n}" for n in range(len(labels))] for prefix in ("", "f")):
+        return True
+    return len(labels) > 0 and is_numbered(labels)
 
 
 def row_name(table: Any, row: int) -> str:

@@ -1,6 +1,7 @@
 """What the name of a column, or of an axis, says about it."""
 
 import re
+from collections.abc import Iterable
 from typing import Any
 
 from .frames import column_labels, is_pandas
@@ -12,7 +13,7 @@ _ROLES = {
     **dict.fromkeys(["pred", "predict", "predicted", "prediction", "estimate", "estimated", "forecast"], PREDICTED),
     **dict.fromkeys(["answer", "decision", "action", "assigned", "classified", "guess", "hat", "yhat"], PREDICTED),
 }
-_LABEL_WORDS = {"label", "class", "y", "index"}
+_LABEL_WORDS = {"label", "class", "y", "index", "category", "state", "status", "vs", "as"}
 _UNNAMED = re.compile(
     r"\s*|Unnamed: \d+|__index_level_\d+__|__UNNAMED__\d+|_duplicated_\d+"
 )  # by pandas, Arrow and polars
@@ -37,8 +38,21 @@ def is_unnamed(header: Any) -> bool:
 
 
 def names_labels(header: Any) -> bool:
-    """Whether a column of this name holds labels, and not the costs of an answer."""
-    return is_unnamed(header) or role_of(header) is not None or not _LABEL_WORDS.isdisjoint(words_of(header))
+    """Whether a column of this name holds labels. "Actual class" does, but "no action" holds costs."""
+    words = words_of(header)
+    return bool(words) and all(role_of(word) or word in _LABEL_WORDS for word in words)
+
+
+def require_named(name: str, headers: Iterable[Any], meant: list[Any]) -> None:
+    """Each column of costs must have a name of its own, unless that is `meant` as a label."""
+    for header in headers:
+        if is_unnamed(header) and header not in meant:
+            raise ValueError(
+                f"{name} has the column {header!r}, which has no name of its own, as a saved index has none. "
+                "Drop it, or read the file with index_col=0."
+            )
+        if isinstance(header, tuple) and not any(isinstance(label, tuple) for label in meant) and meant:
+            raise ValueError(f"{name} has columns in several levels, such as {header!r}; keep the answers' level.")
 
 
 def require_separated(name: str, frame: Any, sample: Any = None) -> None:

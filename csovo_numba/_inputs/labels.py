@@ -139,6 +139,8 @@ def _near_miss(unknown: Any, classes: Array) -> str:
     for label in classes.tolist():
         if isinstance(label, str) and isinstance(unknown, str) and loose_spelling(label) == loose_spelling(unknown):
             return f" Spell {show_twins(unknown, label)} alike."
+    if isinstance(unknown, int) and classes.dtype.kind == "U":
+        return " Parts of scikit-learn, such as cross_val_predict, replace labels by numbers; give those a bare matrix."
     return ""
 
 

@@ -8,12 +8,13 @@ import numpy as np
 
 from .._records.record import Record, expect
 from .._runtime.arrays import Array
+from .._runtime.errors import warn_about_input
 from .cells import warn_of_twins
-from .frames import column_labels, is_frame, is_numbered, is_pandas
+from .frames import has_numbered_columns, is_frame, is_pandas
 from .labels import as_classes, infer_classes, label_array, positions, respell, show, sort_key
 from .matrix_frames import Parts, frame_parts, long_form
-from .mistaken import check_answers
-from .numbers import Axes, as_costs, as_numbers
+from .mistaken import is_total, warn_of_false_answers
+from .numbers import Axes, as_costs
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,11 +31,15 @@ class CostMatrix(Record, tag="cost_matrix"):
         expect(self.values.dtype == np.float64 and (self.values > -np.inf).all(), "the cost matrix")
 
 
-def as_matrix(given: Any, labels: Array | None, classes: Array | None, name: str = "cost_matrix") -> CostMatrix:
-    """Read `cost_matrix`, given the labels in y and the `classes` setting, either of which may be absent."""
-    if is_pandas(given) and given.index.nlevels > 1:
-        raise long_form(name)
-    named = _named_parts(given, labels, classes, name)
+def as_matrix(
+    given: Any, labels: Array | None, classes: Array | None, name: str = "cost_matrix", fitted: CostMatrix | None = None
+) -> CostMatrix:
+    """Read `cost_matrix`, given the labels in y and the `classes` setting, either of which may be absent.
+
+    For a model that is `fitted`, those are its true classes and the argument `decisions`.
+    """
+    _require_wide_form(name, given)
+    named = _named_parts(given, labels, classes, name, fitted)
     if named is None:
         return _bare(as_costs("cost_matrix", given), labels, classes)
     values, truths, answers = named
@@ -58,13 +63,14 @@ def as_new_costs(given: Any, fitted: CostMatrix, n_rows: int, decisions: Any, na
     """Another matrix for a fitted model, or one for each row: values (1 or n_rows, truths, answers), and answers."""
     answers = None if decisions is None else as_classes("decisions", decisions)
     if not is_bare(given):
-        matrix = as_matrix(given, fitted.truths, answers, name)
+        matrix = as_matrix(given, fitted.truths, answers, name, fitted)
         rows = positions("classes_", fitted.truths, matrix.truths, f"the rows of {name}")
         if answers is None and set(matrix.classes.tolist()) == set(fitted.classes.tolist()):
             answers = fitted.classes
         answers = matrix.classes if answers is None else answers
         columns = positions("decisions", answers, matrix.classes)
         return np.ascontiguousarray(matrix.values[None, rows][..., columns]), answers
+    _require_wide_form(name, given)
     values = as_costs("cost_matrix", given)
     n_truths = len(fitted.truths)
     if answers is None:
@@ -93,56 +99,59 @@ def _bare(values: Array, labels: Array | None, classes: Array | None) -> CostMat
     return CostMatrix(values.copy(), classes[:n_truths], classes)
 
 
+def _require_wide_form(name: str, given: Any) -> None:
+    is_records = isinstance(given, list | tuple) and len(given) > 0 and isinstance(given[0], Mapping)
+    has_levels = is_pandas(given) and given.index.nlevels > 1
+    if is_records or (has_levels and given.shape[1:] in ((), (1,))):
+        raise long_form(name)
+
+
 def _named_parts(
-    given: Any, labels: Array | None, classes: Array | None, name: str
+    given: Any, labels: Array | None, classes: Array | None, name: str, fitted: CostMatrix | None
 ) -> tuple[Array, Array, Array] | None:
     """The values, row labels and column labels, or None for a bare matrix."""
     if not is_labelled(given):
         return None
     seen = None if labels is None else label_array(list(dict.fromkeys(labels.tolist())))
-    expected = classes if classes is not None or seen is None else label_array(sorted(seen.tolist(), key=sort_key))
     known = [] if seen is None else seen.tolist()
     listed = [] if classes is None else classes.tolist()
-    cells, rows, columns = (
-        _mapping_parts(name, given) if isinstance(given, Mapping) else frame_parts(name, given, known, listed)
-    )
+    if isinstance(given, Mapping):
+        cells, rows, columns = _mapping_parts(name, given)
+    else:
+        cells, rows, columns = frame_parts(name, given, known, listed)
     answers = respell(as_classes(f"the columns of {name}", label_array(columns)), [classes, seen])
-    if rows is None and is_numbered(column_labels(given)):
+    if rows is None and has_numbered_columns(given):
         if not set(listed or known) <= set(columns):
             return None  # a frame with no labels of its own
         rows = list(range(len(cells)))
-    elif rows is None and _has_numbered_rows(len(cells), known, answers):
-        rows = list(range(len(cells)))
     elif rows is None:
-        if expected is None or answers.tolist() != expected.tolist():
+        if len(cells) > len(answers) or answers.tolist() != (listed or sorted(known, key=sort_key)):
             raise ValueError(
-                f"{name} names its columns {show(answers)} but not its rows, so their order is unknown. "
-                "Give it an index or a first column of true labels, or pass the same order as classes=."
+                f"{name} names its columns {show(answers)} but not its rows, so their order is unknown. Give it an "
+                "index or a first column of true labels, called 'true', or pass the same order as classes=."
             )
         rows = answers[: len(cells)].tolist()
     truths = as_classes(name, respell(as_classes(f"the rows of {name}", label_array(rows)), [classes, seen]))
     answers = as_classes(name, respell(answers, [classes, truths]))
     axes = Axes(truths.tolist(), answers.tolist())
-    if len(truths) != len(cells):
-        raise ValueError(f"{name} has {len(cells)} rows without labels, but only the columns {show(answers)}.")
-    _check_names(name, cells, axes, known, listed)
-    return as_costs(name, cells, axes), truths, answers
+    values = as_costs(name, cells, axes)
+    if fitted is None:
+        _warn_of_slips(name, values, axes, known, listed, "classes")
+    else:
+        _warn_of_slips(name, values, axes, known, known + listed + fitted.classes.tolist(), "decisions")
+    return values, truths, answers
 
 
-def _has_numbered_rows(n_rows: int, known: list[Any], answers: Array) -> bool:
-    """Whether the labels are 0, 1, 2, ..., and the columns suggest no other order. pandas may drop such an index."""
-    true_answers = [answer for answer in answers.tolist() if answer in range(n_rows)]
-    return set(known) == set(range(n_rows)) and true_answers == sorted(true_answers)
-
-
-def _check_names(name: str, cells: Any, axes: Axes, known: list[Any], listed: list[Any]) -> None:
+def _warn_of_slips(name: str, values: Array, axes: Axes, known: list[Any], listed: list[Any], listed_in: str) -> None:
     """A label that is neither in y nor listed may be a slip of the pen, or no class at all."""
     names = [*axes.rows, *axes.columns]
     if not set(names) <= set(listed):
-        warn_of_twins(names, name, "classes", "list them with classes=")
-    values = np.asarray(as_numbers(name, cells, axes), np.float64)
-    check_answers(name, values, axes.columns, {*known, *listed})
-    check_answers(name, values.T, axes.rows, {*known, *listed, *axes.columns}, "row")
+        warn_of_twins(names, name, "classes", f"list them with {listed_in}=")
+    meant = {*known, *listed}
+    warn_of_false_answers(name, values, axes.columns, meant, listed_in)
+    last = axes.rows[-1]
+    if last not in meant and last not in axes.columns and is_total(last, values.T, len(values) - 1):
+        warn_about_input(f"{name} has the row {last!r}, which looks like totals, but is read as a class. Drop it.")
 
 
 def is_labelled(given: Any) -> bool:
@@ -151,7 +160,7 @@ def is_labelled(given: Any) -> bool:
 
 def is_bare(given: Any) -> bool:
     """Whether costs have no labels, or only a frame's default ones, so that they follow the order of the classes."""
-    return is_numbered(column_labels(given)) if is_frame(given) else not is_labelled(given)
+    return has_numbered_columns(given) if is_frame(given) else not is_labelled(given)
 
 
 def _mapping_parts(name: str, given: Mapping[Any, Any]) -> Parts:

@@ -1,5 +1,6 @@
 """A cost matrix in a frame, as people save it: where its labels are, and which way round it stands."""
 
+import itertools
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -7,8 +8,8 @@ import numpy as np
 from .._runtime.arrays import Array
 from .._runtime.errors import warn_about_input
 from .cells import BLANK, TEXT, meaning
-from .frames import column_labels, frame_columns, is_numbered, is_pandas
-from .headers import PREDICTED, TRUE, is_unnamed, names_labels, require_separated, role_of, words_of
+from .frames import column_labels, frame_columns, has_numbered_columns, is_numbered, is_pandas
+from .headers import PREDICTED, TRUE, is_unnamed, names_labels, require_named, require_separated, role_of
 from .labels import label_array, respell
 
 
@@ -32,14 +33,17 @@ def frame_parts(name: str, frame: Any, known: list[Any], listed: list[Any]) -> P
     if rows is not None and corner is None and _is_text(cells[:, 0]) and not any(_is_text([row]) for row in rows):
         rows = None  # row numbers that a filter has left
 
-    if is_numbered(column_labels(frame)):
+    if has_numbered_columns(frame):
         columns = list(range(len(columns)))
-    elif _is_long(cells, rows, corner, columns):
+    elif _is_long(Parts(cells, rows, columns), corner, known):
         raise long_form(name)
-    elif rows is None and (place := _label_column(name, cells, columns, known, listed)) is not None:
+    elif rows is None and (place := _label_column(cells, columns, known, listed)) is not None:
         corner = columns.pop(place)
         rows = cells[:, place].tolist()
         cells = np.delete(cells, place, axis=1)
+    elif rows is None and is_pandas(frame) and _are_numbered_by_label(cells, columns, known):
+        rows = list(range(len(cells)))
+    require_named(name, columns, [*known, *listed])
     _check_direction(name, corner, getattr(column_labels(frame), "name", None))
     if rows is not None and len(rows) < frame.shape[0]:  # a blank row made floats of whole numbers
         rows = [int(label) if isinstance(label, float) and label.is_integer() else label for label in rows]
@@ -65,59 +69,62 @@ def _is_text(cells: Any) -> bool:
     return all(meaning(cell)[0] == TEXT for cell in cells)
 
 
-def _is_long(cells: Array, rows: list[Any] | None, corner: Any, headers: list[Any]) -> bool:
-    """Whether each row is one cell of the matrix: two labels and a cost, perhaps after a saved index."""
-    columns = list(cells.T)
-    if rows is not None:
-        columns, headers = [rows, *columns], [corner, *headers]
-    if len(headers) == 4 and is_unnamed(headers[0]):
-        columns, headers = columns[1:], headers[1:]
-    if len(headers) != 3:
+def _is_long(parts: Parts, corner: Any, known: list[Any]) -> bool:
+    """Whether two columns hold labels, so that each row is one cell of the matrix."""
+    columns = dict(zip(parts.columns, parts.cells.T.tolist()))
+    if parts.rows is not None:
+        columns = {corner: parts.rows, **columns}
+    if len(columns) > 6:
         return False
-    first, second = set(columns[0]), set(columns[1])
-    n_rows = len(columns[0])
-    n_cells = len(first) * len(second)
-    is_grid = n_rows > max(3, len(first)) and n_rows in (n_cells, n_cells - len(first))  # or all but the diagonal
-    is_named = {role_of(headers[0]), role_of(headers[1])} == {TRUE, PREDICTED} and "cost" in words_of(headers[2])
-    return is_grid or is_named or (_is_text(second) and not first.isdisjoint(second))
+    n_rows = len(parts.cells)
+    may_be_grid = n_rows > len(columns) and (parts.rows is None or len(set(parts.rows)) < n_rows)
+    for (one, first), (other, second) in itertools.combinations(columns.items(), 2):
+        are_named = names_labels(one) and names_labels(other) and {role_of(one), role_of(other)} == {TRUE, PREDICTED}
+        are_text = _is_text(first) and _is_text(second) and (len(set(first)) < n_rows or set(first) & set(second))
+        pairs_differ = len(set(zip(first, second))) == n_rows > max(len(set(first)), len(set(second)))
+        if are_named or are_text or (may_be_grid and pairs_differ and len(set(first)) == len(known)):
+            return True
+    return False
 
 
 def long_form(name: str) -> ValueError:
     return ValueError(
-        f"{name} is in long form, with a row for each pair of labels. "
-        "Pivot it, so that it has a row for each true label and a column for each answer."
+        f"{name} is in long form, with a row for each pair of labels. Pivot it, so that it has a row for each "
+        "true label and a column for each answer: frame.pivot(index=..., columns=..., values=...)."
     )
 
 
-def _label_column(name: str, cells: Array, columns: list[Any], known: list[Any], listed: list[Any]) -> int | None:
+def _label_column(cells: Array, columns: list[Any], known: list[Any], listed: list[Any]) -> int | None:
     """Read from a file without an index, the true labels are the first column. Arrow puts an index last."""
     first = label_array(cells[:, 0].tolist())
     header = respell(label_array(columns), [first, label_array(known + listed)]).tolist()
-    if (
-        len(columns) > 2
-        and names_labels(columns[-1])
-        and _lists(cells[:, -1], known)
-        and header[-1] not in known + listed
-    ):
-        return len(columns) - 1
-    if len(columns) > 2 and is_unnamed(columns[0]) and not _is_text(first) and _is_text(cells[:, 1]):
-        raise ValueError(f"{name} has the column {columns[0]!r}, a saved index, before its true labels; drop it.")
     lists_columns = set(first.tolist()) <= set(header[1:]) and len(set(first.tolist())) == len(first) < len(columns)
     if first.dtype.kind in "Ub" or lists_columns:
         return 0
-    if header[0] in known + listed or not _lists(first, known):
-        return None
-    if not names_labels(columns[0]):
-        warn_about_input(
-            f"{name} has no index, so its first column, {columns[0]!r}, is read as the true labels of its rows. "
-            "If that is an answer, label the rows; if not, call it 'true' or make it the index."
-        )
-    return 0
+    for place, column in enumerate(cells.T):
+        if header[place] in known + listed:
+            continue
+        is_called_so = names_labels(columns[place])
+        if (is_called_so or is_unnamed(columns[place]) or _is_text(column)) and _lists(column, known):
+            return place
+        if is_called_so and place == 0:  # the labels differ from y's, which the caller will say
+            return place
+    return None
 
 
 def _lists(cells: Array, labels: list[Any]) -> bool:
     found = respell(label_array(cells.tolist()), [label_array(labels)]).tolist()
     return bool(labels) and len(set(found)) == len(found) and set(labels) <= set(found)
+
+
+def _are_numbered_by_label(cells: Array, columns: list[Any], known: list[Any]) -> bool:
+    """Whether pandas's row numbers are the labels in y, and nothing suggests other labels or another order."""
+    numbers = range(len(cells))
+    first = set(cells[:, 0].tolist())
+    first_may_be_labels = first in (set(numbers), set(range(1, len(cells) + 1)))
+    headers = respell(label_array(columns), [np.array(numbers)]).tolist()
+    own_columns = [header for header in headers if header in numbers]
+    return set(known) == set(numbers) and not first_may_be_labels and own_columns == sorted(own_columns)
 
 
 def _check_direction(name: str, of_rows: Any, of_columns: Any) -> None:

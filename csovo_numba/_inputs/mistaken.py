@@ -8,14 +8,15 @@ import numpy as np
 
 from .._runtime.arrays import Array
 from .._runtime.errors import warn_about_input
-from .headers import is_unnamed, words_of
+from .headers import words_of
 
 _FIRST_ROWS = 64  # clean data is told apart within these, so it needs no pass of its own
 _MANY_CLASSES = 30
 _MANY_VALUES = 200
 _FEWEST_NUMBERED_ROWS = 20
-_ROW_NAMES = {"id", "idx", "index", "row", "rowid", "rownames"}
-_TOTAL = re.compile("(row |grand )?(totals?|sum|mean|average)( costs?)?")
+_ROW_NAMES = {"id", "idx", "index", "level", "row", "rowid", "rownames"}
+_TOTAL = re.compile("(row |grand )?(totals?|sum)( costs?)?")
+_MEANS = {"all", "mean", "average"}  # these may be classes too, so the cells must agree
 
 
 def check_costs_in_y(costs: Array) -> None:
@@ -35,9 +36,9 @@ def check_costs_in_y(costs: Array) -> None:
 
 
 def _sum_to_one(table: Array) -> bool:
-    """Rows of zeros may be among one-hot ones, where the first column was dropped."""
+    """But for rounding. Rows of zeros may be among one-hot ones, where the first column was dropped."""
     totals = table.sum(axis=1)
-    return bool((table >= 0).all() and ((abs(totals - 1) < 1e-4) | (totals == 0)).all())
+    return bool((table >= 0).all() and ((abs(totals - 1) < 0.035) | (totals == 0)).all())
 
 
 def warn_unless_classes(labels: Array, classes: Array) -> None:
@@ -57,52 +58,57 @@ def _has_rare_values(labels: Array, classes: Array) -> bool:
     return has_gaps and bool(np.mean(np.unique(labels, return_counts=True)[1] <= 2) > 0.05)
 
 
-def check_answers(
-    name: str,
-    table: Array,
-    answers: Sequence[Any],
-    meant: Collection[Any],
-    line: str = "column",
-    listed_in: str = "classes",
+def warn_of_false_answers(
+    name: str, table: Array, answers: Sequence[Any], meant: Collection[Any], listed_in: str, y: Array | None = None
 ) -> None:
-    """Each column of costs becomes an answer, so a saved index, row numbers or totals must not be among them."""
+    """Each column of costs becomes an answer. So row numbers, totals and the labels `y` must not be among them."""
+    may_be_ids = _may_be_ids(table)
     for position, answer in enumerate(answers):
         if answer in meant:
             continue
-        if is_unnamed(answer):
-            raise ValueError(
-                f"{name} has the {line} {answer!r}, which has no name of its own, as a saved index has none. "
-                "Drop it, or read the file with index_col=0."
-            )
-        if line == "column" and _names_rows(words_of(answer), table, position):
+        if may_be_ids[position] and _names_rows(answer, table[:, position]):
             found = "row numbers or ids"
-        elif _TOTAL.fullmatch(" ".join(words_of(answer))) or _is_sum(table, position):
+        elif is_total(answer, table, position):
             found = "totals"
+        elif y is not None and np.array_equal(y, table[:, position]):
+            found = "the labels"
         else:
             continue
         warn_about_input(
-            f"{name} has the {line} {answer!r}, which looks like {found}, but is read as the costs of a class. "
+            f"{name} has the column {answer!r}, which looks like {found}, but is read as the costs of an answer. "
             f"Drop it or, if it is one, list it with {listed_in}=."
         )
         return
 
 
-def _names_rows(words: list[str], table: Array, position: int) -> bool:
-    """Whether a column holds distinct whole numbers, under a name such as "id", or without a gap."""
-    column = table[:, position]
-    head = column[:_FIRST_ROWS]
-    if len(np.unique(head)) < len(head) or (head != np.floor(head)).any():
-        return False
-    if not _ROW_NAMES.isdisjoint(words):
+def _may_be_ids(table: Array) -> Array:
+    """For each column of a long table, whether it starts with whole numbers, of which many differ."""
+    if len(table) < _FEWEST_NUMBERED_ROWS or len(table) <= table.shape[1]:
+        return np.zeros(table.shape[1], bool)
+    head = np.sort(table[:_FIRST_ROWS], axis=0)
+    return (head == np.floor(head)).all(axis=0) & (np.mean(head[1:] != head[:-1], axis=0) > 0.1)
+
+
+def _names_rows(header: Any, column: Array) -> bool:
+    """Whether it is called something like "id", or counts the rows, in any order."""
+    if not _ROW_NAMES.isdisjoint(words_of(header)):
         return True
-    is_long = len(column) >= _FEWEST_NUMBERED_ROWS and len(column) > table.shape[1]
-    return is_long and np.array_equal(np.sort(column), column.min() + np.arange(len(column)))
+    head = column[:_FIRST_ROWS]
+    if head.max() >= head.min() + len(column) or len(set(head.tolist())) < len(head):
+        return False
+    return np.array_equal(np.sort(column), column.min() + np.arange(len(column)))
 
 
-def _is_sum(table: Array, position: int) -> bool:
-    """Whether the last column adds up the others. With one term in a row, 0/1 costs would seem to."""
-    if position != table.shape[1] - 1:
+def is_total(header: Any, table: Array, position: int) -> bool:
+    """Whether a column is called so, or is the last and adds up the others."""
+    name = " ".join(words_of(header))
+    if _TOTAL.fullmatch(name):
+        return True
+    if position != table.shape[1] - 1 or not table.size:
         return False
     terms, last = table[:_FIRST_ROWS, :-1], table[:_FIRST_ROWS, -1]
-    is_telling = np.isfinite(last).all() and np.ptp(last) > 0 and (np.count_nonzero(terms, axis=1) > 1).any()
-    return bool(is_telling and np.allclose(terms.sum(axis=1), last, rtol=1e-4, atol=0))
+    # With only one term in each row, 0/1 costs would seem to add up.
+    if not (np.isfinite(last).all() and np.ptp(last) > 0 and (np.count_nonzero(terms, axis=1) > 1).any()):
+        return False
+    is_mean = name in _MEANS and np.allclose(terms.mean(axis=1), last, rtol=1e-2)
+    return is_mean or np.allclose(terms.sum(axis=1), last, rtol=1e-4, atol=0)

@@ -9,6 +9,7 @@ from .._runtime.arrays import Array
 from .._runtime.errors import warn_about_input
 from .columns import Coded, read_column
 from .frames import frame_columns, is_frame, is_pandas
+from .labels import label_array, show
 
 
 def warn_of_row_order(**arguments: Any) -> None:
@@ -40,26 +41,35 @@ def _indexes(arguments: Mapping[Any, Any], within: str = "") -> Iterator[tuple[s
 
 
 def _have_the_same_labels(first: Any, second: Any) -> bool:
-    if len(first) != len(second) or first.nlevels != second.nlevels:
+    if (len(first), first.nlevels, first.inferred_type) != (len(second), second.nlevels, second.inferred_type):
         return False
-    return bool(first.isin(second).all() and second.isin(first).all())
+    some = first[:64].unique()  # far quicker than all
+    return second[second.isin(some)].nunique() == len(some) and first.isin(second).all() and second.isin(first).all()
 
 
-def check_label_order(y: Any, classes: Array, costs_name: str, may_refuse: bool = False) -> None:
-    """Costs without names follow the sorted `classes`, which the owner of an ordered categorical may not expect."""
+def other_order(y: Any, classes: Array) -> Array | None:
+    """The classes as an ordered categorical `y` has them, if that differs from the order of `classes`."""
     if y is None or isinstance(y, np.ndarray | list | tuple):
-        return
+        return None
     cells = read_column(frame_columns(y)[0] if is_frame(y) else y, "y")
     if not (isinstance(cells, Coded) and cells.ordered):
-        return
-    in_sorted_order = [label for label in classes.tolist() if label in cells.distinct]
-    in_own_order = [label for label in cells.distinct if label in in_sorted_order]
-    if in_own_order == in_sorted_order:
+        return None
+    as_classes = [label for label in classes.tolist() if label in cells.distinct]
+    as_y = [label for label in cells.distinct if label in as_classes]
+    return None if as_y == as_classes else label_array(as_y)
+
+
+def tell_of_order(own_order: Array | None, classes: Array, name: str, refuse: bool = False) -> None:
+    """Costs without labels follow `classes`, which the owner of labels in their `own_order` may not expect.
+
+    It is a warning wherever release 1.0.0 took such costs, since programs may count on that.
+    """
+    if own_order is None:
         return
     message = (
-        f"y is ordered as {in_own_order}, but sorts as {in_sorted_order}, and {costs_name} has no labels; "
+        f"y is ordered as {show(own_order)}, but sorts as {show(classes)}, and {name} has no labels; "
         "say which order it follows with classes=."
     )
-    if may_refuse and hasattr(getattr(y, "dtype", None), "ordered"):
+    if refuse:
         raise ValueError(message)
-    warn_about_input(message)  # release 1.0.0 took these in sorted order, and programs may count on that
+    warn_about_input(message)

@@ -10,13 +10,13 @@ from .._runtime.errors import warn_column_vector
 from .._runtime.memory import require_memory
 from .cells import warn_of_twins
 from .frames import column_labels, is_frame, is_pandas
-from .headers import require_separated
+from .headers import require_named, require_separated
 from .known import KnownCosts, as_known, has_columns, is_known
 from .labels import as_array, as_classes, as_labels, infer_classes, label_array, positions, respell, show, sorted_labels
 from .matrix import CostMatrix, as_matrix, is_bare
-from .mistaken import check_answers, check_costs_in_y, warn_unless_classes
+from .mistaken import check_costs_in_y, warn_of_false_answers, warn_unless_classes
 from .numbers import as_costs, as_weights
-from .order import check_label_order
+from .order import other_order, tell_of_order
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,7 @@ class Targets:
     truth: Array | None  # for each row of the table, its label's place in `classes`, where that is known
     known: KnownCosts | None = None  # what each row of the table would have cost under each label
     outcome: Array | None = None  # for each row of the table, its label's place in `known.truths`
+    own_order: Array | None = None  # of the labels in y, if it is another and `classes=` has not settled that
 
     def paid(self, answers: Array) -> Array:
         return self.table[self.index, answers]
@@ -93,14 +94,17 @@ def as_targets(
         table, classes = _per_example(name, costs, labels, classes)
         if len(table) != n_rows:
             raise ValueError(f"{name} has {len(table)} rows, but {other} has {n_rows} rows.")
-        if not is_listed and is_bare(costs):
-            check_label_order(None if labels is None else y, classes, "costs")
+        own_order = None if is_listed or labels is None else other_order(y, classes)
+        if is_bare(costs):
+            tell_of_order(own_order, classes, "costs")
         truth = None if labels is None else positions("y", labels, classes)
-        return Targets(classes, table, np.arange(n_rows), weight, None, truth)
+        return Targets(classes, table, np.arange(n_rows), weight, None, truth, own_order=own_order)
     assert labels is not None
     matrix = _matrix(cost_matrix, labels, classes)
-    if not is_listed and cost_matrix is not None and is_bare(cost_matrix):
-        check_label_order(y, matrix.truths, "cost_matrix", may_refuse=not is_frame(cost_matrix))
+    own_order = None if is_listed else other_order(y, matrix.truths)
+    if cost_matrix is not None and is_bare(cost_matrix):
+        was_refused = hasattr(getattr(y, "dtype", None), "ordered") and not is_frame(cost_matrix)  # by release 1.0.0
+        tell_of_order(own_order, matrix.truths, "cost_matrix", refuse=was_refused)
     index = positions(
         "y", labels, matrix.truths, "the classes" if cost_matrix is None else "the true classes of cost_matrix"
     )
@@ -110,7 +114,7 @@ def as_targets(
             f"cost_matrix has a row for {strangers.pop()!r} but no column; its columns are {show(matrix.classes)}."
         )
     truth = None if strangers else positions("cost_matrix", matrix.truths, matrix.classes)
-    return Targets(matrix.classes, matrix.values, index, weight, matrix, truth)
+    return Targets(matrix.classes, matrix.values, index, weight, matrix, truth, own_order=own_order)
 
 
 def _with_known_costs(costs: Any, labels: Array | None, classes: Array | None, weight: Array) -> Targets:
@@ -157,19 +161,20 @@ def _matrix(given: Any, labels: Array, classes: Array | None) -> CostMatrix:
 
 def _per_example(name: str, costs: Any, labels: Array | None, classes: Array | None) -> tuple[Array, Array]:
     """The table of costs, and the class of each of its columns."""
+    seen = None if labels is None or classes is not None else sorted_labels("y", labels)
     if is_frame(costs):
         require_separated(name, costs)
+        require_named(name, column_labels(costs), _listed(classes) + _listed(seen))
     table = as_costs(name, costs)
     if table.ndim != 2 or table.shape[1] < 2:
         raise ValueError(f"{name} must have one column for each of at least two classes, got shape {table.shape}.")
     if name == "y":
         check_costs_in_y(table)
     width = table.shape[1]
-    seen = None if labels is None or classes is not None else sorted_labels("y", labels)
     if not is_bare(costs):
-        return _by_name(name, table, list(column_labels(costs)), seen, classes)
+        return _by_name(name, table, list(column_labels(costs)), labels, seen, classes)
     if classes is None:
-        check_answers(name, table, range(width), ())
+        warn_of_false_answers(name, table, range(width), (), "classes")
         numbered = seen is None or (len(seen) < width and set(seen.tolist()) <= set(range(width)))
         if numbered and labels is not None and labels.min() != 0:  # labels 1 and 2 of three: is 0 absent, or 3?
             numbered = len(labels) == len(table) and bool(np.mean(table.argmin(axis=1) == labels) > 0.5)
@@ -183,14 +188,18 @@ def _per_example(name: str, costs: Any, labels: Array | None, classes: Array | N
     return table, classes
 
 
+def _listed(labels: Array | None) -> list[Any]:
+    return [] if labels is None else labels.tolist()
+
+
 def _by_name(
-    name: str, table: Array, headers: list[Any], seen: Array | None, classes: Array | None
+    name: str, table: Array, headers: list[Any], labels: Array | None, seen: Array | None, classes: Array | None
 ) -> tuple[Array, Array]:
     what = f"the columns of {name}"
     names = respell(as_classes(what, label_array(headers)), [classes, seen])
     if classes is None:
         warn_of_twins(names.tolist(), name, "classes", "list them with classes=")
-        check_answers(name, table, names.tolist(), [] if seen is None else seen.tolist())
+        warn_of_false_answers(name, table, names.tolist(), _listed(seen), "classes", labels)
         return table, names
     if len(classes) != len(names):
         extra = [header for header in names.tolist() if header not in classes.tolist()]

@@ -9,6 +9,7 @@ from .._core.learner import Learner
 from .._core.model import Model
 from .._help.estimators import describe_settings
 from .._help.types import Classifier
+from .._learners.outside.labelling import warn_of_overruled_settings
 from .deciding import RiskEstimator
 from .plan import RiskPlan
 from .risk import Risk
@@ -57,6 +58,8 @@ class MinimumRisk(RiskEstimator):
         return list(self.learner) if isinstance(self.learner, list | tuple) else [self.learner]
 
     def _fit(self, job: Job) -> Fitted:
+        for learner in self._given_learners():
+            warn_of_overruled_settings(getattr(learner, "classifier", learner))  # which `Untouched` holds
         trials = self._trials(job)
         return RiskPlan(self._given_learners(), job).refit(trials)
 

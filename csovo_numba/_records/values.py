@@ -4,6 +4,7 @@ Reading runs no code from the file: it builds only tagged records and the classe
 """
 
 import dataclasses
+import functools
 import inspect
 import math
 import types
@@ -136,11 +137,14 @@ def require_known(what: str, names: Iterable[str], known: Any) -> None:
             raise ValueError(f"it holds {what} {name!r}, which this version does not know; upgrade csovo_numba")
 
 
+_field_types = functools.cache(typing.get_type_hints)
+
+
 def _record(tag: str, fields: dict[str, Any]) -> Record:
     require_known("the record", [tag], Record.by_tag)
     kind: Any = Record.by_tag[tag]
     require_known(f"the {tag} record's field", fields, [field.name for field in dataclasses.fields(kind)])
-    hints = typing.get_type_hints(kind)
+    hints = _field_types(kind)
     for name, value in fields.items():
         expect(_conforms(value, hints[name]), f"{tag}.{name}")
     return kind(**fields)

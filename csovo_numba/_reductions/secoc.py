@@ -1,6 +1,7 @@
 """`SECOC`: sensitive error-correcting output codes."""
 
 from dataclasses import KW_ONLY, dataclass
+from typing import Any
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from .._features.batch import Batch
 from .._help.estimators import describe_settings
 from .._inputs import settings
 from .._inputs.labels import show
+from .._inputs.targets import Targets
 from .._records.record import expect
 from .._runtime.arrays import Array
 from .._runtime.compiler import compiled
@@ -161,11 +163,19 @@ class SECOC(BaseReduction):
     def _n_problems(self, n_classes: int) -> int:
         return (code_length(n_classes) - 1) * settings.whole("n_thresholds", self.n_thresholds)
 
-    def _train(self, trainer: Trainer, regrets: Regrets, classes: Array) -> Codes:
+    def _targets(self, n_rows: int, y: Any, costs: Any, sample_weight: Any, classes: Any) -> Targets:
+        targets = super()._targets(n_rows, y, costs, sample_weight, classes)
+        self._require_memory(*targets.table.shape)  # now, before any work on the costs or the rows
+        return targets
+
+    def _require_memory(self, n_rows: int, n_classes: int) -> None:
         n_thresholds = settings.whole("n_thresholds", self.n_thresholds)
-        n_columns = 3 * code_length(len(classes)) + 2 * n_thresholds  # that `code_problems` holds at once
-        size = 8 * len(regrets.table) * n_columns + 32 * self._n_problems(len(classes))
-        what = f"Coding {len(regrets.table):,} x {len(classes):,} costs with {n_thresholds:,} thresholds"
+        n_columns = 3 * code_length(n_classes) + 2 * n_thresholds  # that `code_problems` holds at once
+        size = 8 * n_rows * n_columns + 32 * self._n_problems(n_classes)
+        what = f"Coding {n_rows:,} x {n_classes:,} costs with {n_thresholds:,} thresholds"
         require_memory(size, what, "Use fewer rows or thresholds, or CostTree, which needs no code.")
-        problems = code_problems(regrets.blended(self.blend).table, n_thresholds)
+
+    def _train(self, trainer: Trainer, regrets: Regrets, classes: Array) -> Codes:
+        self._require_memory(*regrets.table.shape)
+        problems = code_problems(regrets.blended(self.blend).table, self.n_thresholds)
         return Codes(trainer.fit(regrets.round(*problems)), len(classes))

@@ -120,7 +120,7 @@ def compare(
     constants = [np.full(len(held), regrets.take(kept).totals().argmin()) for kept, held in folds.splits]
     answers = {CONSTANT: np.concatenate(constants)}
     if baseline is not None:
-        answers[BASELINE] = _baseline_answers(baseline, given_X, targets)[rows[folds.cases]]
+        answers[BASELINE] = _baseline_answers(baseline, given_X, targets, y=y, costs=costs)[rows[folds.cases]]
     seconds = dict.fromkeys(answers, 0.0)
     for name, method in named.items():
         pieces = []
@@ -139,13 +139,13 @@ def compare(
     return summary(targets.take(rows[folds.cases]), folds.groups[folds.cases], answers, seconds, baseline is not None)
 
 
-def _baseline_answers(baseline: Any, X: Any, targets: Targets) -> Array:
+def _baseline_answers(baseline: Any, X: Any, targets: Targets, **beside: Any) -> Array:
     if hasattr(baseline, "predict"):
         raise ValueError(
             "baseline is a model. List it in methods or, if it was fitted on other rows, pass its predict."
         )
     decisions = baseline(X) if callable(baseline) else baseline
-    warn_of_row_order(X=X, baseline=decisions)
+    warn_of_row_order(X=X, **beside, baseline=decisions)
     n_rows = len(targets.index)
     if np.isscalar(decisions):
         if decisions not in targets.classes.tolist():

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from .._core.display import figure, html_table, percent, text_table
+from .._core.display import digits_for, figure, html_table, percent, shortened, text_table
 from .._runtime.arrays import Array
 from .plots import bars, heat_map
 
@@ -150,8 +150,8 @@ class Comparison:
 
     def _cells(self, result: Result) -> dict[str, str]:
         cells = {
-            "method": result.method,
-            "mean cost": figure(result.mean_cost),
+            "method": shortened(result.method),
+            "mean cost": figure(result.mean_cost, digits_for(each.mean_cost for each in self)),
             "std. error": figure(result.standard_error, 2),
         }
         if not self.against_baseline:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from .._core.configurable import fresh
-from .._core.display import figure, html_table
+from .._core.display import digits_for, figure, html_table
 from .._core.estimator import Estimator
 from .._core.job import Fitted, Job
 from .._core.model import Model
@@ -175,10 +175,13 @@ class CostSensitiveCV(RiskEstimator):
         if not self.__sklearn_is_fitted__():
             return f"<code>{html.escape(repr(self))}</code>"
         selected = _selected(self._fitted())
+        digits = digits_for(selected.mean_cost)
         rows = [["candidate", "mean cost", "std. error", ""]]
         for place, candidate in enumerate(selected.candidates):
             cost, error = selected.mean_cost[place], selected.standard_error[place]
-            rows.append([_name(candidate), figure(cost), figure(error, 2), "chosen" if place == selected.best else ""])
+            rows.append(
+                [_name(candidate), figure(cost, digits), figure(error, 2), "chosen" if place == selected.best else ""]
+            )
         note = "Costs are cross-validated. The first candidate stays unless another is clearly cheaper."
         return html_table(rows, [note], title=repr(self))
 

@@ -7,28 +7,30 @@ Predictions come from the same code that fitted models use. `certificate` evalua
 guarantee on data, and `check_bound` tests a bound of your own.
 """
 
-from ._bounds import (
-    Sides,
+from ._certificate import Certificate, certificate
+from ._conjecture import Verdict, check_bound
+from ._other_bounds import (
     all_pairs_filter_tree_bound,
-    cost_equivalence,
     cost_tree_identity,
-    csovo_bound,
     filter_tree_bound,
     label_tree_bound,
     minimum_risk_bound,
-    mixture_entropy,
     one_vs_all_bound,
-    one_vs_one_bound,
-    pair_losses,
     sampling_identity,
     secoc_bound,
+)
+from ._pair_bounds import (
+    cost_equivalence,
+    csovo_bound,
+    mixture_entropy,
+    one_vs_one_bound,
+    pair_losses,
     soft_vote_bound,
     transformation_identity,
     wap_bound,
     wap_values,
 )
-from ._certificate import Certificate, certificate
-from ._conjecture import Verdict, check_bound
+from ._sides import Sides
 
 __all__ = [
     "Certificate",

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .._core.display import figure, html_table, percent, text_table
+from .._core.display import digits_for, figure, html_table, percent, text_table
 from .._core.estimator import Estimator
 from .._features.batch import Batch
 from .._help.estimators import describe_data
@@ -82,10 +82,11 @@ class Certificate:
 
     def _rows(self) -> list[list[str]]:
         """A header, the two sides, and then the parts of the bound, largest first."""
-        rows = [["", "mean", ""], ["cost paid", figure(self.cost), ""]]
+        digits = digits_for([self.cost, self.bound, self.floor])
+        rows = [["", "mean", ""], ["cost paid", figure(self.cost, digits), ""]]
         if self.shares:
-            rows.append(["bound", figure(self.bound), "holds" if self.holds else "VIOLATED"])
-        rows.append(["unavoidable cost", figure(self.floor), ""])
+            rows.append(["bound", figure(self.bound, digits), "holds" if self.holds else "VIOLATED"])
+        rows.append(["unavoidable cost", figure(self.floor, digits), ""])
         parts = [(name, share) for name, share in self.shares.items() if share > 0]
         total = sum(share for _, share in parts)
         if len(parts) > 11:

@@ -12,8 +12,8 @@ from .._reductions.pairs import n_pairs
 from .._reductions.posed import Reduction, as_shares
 from .._reductions.weighted_all_pairs import WeightedAllPairs
 from .._runtime.arrays import Array
-from ._bounds import csovo_bound, wap_bound
 from ._cases import Evaluate, Tried
+from ._pair_bounds import csovo_bound, wap_bound
 
 
 class Claim(NamedTuple):

@@ -8,6 +8,7 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
+from sklearn.linear_model import LogisticRegression
 
 import csovo_numba as cs
 from csovo_numba._core.display import figure
@@ -26,6 +27,10 @@ from common import MATRIX, blobs
         (cs.CSOVO(cost_matrix=pd.DataFrame(MATRIX)), "CSOVO(cost_matrix=<DataFrame of shape (3, 3)>)"),
         (cs.CSOVO(cost_matrix=pl.DataFrame(MATRIX)), "CSOVO(cost_matrix=<DataFrame of shape (3, 3)>)"),
         (cs.CSOVO(cost_matrix=pa.table({"a": [1]})), "CSOVO(cost_matrix=<Table of shape (1, 1)>)"),
+        (
+            cs.CSOVO(cs.Logistic(np.float32(0.1)), classes=pd.Index(["b", "a"])),
+            "CSOVO(learner=Logistic(C=0.1), classes=['b', 'a'])",
+        ),
         (cs.metrics.CostScorer([[0, 1], [5, 0]]), "CostScorer(cost_matrix=[[0, 1], [5, 0]])"),
     ],
 )
@@ -52,6 +57,17 @@ def test_a_long_list_is_cut_between_its_items():
 )
 def test_figures(value, shown):
     assert figure(value) == shown
+
+
+def test_a_table_stays_narrow_and_tells_costs_apart_beside_an_offset():
+    class Wordy(LogisticRegression):
+        def __repr__(self):
+            return "Wordy(" + "unset_setting=None, " * 40 + "depth=3)"
+
+    X, y = blobs()
+    lines = str(cs.compare(X, y, [Wordy()], cost_matrix=MATRIX + 1e5)).splitlines()
+    assert max(map(len, lines)) < 100 and any(line.startswith("Wordy(depth=3) ") for line in lines)
+    assert all(re.search(r" 100,00\d\.\d", line) for line in lines[1:4])
 
 
 def test_tables_and_certificates_write_costs_alike_and_escape_labels():

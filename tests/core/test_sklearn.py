@@ -6,9 +6,11 @@ import pytest
 import sklearn
 from sklearn.base import clone
 from sklearn.calibration import CalibratedClassifierCV
+from sklearn.ensemble import BaggingClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import make_scorer
 from sklearn.model_selection import GridSearchCV, KFold, TunedThresholdClassifierCV, cross_val_predict, cross_val_score
+from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_dataframe_column_names_consistency, check_estimator
@@ -146,6 +148,9 @@ def test_scorers_that_assume_sorted_classes(method, piped):
 def test_cross_validated_scores_of_unsorted_classes():
     with pytest.warns(cs.InputWarning, match="as if the classes were sorted"):
         cross_val_predict(cs.MinimumRisk(cs.Logistic(), classes=[2, 0, 1]), X, y, method="predict_proba")
+    for ensemble in (OneVsRestClassifier, BaggingClassifier):
+        with pytest.warns(cs.InputWarning, match="as if the classes were sorted"):
+            ensemble(cs.MinimumRisk(cs.Logistic(), classes=[1, 0])).fit(X, y % 2).predict(X)
 
 
 def test_clone_and_nested_settings():

@@ -48,7 +48,7 @@ def test_what_may_be_costs_too_gets_a_warning_and_is_read_as_costs():
     with told("y looks one-hot"):
         cs.CSOVO(LEARNER).fit(X, pd.get_dummies(y, drop_first=True, dtype=int))
     with told("y looks like probabilities"):
-        cs.CSOVO(LEARNER).fit(X, 0.7 * np.eye(3)[y] + 0.1)
+        cs.CSOVO(LEARNER).fit(X, np.random.default_rng(0).dirichlet([1, 1, 1], 60).round(2))
     assert (cs.CSOVO(LEARNER).fit(X, costs=np.eye(3)[y]).predict(X) != y).all()
 
 
@@ -72,12 +72,16 @@ ORDERED = {
 @pytest.mark.filterwarnings("ignore:A column-vector")
 def test_ordered_labels_beside_costs_without_labels(form):
     given, theirs = ORDERED[form](), LogisticRegression().fit(X, NAMED)
+    fitted = cs.MinimumRisk(LEARNER).fit(X, given)
+    fitted.predict(X, cost_matrix=pd.DataFrame(MATRIX, LEVELS, LEVELS))
     for call in (
         lambda: cs.CSOVO(LEARNER, cost_matrix=MATRIX).fit(X, given),
         lambda: cs.MinimumRisk(LEARNER, cost_matrix=pd.DataFrame(MATRIX)).fit(X, given),
         lambda: cs.CSOVO(LEARNER).fit(X, given, costs=MATRIX[y]),
         lambda: cs.CSOVO(LEARNER).fit(X, given, costs=pl.DataFrame(MATRIX[y])),
         lambda: cs.compare(X, given, costs=MATRIX[y]),
+        lambda: fitted.score(X, given, costs=MATRIX[y]),
+        lambda: fitted.predict(X, cost_matrix=MATRIX),
         lambda: mean_cost(given, NAMED, MATRIX),
         lambda: mean_cost(given, NAMED, pd.DataFrame(MATRIX)),
         lambda: mean_cost(given, NAMED, costs=MATRIX[y]),
@@ -168,6 +172,8 @@ SHUFFLED = {
     "new costs": lambda: risk().expected_costs(FRAME, costs=known(turned(ONES))),
     "certificate": lambda: cs.theory.certificate(risk(), FRAME, turned(y)),
     "scorer": lambda: CostScorer(MATRIX)(risk(), FRAME, turned(y)),
+    "scorer's weights": lambda: CostScorer(MATRIX)(risk(), FRAME, y, sample_weight=turned(ONES)),
+    "baseline beside y": lambda: cs.compare(X, LABELS, baseline=turned(y)),
     "compare": lambda: cs.compare(FRAME, turned(y)),
     "baseline": lambda: cs.compare(FRAME, y, baseline=turned(y)),
     "mean_cost": lambda: mean_cost(LABELS, turned(y)),

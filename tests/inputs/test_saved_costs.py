@@ -60,6 +60,8 @@ def test_such_a_column_elsewhere():
         cs.CSOVO(cs.Logistic()).fit(X, y, costs=np.column_stack([np.arange(60), COSTS]))
     with pytest.raises(ValueError, match="column '__index_level_0__'"):
         cs.CSOVO(cs.Logistic()).fit(X, costs=pa.Table.from_pandas(COSTS, preserve_index=True))
+    with pytest.raises(cs.InputWarning, match="column 'y', which looks like the labels"):
+        cs.CSOVO(cs.Logistic()).fit(X, y, costs=pd.DataFrame(MATRIX[y]).assign(y=y))
     with pytest.raises(ValueError, match="Its column 'Total' is none of them"):
         cs.CSOVO(cs.Logistic()).fit(X, costs=COSTS).score(X, costs=COSTS.assign(Total=0))
     with pytest.raises(cs.InputWarning, match="expected_costs has the column 'Total'"):
@@ -70,6 +72,9 @@ def test_answers_that_only_resemble_those():
     abstain = pd.DataFrame({"low": y != 0, "mid": y == 0, "check_id": 1.0})
     assert cs.CSOVO(cs.Logistic()).fit(X, costs=abstain).classes_.tolist() == ["low", "mid", "check_id"]
     assert expected_costs(LABELLED.assign(Total=2), classes=[*LEVELS, "Total"])[0] == [*LEVELS, "Total"]
+    ratings = ["poor", "good", "average"]
+    assert cs.metrics.mean_cost(["poor"], ["good"], pd.DataFrame(MATRIX, ratings, ratings)) == 1
+    assert cs.metrics.mean_cost(["a"], [""], {"": {"": 0, "a": 1}, "a": {"": 3, "a": 0}}) == 3
     grades = pd.DataFrame(cs.costs.absolute(25), list(range(25)), list(range(25)))
     assert expected_costs(grades, y + 1)[0] == list(range(25))
 
@@ -110,9 +115,13 @@ def test_a_mistake_in_a_saved_matrix_is_named(reader, mistake):
     [
         (LABELLED.T.rename_axis(index="predicted", columns="truth"), ValueError, "Transpose"),
         (LABELLED.T.rename_axis(columns="Actual class"), cs.InputWarning, "calls its columns 'Actual class'"),
+        (LONG.reset_index().to_dict("records"), ValueError, "Pivot it"),
+        (LONG.reset_index().iloc[:, ::-1].assign(note="ok"), ValueError, "Pivot it"),
+        (LONG.reset_index().pivot(index="truth", columns="estimate"), ValueError, "columns in several levels"),
+        (LABELLED.assign(All=LABELLED.mean(axis=1)), cs.InputWarning, "'All', which looks like totals"),
         (LONG, ValueError, "Pivot it"),
         (LONG.to_frame(), ValueError, "Pivot it"),
-        (READERS["pandas"](LABELLED.reset_index().to_csv()), ValueError, "'Unnamed: 0', a saved index"),
+        (READERS["pandas"](LABELLED.reset_index().to_csv()), ValueError, "'Unnamed: 0', which has no name"),
         (READERS["pandas"](LABELLED.reset_index(drop=True).to_csv()), ValueError, "'Unnamed: 0'"),
         (LABELLED.replace(3, np.nan).to_dict("index"), ValueError, "NaN at row 'high', column 'mid'"),
     ],
@@ -139,11 +148,29 @@ def test_other_places_for_the_true_labels():
     expected = expected_costs(LABELLED)
     assert expected_costs(pa.Table.from_pandas(LABELLED)) == expected
     assert expected_costs(LABELLED.reset_index().iloc[[0, 1, 2]].set_axis([3, 5, 8])) == expected
-    with pytest.warns(cs.InputWarning, match="first column, 'fraud', is read as the true labels"):
-        assert expected_costs(pl.DataFrame({"fraud": [0, 1], "pass": [0, 5], "stop": [1, 0]}), y % 2)[0] == [
-            "pass",
-            "stop",
-        ]
+    assert expected_costs(pa.Table.from_pandas(LABELLED.rename_axis("risk"))) == expected
+
+
+@each("frame", [pd.DataFrame, pl.DataFrame, pa.table])
+@pytest.mark.parametrize(
+    ("columns", "message"),
+    [
+        ({"fraud": [0, 1], "pass": [0, 5], "stop": [1, 0]}, "not its rows"),
+        ({"label_spam": [1, 0], "keep": [0, 5], "review": [2, 2]}, "not its rows"),
+        ({"true": [1, 2], "pass": [0, 5], "stop": [1, 0]}, r"label 0 .* are \[1, 2\]"),
+    ],
+)
+def test_a_first_column_that_may_be_labels_or_costs_is_not_guessed(frame, columns, message):
+    with pytest.raises(ValueError, match=message):
+        expected_costs(frame(columns), y % 2)
+
+
+def test_the_default_names_of_an_arrow_table_are_no_labels():
+    expected = cs.CSOVO(cs.Logistic()).fit(X, NAMED, costs=MATRIX[y]).decision_function(X)
+    for prefix in ("", "f"):
+        matrix, costs = (pa.table({f"{prefix}{k}": table[:, k] for k in range(3)}) for table in (MATRIX, MATRIX[y]))
+        assert expected_costs(matrix) == expected_costs(MATRIX)
+        assert np.array_equal(cs.CSOVO(cs.Logistic()).fit(X, NAMED, costs=costs).decision_function(X), expected)
 
 
 def test_a_bad_cell_of_a_frame_is_named_by_its_labels():

@@ -66,4 +66,4 @@ def test_trees_with_1000_classes(method):
 def test_an_impossible_request_is_refused_at_once(learner, monkeypatch):
     monkeypatch.setattr("csovo_numba._runtime.memory.free_memory", lambda: 2**30)
     with pytest.raises(MemoryError, match=r"needs about [\d.,]+ GiB.*FilterTree"):
-        cs.CSOVO(learner).fit(np.ones((1000, 1000)), np.arange(1000))
+        cs.CSOVO(learner, classes=range(1000)).fit(np.ones((1000, 1000)), np.arange(1000))

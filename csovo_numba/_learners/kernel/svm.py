@@ -153,14 +153,12 @@ class KernelTrainer(Trainer):
         n_problems = problems.n_problems
         n_rows = self.features.n_rows
         X = self._X()
-        # The model holds each problem's coefficient for each row, and the least cache a working set's kernel values.
-        size = 4 * n_problems * min(n_rows, len(problems.rows)) + (
-            4 * _FEWEST_CACHED * n_rows if not self.shared else 0
-        )
-        what = f"A kernel model of {n_problems:,} problems and {n_rows:,} rows"
+        model_bytes = 4 * n_problems * min(n_rows, len(problems.rows))
+        solution_bytes = 16 * problems.problems_per_entry * len(problems.rows)
+        least_cache_bytes = 0 if self.shared else 4 * _FEWEST_CACHED * n_rows
         require_memory(
-            size + 16 * problems.problems_per_entry * len(problems.rows),
-            what,
+            model_bytes + solution_bytes + least_cache_bytes,
+            f"A kernel model of {n_problems:,} problems and {n_rows:,} rows",
             "Set max_rows, or use a linear learner such as SGDSVM, or FilterTree, which needs only K - 1 problems.",
         )
         work = 4000 * n_problems * len(problems.rows)

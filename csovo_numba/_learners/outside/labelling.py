@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from ..._core.configurable import has_params
+from ..._core.learner import Learner
 from ..._inputs.labels import show, sort_key
 from ..._inputs.table import RowLabels
 from ..._runtime.arrays import Array
@@ -63,9 +64,12 @@ def _settings(classifier: Any) -> dict[str, Any]:
 
 def _names_a_label(classifier: Any, names: Array) -> bool:
     settings = _settings(classifier)
-    if "pos_label" in settings or callable(settings.get("scoring")):
-        return True
-    return any(_is_keyed_by(value, set(names.tolist())) for value in settings.values())
+    labels = set(names.tolist())
+    if scorer := settings.get("scoring"):  # as a search or a tuned threshold has
+        settings = {"pos_label": 1, **settings, **getattr(scorer, "_kwargs", {})}
+        settings["cost_matrix"] = getattr(scorer, "cost_matrix", None)
+    names_the_positive = "pos_label" in settings and settings["pos_label"] in labels
+    return names_the_positive or any(_is_keyed_by(value, labels) for value in settings.values())
 
 
 def _is_keyed_by(value: Any, labels: set[Any]) -> bool:
@@ -77,6 +81,8 @@ def _is_keyed_by(value: Any, labels: set[Any]) -> bool:
 
 def has_threshold(classifier: Any) -> bool:
     """Whether it has a setting that moves its answers away from its likeliest class."""
+    if isinstance(classifier, Learner):  # a user's own may call any setting so
+        return False
     if hasattr(classifier, "steps"):
         return has_threshold(classifier.steps[-1][1])
     if hasattr(classifier, "best_threshold_"):
@@ -86,15 +92,35 @@ def has_threshold(classifier: Any) -> bool:
 
 
 def warn_of_lost_settings(classifier: Any, truth: RowLabels | None) -> None:
-    """For binary problems: settings for single classes that cannot mean there what they say."""
-    settings = _settings(classifier)
-    weights = settings.get("class_weight", settings.get("class_weights"))
-    if truth is None or not isinstance(weights, Mapping | list | tuple):
+    """For binary problems: settings that are tied to a label, and cannot mean there what they say."""
+    if truth is None:
         return
+    tied = {name: value for name, value in _settings(classifier).items() if _is_tied(name, value)}
     if len(truth.names) > 2:
+        if getattr(classifier, "threshold", None) not in (None, "auto", 0.5):
+            tied["threshold"] = classifier.threshold
         cause = "it is trained on binary problems, whose labels 0 and 1 stand for other classes each time"
-    elif isinstance(weights, Mapping) and not weights.keys() <= set(truth.names.tolist()):
+    else:
         cause = f"the classes are {show(truth.names)}, which it gets as 0 and 1 in sorted order"
+        tied = {name: value for name, value in tied.items() if name in ("class_weight", "pos_label")}
+        if _names_a_label(classifier, truth.names):
+            return
+    for name, value in tied.items():
+        warn_about_input(f"learner has {name}={value!r}, but {cause}. Say what mistakes cost in cost_matrix instead.")
+
+
+def warn_of_overruled_settings(classifier: Any) -> None:
+    """For probabilities: settings that would move the classifier's own answers, which nobody asks for."""
+    if has_threshold(classifier):
+        found = "a threshold of its own, which is ignored"
+    elif isinstance(_settings(classifier).get("class_weight"), Mapping) and not hasattr(classifier, "predict_proba"):
+        found = "class weights, but calibration takes them out again"
     else:
         return
-    warn_about_input(f"learner has the class weights {weights}, but {cause}. Put them in cost_matrix instead.")
+    warn_about_input(f"learner has {found}. Say what mistakes cost in cost_matrix instead.")
+
+
+def _is_tied(name: str, value: Any) -> bool:
+    if name in ("class_weight", "class_weights"):
+        return not isinstance(value, str)  # "balanced" suits any labels
+    return name in ("pos_label", "monotonic_cst", "monotone_constraints") or (name == "scale_pos_weight" and value != 1)

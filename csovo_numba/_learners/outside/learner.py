@@ -18,7 +18,6 @@ from ..._features.views import Features, View, Views
 from ..._help.types import Classifier
 from ..._inputs.raw import aligned, as_raw
 from ..._runtime.arrays import Array
-from ..._runtime.errors import warn_about_input
 from ..._runtime.workers import Workers
 from .labelling import fit_on_labels, has_threshold, labels_of_classes, labels_of_sides, warn_of_lost_settings
 from .scorers import OutsideLogChances, OutsideMargins, OutsideVotes, as_theirs
@@ -174,11 +173,6 @@ class OutsideTrainer(Trainer):
         return self.encoded(OutsideVotes(self._multiclass_voters(rows[entries], places, names, mass[entries, places])))
 
     def fit_probabilities(self, rows: Array, labels: Array, weight: Array, names: Array) -> Encoded:
-        if has_threshold(self.classifier):
-            warn_about_input(
-                "learner has a threshold of its own, which is ignored: its probabilities and the costs decide. "
-                "Pass the classifier inside it instead."
-            )
         if self.prefitted:  # it already knows the real labels
             return self.encoded(OutsideLogChances((Voter(self.classifier, names),)))
         if names.dtype.kind not in "biuU":

@@ -13,7 +13,7 @@ import numpy as np
 from ..._core.scorer import Scorer
 from ..._features.batch import Batch
 from ..._records.record import expect, expect_array, expect_positions
-from ..._runtime.arrays import Array, int64
+from ..._runtime.arrays import Array, int64, read_only
 from ..._runtime.compiler import compiled
 from ..._runtime.memory import aligned_empty
 from ..._runtime.simd.lanes import LANES
@@ -53,7 +53,7 @@ class _Grower:
         n_entries = len(objective.rows)
         like = cell_for(objective.n_outputs)
         cells = aligned_empty((n_entries * len(like),))
-        self.sample = Sample(binned.codes, objective.rows.astype(np.uint32), cells, like)
+        self.sample = Sample(read_only(binned.codes), objective.rows.astype(np.uint32), cells, like)
         self.layout = new_layout(binned)
         squares = (objective.table**2).mean(axis=1)[objective.index]
         dispersion = 2 * np.average(objective.weight * squares, weights=objective.weight)  # bagging doubles it

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._inputs.folding import Folding, Split
-from ..._runtime.arrays import Array, int64, uint64
+from ..._runtime.arrays import Array, int64, read_only, uint64
 from ..._runtime.compiler import compiled
 from ..._runtime.memory import aligned_empty, spans
 from ..._runtime.simd.lanes import LANES, load, store
@@ -84,7 +84,7 @@ class Booster:
 
         like = cell_for(objective.n_outputs)
         cells = aligned_empty((len(kept) * len(like),))
-        self.sample = Sample(binned.codes, objective.rows[kept].astype(np.uint32), cells, like)
+        self.sample = Sample(read_only(binned.codes), objective.rows[kept].astype(np.uint32), cells, like)
         self.layout = new_layout(binned)
         self.search = new_search(recipe.min_rows, recipe.l2, objective.n_outputs, dispersion=1.0)
         self.growth = new_growth(len(kept), len(self.shards), recipe.n_leaves)

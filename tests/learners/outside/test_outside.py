@@ -4,9 +4,11 @@ import numpy as np
 import pytest
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import f1_score, make_scorer
 from sklearn.model_selection import FixedThresholdClassifier, GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC
 
 import csovo_numba as cs
 
@@ -56,6 +58,16 @@ def test_with_two_classes_it_answers_as_it_does_alone(kind, labels, classes):
         assert method(learner, classes=classes, standardize=False).fit(X, y).predict(X).tolist() == alone.tolist()
 
 
+@each("named", [{}, {"pos_label": "fraud"}])
+def test_a_search_inside_gets_labels_that_its_scorer_knows(named):
+    X, y = blobs(200, 2)
+    search = GridSearchCV(
+        LogisticRegression(), {"C": [1e-9, 1]}, scoring=make_scorer(f1_score, **named), cv=2, error_score="raise"
+    )
+    labels = np.where(y, "fraud", "ok")
+    assert cs.CSOVO(search).fit(X, labels).score(X, labels) > -0.1
+
+
 def test_a_threshold_keeps_the_order_of_the_scores():
     X, y = blobs(200, 2, gap=1)
     scores = cs.CSOVO(Eager(), standardize=False).fit(X, y).decision_function(X)
@@ -67,6 +79,9 @@ def test_settings_that_cannot_act_as_they_say_get_a_warning():
     for model, labels, message in [
         (cs.CSOVO(LogisticRegression(class_weight={0: 1, 1: 9})), y, "stand for other classes each time"),
         (cs.CSOVO(TIED["class weights"]([0, 1])), np.where(y, "ok", "fraud"), "gets as 0 and 1 in sorted order"),
+        (cs.CSOVO(TIED["monotone"](None)), y, "monotonic_cst=.* stand for other classes"),
+        (cs.CSOVO(TIED["threshold"]([0, 1])), np.where(y, "ok", "fraud"), "pos_label=1, but the classes are"),
+        (cs.MinimumRisk(SVC(class_weight={1: 9})), y % 2, "calibration takes them out again"),
         (cs.MinimumRisk(TIED["threshold"]([0, 1])), y % 2, "threshold of its own, which is ignored"),
     ]:
         with pytest.warns(cs.InputWarning, match=message):
