@@ -59,15 +59,28 @@ def peak_bytes(call):
         tracemalloc.stop()
 
 
-def run(code, *arguments, cwd=None, timeout=300, **environment):
-    """Run code in a fresh interpreter, and return what it printed."""
-    result = subprocess.run(
+def start(code, *arguments, cwd=None, **environment):
+    """Start code in a fresh interpreter."""
+    return subprocess.Popen(
         [sys.executable, "-c", textwrap.dedent(code), *map(str, arguments)],
         env={**os.environ, **{name: str(value) for name, value in environment.items()}},
         cwd=cwd,
-        capture_output=True,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
         text=True,
-        timeout=timeout,
     )
-    assert result.returncode == 0, result.stderr
-    return result.stdout.strip()
+
+
+def output_of(process, timeout):
+    with process:
+        try:
+            output, errors = process.communicate(timeout=timeout)
+        finally:
+            process.kill()
+    assert process.returncode == 0, errors
+    return output.strip()
+
+
+def run(code, *arguments, timeout=300, **options):
+    """Run code in a fresh interpreter, and return what it printed."""
+    return output_of(start(code, *arguments, **options), timeout)

@@ -82,16 +82,23 @@ for learner, slow in zip(learners, endless):
     assert run(SETUP + code, timeout=240).split() == ["True"] * 10
 
 
-def test_other_vector_widths_and_plain_python_agree(tmp_path):
-    code = SETUP + "X, y = X[:40], y[:40]\n"
-    code += "learners = cs.SGDSVM(1), cs.KernelSVM('rbf'), cs.GradientBoosting(1, n_folds=None)\n"
-    code += "print([float(scores(learner)[0].std()) for learner in learners])"
-    expected = eval(run(code))
-    generic = run(code, NUMBA_CPU_NAME="generic", NUMBA_CPU_FEATURES="", NUMBA_CACHE_DIR=tmp_path)
-    assert eval(generic) == pytest.approx(expected, rel=1e-3) == eval(run(code, NUMBA_DISABLE_JIT=1))
+THREE_FITS = f"""{SETUP}
+X, y = X[:40], y[:40]
+learners = cs.SGDSVM(1), cs.KernelSVM("rbf"), cs.GradientBoosting(1, n_folds=None)
+print([float(scores(learner)[0].std()) for learner in learners])
+"""
 
 
-def test_odd_input_with_bounds_checks_on():
-    code = "import runpy, sys; runpy.run_path(sys.argv[1], run_name='__main__')"
-    fitted, refused = map(int, run(code, ROOT / "tests" / "fuzz.py", NUMBA_BOUNDSCHECK=1, timeout=900).split())
+@pytest.mark.ahead(THREE_FITS, NUMBA_CPU_NAME="generic", NUMBA_CPU_FEATURES="")
+def test_other_vector_widths_and_plain_python_agree(printed):
+    expected = eval(run(THREE_FITS))
+    assert eval(printed) == pytest.approx(expected, rel=1e-3) == eval(run(THREE_FITS, NUMBA_DISABLE_JIT=1))
+
+
+RUN_SCRIPT = "import runpy, sys; runpy.run_path(sys.argv[1], run_name='__main__')"
+
+
+@pytest.mark.ahead(RUN_SCRIPT, ROOT / "tests" / "fuzz.py", NUMBA_BOUNDSCHECK=1)
+def test_odd_input_with_bounds_checks_on(printed):
+    fitted, refused = map(int, printed.split())
     assert fitted > 50 and refused > 50
