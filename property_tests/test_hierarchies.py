@@ -18,7 +18,7 @@ def assert_same_tree(written, tree):
     """With a row for each class, a label tree's problems are the two sides of each node."""
     k = len(leaves(tree))
     learner, posed = recorder(np.ones((k, k)))
-    cs.LabelTree(learner, hierarchy=written, standardize=False).fit(numbered(k), np.arange(k))
+    cs.LabelTree(learner, hierarchy=written, classes=range(k), standardize=False).fit(numbered(k), np.arange(k))
     sides = [[rows[signed > 0].tolist(), rows[signed < 0].tolist()] for rows, signed in posed]
     assert sides == [[sorted(leaves(side)) for side in node] for node in nodes(tree)]
 

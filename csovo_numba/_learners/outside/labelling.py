@@ -17,13 +17,21 @@ from ..._runtime.arrays import Array
 from ..._runtime.errors import warn_about_input
 from .voter import Voter
 
-_ZERO_AND_ONE = np.arange(2)
+
+def acts_as_alone(classifier: Any, truth: RowLabels | None) -> bool:
+    """Whether it gets the labels of two classes as it would alone.
+
+    A plain object without such settings gets 1 for the positive side, which programs that record the problems rely on.
+    """
+    if truth is None or len(truth.names) != 2:
+        return False
+    return has_params(classifier) or has_threshold(classifier) or bool(_tied_settings(classifier))
 
 
 def labels_of_sides(classifier: Any, truth: RowLabels | None, rows: Array, signed: Array) -> Array:
     """The labels for the negative and the positive side of a binary problem."""
-    if truth is None or len(truth.names) != 2:
-        return _ZERO_AND_ONE
+    if truth is None or not acts_as_alone(classifier, truth):
+        return np.arange(2)
     labels = labels_of_classes(classifier, truth.names)
     first_is_positive = np.sum(np.sign(signed) * (1 - 2 * truth.places[rows])) >= 0
     return labels[::-1] if first_is_positive else labels
@@ -58,7 +66,7 @@ def _ranks(names: Array) -> Array:
 
 def _settings(classifier: Any) -> dict[str, Any]:
     """By their own names, those of a pipeline's steps too."""
-    params = classifier.get_params() if has_params(classifier) else {}
+    params = classifier.get_params() if has_params(classifier) else getattr(classifier, "__dict__", {})
     return {name.split("__")[-1]: value for name, value in params.items() if value is not None}
 
 
@@ -87,7 +95,7 @@ def has_threshold(classifier: Any) -> bool:
         return has_threshold(classifier.steps[-1][1])
     if hasattr(classifier, "best_threshold_"):
         return True
-    params = classifier.get_params(deep=False) if has_params(classifier) else {}
+    params = classifier.get_params(deep=False) if has_params(classifier) else _settings(classifier)
     return any(params.get(name) is not None for name in ("threshold", "thresholds"))
 
 
@@ -95,7 +103,7 @@ def warn_of_lost_settings(classifier: Any, truth: RowLabels | None) -> None:
     """For binary problems: settings that are tied to a label, and cannot mean there what they say."""
     if truth is None:
         return
-    tied = {name: value for name, value in _settings(classifier).items() if _is_tied(name, value)}
+    tied = _tied_settings(classifier)
     if len(truth.names) > 2:
         if getattr(classifier, "threshold", None) not in (None, "auto", 0.5):
             tied["threshold"] = classifier.threshold
@@ -118,6 +126,10 @@ def warn_of_overruled_settings(classifier: Any) -> None:
     else:
         return
     warn_about_input(f"learner has {found}. Say what mistakes cost in cost_matrix instead.")
+
+
+def _tied_settings(classifier: Any) -> dict[str, Any]:
+    return {name: value for name, value in _settings(classifier).items() if _is_tied(name, value)}
 
 
 def _is_tied(name: str, value: Any) -> bool:

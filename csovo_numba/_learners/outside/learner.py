@@ -19,7 +19,14 @@ from ..._help.types import Classifier
 from ..._inputs.raw import aligned, as_raw
 from ..._runtime.arrays import Array
 from ..._runtime.workers import Workers
-from .labelling import fit_on_labels, has_threshold, labels_of_classes, labels_of_sides, warn_of_lost_settings
+from .labelling import (
+    acts_as_alone,
+    fit_on_labels,
+    has_threshold,
+    labels_of_classes,
+    labels_of_sides,
+    warn_of_lost_settings,
+)
 from .scorers import OutsideLogChances, OutsideMargins, OutsideVotes, as_theirs
 from .voter import Voter
 
@@ -146,6 +153,7 @@ class OutsideTrainer(Trainer):
 
         truth = self.features.table.labels
         warn_of_lost_settings(self.classifier, truth)
+        as_alone = acts_as_alone(self.classifier, truth)
 
         def solve(p: int) -> tuple[Voter, ...] | float:
             rows, signed = problems.problem(p)
@@ -153,8 +161,7 @@ class OutsideTrainer(Trainer):
                 return answer
             names = labels_of_sides(self.classifier, truth, rows, signed)
             voters = self._voters(rows, (signed > 0).astype(np.intp), names, abs(signed), problems.offset + p)
-            has_two_classes = truth is not None and len(truth.names) == 2
-            return tuple(self._with_threshold(voter, rows) for voter in voters) if has_two_classes else voters
+            return tuple(self._with_threshold(voter, rows) for voter in voters) if as_alone else voters
 
         self.features.whole(self.workers)
         threaded = self.workers.n_jobs is not None  # its thread safety is the user's call

@@ -36,7 +36,22 @@ class Eager(LogisticRegression):
         return self.classes_[(self.predict_proba(X)[:, 1] > 0.15) * 1]
 
 
+class Plain:
+    """It has no `get_params`."""
+
+    def __init__(self):
+        self.threshold = 0.15
+
+    def fit(self, X, y):
+        self.inner = LogisticRegression().fit(X, y)
+        return self
+
+    def predict(self, X):
+        return self.inner.classes_[(self.inner.predict_proba(X)[:, 1] > self.threshold) * 1]
+
+
 TIED = {
+    "a plain object": lambda labels: Plain(),
     "class weights": lambda labels: LogisticRegression(class_weight=dict(zip(labels, [1, 10]))),
     "in a pipeline": lambda labels: make_pipeline(StandardScaler(), TIED["class weights"](labels)),
     "in a grid": lambda labels: GridSearchCV(LogisticRegression(), {"class_weight": [{labels[1]: 10}]}, cv=2),
