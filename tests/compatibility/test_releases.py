@@ -7,11 +7,13 @@ import numpy as np
 import pytest
 
 import csovo_numba as cs
+from csovo_numba._records.file import read_file
+from csovo_numba._records.record import Record, is_ours
 
 import pins
 from common import ESTIMATORS, LINEAR, each
 
-RELEASES = sorted((Path(__file__).parent / "releases").iterdir())
+RELEASES = sorted((Path(__file__).parent / "releases").iterdir(), key=lambda path: [*map(int, path.name.split("."))])
 MODELS = [path for release in RELEASES for path in sorted(release.glob("*.csovo"))]
 each_model = pytest.mark.parametrize("path", MODELS, ids=lambda path: f"{path.parent.name}-{path.stem}")
 
@@ -78,6 +80,18 @@ def test_named_learners_fit_clean_data_as_they_did(path):
     # Release 1.0.0 scored a combination on the rows that calibrated it, and so reported too low a cost.
     corrected = ["mean_cost"] if path.match("1.0.0/search-risk-combined.csovo") else []
     assert_same_answers(pins.fitted(cs.load(path), pins.pinned(path)[0]), path, 5e-3, corrected)
+
+
+def test_the_newest_release_has_a_file_of_every_record():
+    """A new record needs a case in `pins.py`, and so a new release."""
+    for name in cs.__all__:
+        getattr(cs, name)  # a tag is known once its module is imported
+    saved = set()
+    for path in RELEASES[-1].glob("*.csovo"):
+        with path.open("rb") as file:
+            header, _ = read_file(file)
+        saved |= {record["tag"] for record in header["records"]}
+    assert saved == {tag for tag, kind in Record.by_tag.items() if is_ours(kind)}
 
 
 def test_format_1_files_of_the_default_models():
