@@ -22,7 +22,7 @@ def used_columns(X: Matrix) -> Array:
     if len(X.columns) < X.shape[1]:  # sorting is slower than marking, but needs no room for every column
         return np.unique(X.columns).astype(np.int64)
     is_used = np.zeros(X.shape[1], bool)
-    is_used[X.columns] = True
+    _mark(read_only(X.columns), is_used)
     return np.flatnonzero(is_used)
 
 
@@ -100,6 +100,12 @@ class Narrowed(Standardised, tag="narrowed"):
         width = super().check(len(self.columns))
         expect(self.keeps_zeros, "the scaling")
         return width
+
+
+@compiled()
+def _mark(columns: Array, is_used: Array) -> None:
+    for column in columns:
+        is_used[column] = True
 
 
 @compiled(inline=True)

@@ -23,5 +23,5 @@ def as_returned(function: Any, value: Any, shape: tuple[int | str, ...]) -> Arra
 
 
 def function_name(function: Any) -> str:
-    name = getattr(function, "__name__", repr(function))
+    name = getattr(function, "__name__", None) or repr(function)
     return f"{type(function.__self__).__name__}.{name}" if hasattr(function, "__self__") else name
