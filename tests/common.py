@@ -59,28 +59,15 @@ def peak_bytes(call):
         tracemalloc.stop()
 
 
-def start(code, *arguments, cwd=None, **environment):
-    """Start code in a fresh interpreter."""
-    return subprocess.Popen(
+def run(code, *arguments, timeout=300, cwd=None, **environment):
+    """Run code in a fresh interpreter, and return what it printed."""
+    process = subprocess.run(
         [sys.executable, "-c", textwrap.dedent(code), *map(str, arguments)],
         env={**os.environ, **{name: str(value) for name, value in environment.items()}},
         cwd=cwd,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.PIPE,
+        timeout=timeout,
+        capture_output=True,
         text=True,
     )
-
-
-def output_of(process, timeout):
-    with process:
-        try:
-            output, errors = process.communicate(timeout=timeout)
-        finally:
-            process.kill()
-    assert process.returncode == 0, errors
-    return output.strip()
-
-
-def run(code, *arguments, timeout=300, **options):
-    """Run code in a fresh interpreter, and return what it printed."""
-    return output_of(start(code, *arguments, **options), timeout)
+    assert process.returncode == 0, process.stderr
+    return process.stdout.strip()
