@@ -1,6 +1,7 @@
 """Data, model lists and fresh processes for the tests."""
 
 import os
+import re
 import subprocess
 import sys
 import textwrap
@@ -27,8 +28,13 @@ TREE_LEARNERS = [cs.GradientBoosting(60, min_rows=3), cs.RandomForest(30)]
 LEARNERS = [*LINEAR, cs.KernelSVM(), cs.Nystroem(n_components=40), *TREE_LEARNERS]
 
 
+def name_of(value):
+    """Without addresses, since every test process must give a test the same name."""
+    return getattr(value, "__name__", None) or re.sub(r" at 0x\w+", "", repr(value))
+
+
 def each(name, values):
-    return pytest.mark.parametrize(name, values, ids=lambda value: getattr(value, "__name__", None) or repr(value))
+    return pytest.mark.parametrize(name, values, ids=name_of)
 
 
 def blobs(n=150, k=3, d=4, gap=3.0, seed=0):
