@@ -13,6 +13,7 @@ from ._inputs import labels as _labels
 from ._inputs.allowed import as_allowed as _as_allowed
 from ._inputs.capacity import as_capacity as _as_capacity
 from ._inputs.headers import require_named as _require_named
+from ._inputs.matrix import is_bare as _is_bare
 from ._inputs.mistaken import warn_of_false_answers as _warn_of_false_answers
 from ._inputs.numbers import as_costs as _as_costs
 from ._runtime.arrays import Array
@@ -101,7 +102,7 @@ def _named_table(given: Any, decisions: Any) -> tuple[Array, Array]:
     names = np.arange(table.shape[1]) if decisions is None else _labels.as_classes("decisions", decisions)
     if len(names) != table.shape[1]:
         raise ValueError(f"decisions has {len(names)} names, but expected_costs has {table.shape[1]} columns.")
-    if not _frames.is_frame(given) or _frames.has_numbered_columns(given):
+    if _is_bare(given):
         return table, names
     what = "the columns of expected_costs"
     columns = _labels.as_classes(what, _labels.label_array(list(_frames.column_labels(given))))

@@ -21,7 +21,7 @@ from .._runtime.workers import Demand, Workers
 from .batch import Batch, Encoding
 from .differences import ColumnDifferences, closest_columns
 from .levels import commonest_slots, look_up_slots
-from .views import NARROW, Features, FeatureScale, View, Views, too_wide
+from .views import Features, FeatureScale, View, Views, is_too_wide, too_wide
 
 MOST_BINS = 255  # beside the one for blanks
 _SAMPLE_ROWS = 1 << 15  # from which the edges are taken
@@ -116,7 +116,7 @@ class BinnedView(View):
     def fit(self, views: Views) -> Features:
         table = replace(views.table, original=None)  # it would travel to an executor for nothing
         weight = views.weight
-        if table.sparse and table.shape[1] > NARROW:
+        if is_too_wide(table):
             raise too_wide(table.shape[1], "trees take")
         assert self.n_bins is not None
         columns = table.schema.categories

@@ -16,7 +16,7 @@ from .levels import MOST_ONE_HOT, N_SIGNS, OneHot, Signs, kept_slots, slot_sums
 from .narrowed import Narrowed, used_columns
 from .standardised import Flags, Standardised
 from .tails import Tail
-from .views import NARROW, Features, FeatureScale, View, Views
+from .views import NARROW, Features, FeatureScale, View, Views, is_too_wide
 
 
 class StandardisedFeatures(Features):
@@ -57,7 +57,7 @@ class StandardisedView(View):
 
     def simplified(self, views: Views) -> "StandardisedView":
         table = views.table
-        if table.sparse and not (self.needs_dense and table.shape[1] <= NARROW):
+        if (table.sparse and not self.needs_dense) or is_too_wide(table):
             return StandardisedView(sparse_levels=self.sparse_levels, double=self.double)
         return StandardisedView(
             tails=self.tails if views.standardize and self.tails != "keep" and views.tails else "keep",

@@ -24,6 +24,11 @@ NARROW = 1024  # a sparse table of at most this many columns is filled in for a 
 _STREAM_ABOVE = 1 << 30  # bytes of working copy
 
 
+def is_too_wide(table: Table) -> bool:
+    """To fill in, for a kernel or trees."""
+    return table.sparse and table.shape[1] > NARROW
+
+
 def too_wide(n_columns: int, who_takes: str) -> ValueError:
     return ValueError(
         f"X is sparse with {n_columns:,} columns, but {who_takes} at most {NARROW:,}. "

@@ -13,7 +13,7 @@ from .._core.job import Job
 from .._core.learner import Learner, Trainer
 from .._core.priority import priority_sample
 from .._core.regrets import Regrets
-from .._features.views import NARROW, Features
+from .._features.views import Features, is_too_wide
 from .._inputs.folding import at_most, by_first_row
 from .._learners.kernel.function import KERNEL_VIEW
 from .._learners.kernel.svm import KernelSVM
@@ -42,8 +42,7 @@ class Defaults:
         self.job = job
         self.regrets = regrets
         self.n_problems = n_problems
-        table = job.views.table
-        self.is_too_wide = table.sparse and table.shape[1] > NARROW  # to fill in, for a kernel or trees
+        self.is_too_wide = is_too_wide(job.views.table)
         self.labels = regrets.cheapest()
         self.most_rows = _most_rows(regrets, n_problems)
         self.stakes = regrets.stakes()

@@ -59,7 +59,7 @@ def mean_cost(
     predicted = labels.as_labels("y_pred", y_pred)
     warn_of_row_order(y_true=y_true, y_pred=y_pred, costs=costs, sample_weight=sample_weight)
     named = _are_named(cost_matrix, costs)
-    if classes is None and not named and y_true is not None and _shape(y_true)[1:] in ((), (1,)):
+    if classes is None and not named and y_true is not None and _are_labels(y_true):
         seen = all_labels(labels.as_labels("y_true", y_true), predicted)
         if cost_matrix is not None and 0 in seen.tolist():  # class numbers, of which a sample may lack some
             numbers = np.arange((_shape(cost_matrix) or (0,))[-1])
@@ -144,7 +144,7 @@ class CostScorer:
                 raise ValueError(
                     "The estimator's classes are not sorted; say which order cost_matrix follows with classes=."
                 )
-            if classes is not None and _shape(y)[1:] in ((), (1,)):
+            if classes is not None and _are_labels(y):
                 tell_of_order(other_order(y, classes), classes, "cost_matrix" if costs is None else "costs")
         return -mean_cost(y, predicted, self.cost_matrix, costs=costs, classes=classes, sample_weight=sample_weight)
 
@@ -154,7 +154,7 @@ class CostScorer:
         return mean_cost(y_true, y_pred, self.cost_matrix, costs=costs, classes=classes, sample_weight=sample_weight)
 
     def _require_costs(self, y: Any, costs: Any) -> None:
-        if self.cost_matrix is None and costs is None and _shape(y)[1:] in ((), (1,)):
+        if self.cost_matrix is None and costs is None and _are_labels(y):
             raise ValueError(
                 "CostScorer has no costs for this estimator: give it a cost_matrix, or route costs= to it."
             )
@@ -179,6 +179,11 @@ class CostScorer:
 
 def _shape(given: Any) -> tuple[int, ...]:
     return np.shape(given)
+
+
+def _are_labels(y: Any) -> bool:
+    """A y of several columns holds costs."""
+    return _shape(y)[1:] in ((), (1,))
 
 
 def _are_named(cost_matrix: Any, costs: Any) -> bool:
