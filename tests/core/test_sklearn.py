@@ -29,7 +29,8 @@ EXCEPTIONS = {f"check_sample_weight_equivalence_on_{kind}_data": REASON for kind
 @each(
     "model",
     [
-        *(method() for method in ESTIMATORS),
+        *(method() for method in ESTIMATORS if method is not cs.CostSensitiveCV),
+        pytest.param(cs.CostSensitiveCV(), marks=pytest.mark.slow),
         cs.CSOVO(cs.SGDSVM()),
         cs.OneVsAll(cs.Perceptron()),
         cs.MinimumRisk(cs.Logistic()),

@@ -64,6 +64,7 @@ def test_a_column_of_ids_does_not_leak_the_target(learner):
     assert agreement(cs.CSOVO(learner, categorical=["id"]).fit(X, y).predict(X), y) < 0.6
 
 
+@pytest.mark.slow
 @each("learner", [cs.SGDSVM(2), cs.Nystroem(cs.SGDSVM(2), n_components=30)])
 def test_100_000_levels_take_linear_memory(learner):
     X, y = towns(200_000, 100_000)

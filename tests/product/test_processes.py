@@ -89,12 +89,14 @@ print([float(scores(learner)[0].std()) for learner in learners])
 """
 
 
+@pytest.mark.slow
 def test_other_vector_widths_and_plain_python_agree():
     expected = pytest.approx(eval(run(THREE_FITS)), rel=1e-3)
     assert eval(run(THREE_FITS, timeout=900, NUMBA_CPU_NAME="generic", NUMBA_CPU_FEATURES="")) == expected
     assert eval(run(THREE_FITS, NUMBA_DISABLE_JIT=1)) == expected
 
 
+@pytest.mark.slow
 def test_odd_input_with_bounds_checks_on():
     code = "import runpy, sys; runpy.run_path(sys.argv[1], run_name='__main__')"
     fitted, refused = map(int, run(code, ROOT / "tests" / "fuzz.py", timeout=900, NUMBA_BOUNDSCHECK=1).split())

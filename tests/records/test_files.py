@@ -167,6 +167,7 @@ def altered_models(source, part, version, path):
         node[key] = original
 
 
+@pytest.mark.slow
 @each("name", sorted(path.name for path in FIXTURES.glob("*.csovo")))
 def test_an_inconsistent_file_of_format_1_is_refused_or_works(name, tmp_path):
     models = list(altered_models(FIXTURES / name, "model", 1, tmp_path / "model"))
@@ -174,6 +175,7 @@ def test_an_inconsistent_file_of_format_1_is_refused_or_works(name, tmp_path):
     assert all(model.predict(X[:3, :3]).shape == (3,) for model in models if model is not None)
 
 
+@pytest.mark.slow
 @each("learner", [cs.KernelSVM(), cs.SGDSVM(), cs.RandomForest(2)])
 @pytest.mark.filterwarnings("ignore::csovo_numba.InputWarning")
 def test_an_inconsistent_encoding_is_refused_or_works(learner, tmp_path):

@@ -29,6 +29,7 @@ def install(tmp_path, monkeypatch):
     )
 
 
+@pytest.mark.slow
 def test_a_damaged_cache_is_a_miss(install):
     assert [run(SHIFT, cwd=install.parent) for _ in range(2)] == ["2.0 0", "2.0 1"]
     for damage in (lambda data: b"", lambda data: data[:900] + bytes(50) + data[950:]):

@@ -99,6 +99,7 @@ def test_an_executor_gives_the_local_model(model):
     assert np.array_equal(pickle.loads(pickle.dumps(spread)).decision_function(X), model.fit(X, y).decision_function(X))
 
 
+@pytest.mark.slow
 def test_a_dask_cluster_that_loses_a_worker(tmp_path):
     distributed = pytest.importorskip("distributed")
     X, y = blobs(400, 9, gap=2)

@@ -124,6 +124,7 @@ def test_the_combination_beats_each_of_its_parts(per_example):
     assert paid(cs.CostSensitiveCV()) < min(paid(cs.MinimumRisk(part)) for part in parts)
 
 
+@pytest.mark.slow
 def test_no_case_is_answered_by_a_combiner_that_saw_it():
     """Forty learners that each see one column of noise let the combiner overfit, if it is scored on its own rows."""
     reported = []
@@ -136,6 +137,7 @@ def test_no_case_is_answered_by_a_combiner_that_saw_it():
     assert np.mean(reported) > 0.35
 
 
+@pytest.mark.slow
 def test_hopeless_learners_are_dropped_on_a_sample():
     X = np.random.default_rng(0).normal(size=(17_000, 12))
     is_flipped = np.arange(len(X)) % 10 == 0
