@@ -14,12 +14,12 @@ import numpy as np
 
 from ._core.configurable import fresh
 from ._core.estimator import Estimator
-from ._inputs import settings
 from ._learners.linear.smooth import Logistic
 from ._learners.own import BinaryLearner
 from ._loading import load
 from ._reductions.csovo import CSOVO
 from ._reductions.posed import Reduction
+from ._runtime import settings
 from ._runtime.arrays import Array
 from .theory import check_bound
 
@@ -157,7 +157,8 @@ def _check_learner(name: str, learner: Any) -> None:
 def _estimator_of(extension: Any) -> Estimator:
     if isinstance(extension, BinaryLearner):
         return CSOVO(extension)
-    return extension._with(learner=Logistic(), cost_matrix=None, classes=None, categorical=None)
+    of_its_data = {"cost_matrix", "classes", "categorical", "columns", "time"} & extension._defaults().keys()
+    return extension._with(learner=Logistic(), **dict.fromkeys(of_its_data))
 
 
 def _check_model(name: str, estimator: Estimator, n_classes: int) -> None:

@@ -13,11 +13,12 @@ import numpy as np
 
 from ._help.glossary import glossary as _glossary
 from ._help.types import ArrayLike, NumberOrArray
-from ._inputs import labels as _labels
-from ._inputs import numbers as _numbers
-from ._inputs import settings as _settings
 from ._reductions import transform as _transform
+from ._runtime import settings as _settings
 from ._runtime.arrays import Array, Seed
+from ._tables.arrays import as_numbers as _as_numbers
+from ._targets import labels as _labels
+from ._targets import numbers as _numbers
 
 __all__ = [
     "absolute",
@@ -116,7 +117,7 @@ def mixture_weights(costs: ArrayLike) -> Array:
 
 
 def _grades(name: str, values: Any, n_classes: int) -> Array:
-    grades = _numbers.as_numbers(name, values).astype(np.float64)
+    grades = _as_numbers(name, values).astype(np.float64)
     if grades.ndim > 1 or not np.isin(grades, np.arange(n_classes)).all():
         raise ValueError(f"{name} must be one or more class numbers from 0 to {n_classes - 1}.")
     return grades[..., None]

@@ -8,15 +8,15 @@ import numpy as np
 
 from ._capacity.assignment import cheapest_within as _cheapest_within
 from ._help.types import ArrayLike, CapacityLike, LabelledLike
-from ._inputs import frames as _frames
-from ._inputs import labels as _labels
-from ._inputs.allowed import as_allowed as _as_allowed
-from ._inputs.capacity import as_capacity as _as_capacity
-from ._inputs.headers import require_named as _require_named
-from ._inputs.matrix import is_bare as _is_bare
-from ._inputs.mistaken import warn_of_false_answers as _warn_of_false_answers
-from ._inputs.numbers import as_costs as _as_costs
 from ._runtime.arrays import Array
+from ._tables import frames as _frames
+from ._targets import labels as _labels
+from ._targets.allowed import as_allowed as _as_allowed
+from ._targets.capacity import as_capacity as _as_capacity
+from ._targets.headers import require_named as _require_named
+from ._targets.matrix import is_bare as _is_bare
+from ._targets.mistaken import warn_of_false_answers as _warn_of_false_answers
+from ._targets.numbers import as_costs as _as_costs
 
 __all__ = ["Assignment", "assign"]
 

@@ -11,11 +11,11 @@ import numpy as np
 
 from ._help.glossary import glossary as _glossary
 from ._help.types import ArrayLike, Label
-from ._inputs import labels as _labels
-from ._inputs import numbers as _numbers
-from ._inputs import settings as _settings
 from ._reductions.resampling import repeated_rows as _repeat
+from ._runtime import settings as _settings
 from ._runtime.arrays import Array, Seed
+from ._targets import labels as _labels
+from ._targets import numbers as _numbers
 
 __all__ = ["costing", "keep_probabilities", "oversample", "subsample"]
 

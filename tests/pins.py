@@ -96,6 +96,8 @@ def data(form, start=0, n_rows=48):
         return sp.hstack([sp.csr_matrix((n_rows, 1100)), data("sparse", start, n_rows)[0]]).tocsr(), y
     if form == "raw":
         return raw_table(steps, X, y), np.array(["low", "middle", "top"])[y]
+    if form == "export":
+        return export_table(np.arange(start, start + 4 * n_rows))
     if form == "many levels":
         shops = [[f"shop {step % 72}", f"street {step % 69}"] for step in range(start, start + 3 * n_rows)]
         return pd.DataFrame(shops, columns=["shop", "street"]), np.tile(y, 3)
@@ -123,6 +125,22 @@ def raw_table(steps, X, y):
             "duration": (steps * 11 % 17 + 4 * y).astype("m8[s]"),
         }
     )
+
+
+def export_table(steps):
+    """A column for every reader, and labels that make every kind of derived column worth its place."""
+    y = steps % 3
+    opened = pd.Timestamp("2024-01-01") + pd.to_timedelta(24 * (steps * 37 % 61) + 8 * y + steps % 5, "h")
+    columns = {
+        "ticket": [f"T-{step}" for step in steps],
+        "amount": [f"{step % 90},5 \u20ac" if step % 8 else "<5 \u20ac" for step in steps],
+        "opened": opened.strftime("%d.%m.%Y %H:%M"),
+        "closed": (opened + pd.to_timedelta(y + steps % 2, "D")).strftime("%Y-%m-%dT%H:%M"),
+        "call": [f"0:0{step % 7}:30" for step in steps],
+        "note": [f"please {['pay', 'fix', 'send'][step % 3]} it, case {step}" for step in steps],
+        "shop": np.array(["Web", "web ", "Oslo", "N/A"])[steps % 4],
+    }
+    return pd.DataFrame(columns), y
 
 
 def cases():
@@ -166,6 +184,7 @@ def cases():
         found[f"raw-{name}"] = cs.CSOVO(learner, voting="soft", categorical=["code"], **costs), "raw"
     rivals = [cs.CSOVO(online), cs.MinimumRisk(linear), cs.MinimumRisk([])]
     return found | {
+        "export": (cs.CSOVO(linear, voting="soft", **costs), "export"),
         "frame": (cs.CSOVO(online, **costs), "frame"),
         "sparse": (cs.CSOVO(online, **costs), "sparse"),
         "wide": (cs.CSOVO(online, voting="soft", **costs), "wide"),

@@ -7,6 +7,9 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 
+import csovo_numba as cs
+from csovo_numba._tables.reading import as_rows, first_table
+
 
 def orders(n=240, k=3, seed=0):
     """A dict of columns of Python values, and labels that depend mostly on the text column."""
@@ -119,3 +122,28 @@ def loan_costs(X):
         "bad": {"accept": 0.75 * X.amount, "reject": 0, "review": 60},
         "good": {"accept": 0, "reject": 0.2 * X.amount, "review": 60},
     }
+
+
+def fitted_on(column, y=None, **settings):
+    """A quick model of one column, called "odd"."""
+    y = np.arange(len(column)) % 2 if y is None else y
+    return cs.CSOVO(cs.Logistic(), **settings).fit({"odd": column}, y)
+
+
+def read_as(column, reading=None):
+    """A training column as its reader reads it, before anything is derived from it or left out."""
+    return first_table(as_rows({"odd": column}), reading and {"odd": reading}).values[:, 0]
+
+
+def tickets(n=600, seed=0):
+    """Short texts in which one word in six tells the class, and those classes."""
+    rng = np.random.default_rng(seed)
+    y = rng.integers(3, size=n)
+    telling = [["refund", "Refunds", "money"], ["crash", "error!", "bug"], ["parcel", "late", "courier"]]
+    filler = [f"w{letter}{other}" for letter in "abcdefgh" for other in "ijklmnop"]
+    return [" ".join(rng.permutation([rng.choice(telling[k]), *rng.choice(filler, 5)])) for k in y], y
+
+
+def moments(n, days=365, seed=0, start="2023-01-01"):
+    seconds = np.random.default_rng(seed).integers(days * 86400, size=n)
+    return pd.Series(pd.Timestamp(start) + pd.to_timedelta(seconds, "s"))

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from .._inputs.labels import show
-from .._inputs.numbers import refuse
 from .._runtime.arrays import Array
 from .._runtime.memory import require_memory
+from .._tables.arrays import refuse
+from .._targets.labels import show
 from .flow import Flow, least_prices, settle
 
 _LARGEST_COST = 1e300  # so that the sums along a path stay finite

@@ -37,7 +37,8 @@ def fresh(value: Any) -> Any:
 
 def is_prefitted(classifier: Any) -> bool:
     """Whether a classifier refuses to be cloned, as scikit-learn's `FrozenEstimator` does to keep its fit."""
-    return hasattr(classifier, "__sklearn_clone__") and classifier.__sklearn_clone__() is classifier
+    is_instance = not isinstance(classifier, type)
+    return is_instance and hasattr(classifier, "__sklearn_clone__") and classifier.__sklearn_clone__() is classifier
 
 
 class Configurable:

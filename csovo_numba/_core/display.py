@@ -71,18 +71,20 @@ def _listed(items: Iterable[str]) -> str:
     return text
 
 
-def text_table(rows: list[list[str]]) -> list[str]:
-    """The lines of a table whose first column holds names, and the others numbers."""
+def text_table(rows: list[list[str]], are_numbers: bool = True) -> list[str]:
+    """The lines of a table whose first column holds names, and the others numbers or text."""
     widths = [max(map(len, column)) for column in zip(*rows)]
-    return ["  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]).rstrip() for row in rows]
+    align = str.rjust if are_numbers else str.ljust
+    return ["  ".join([row[0].ljust(widths[0]), *map(align, row[1:], widths[1:])]).rstrip() for row in rows]
 
 
-def html_table(rows: list[list[str]], notes: Iterable[str] = (), title: str = "") -> str:
+def html_table(rows: list[list[str]], notes: Iterable[str] = (), title: str = "", are_numbers: bool = True) -> str:
     """The same for a notebook. The first row is the header. All text is escaped, since labels come from data."""
+    side = "right" if are_numbers else "left"
 
     def line(tag: str, cells: list[str]) -> str:
         parts = [f'<{tag} style="text-align:left">{html.escape(cells[0])}</{tag}>']
-        parts += [f'<{tag} style="text-align:right">{html.escape(cell)}</{tag}>' for cell in cells[1:]]
+        parts += [f'<{tag} style="text-align:{side}">{html.escape(cell)}</{tag}>' for cell in cells[1:]]
         return f"<tr>{''.join(parts)}</tr>"
 
     body = "".join(line("td", cells) for cells in rows[1:])

@@ -3,33 +3,35 @@
 import os
 import warnings
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 
 from .._features.batch import Batch
+from .._features.deriving import dated_folding, derived_table
 from .._features.views import Views
 from .._help.estimators import describe_data
 from .._help.types import ArrayLike, Classifier, ColumnsLike, Executor, Label, LabelledLike, TableLike
-from .._inputs import settings
-from .._inputs.allowed import as_allowed
-from .._inputs.folding import Rows, as_folding
-from .._inputs.labels import show
-from .._inputs.matrix import is_bare
-from .._inputs.order import tell_of_order, warn_of_row_order
-from .._inputs.reading import as_rows, first_table, same_table, unread_table
-from .._inputs.schema import CATEGORY, NOT_AT_ALL, ORDERED
-from .._inputs.table import RowLabels, Table
-from .._inputs.targets import Targets, as_targets
 from .._records.record import is_ours
+from .._runtime import settings
 from .._runtime.arrays import Array
 from .._runtime.errors import ConvergenceWarning, not_fitted
 from .._runtime.memory import explaining_memory_errors, require_memory
 from .._runtime.simd.rows import dense
 from .._runtime.workers import Workers
-from .configurable import fresh
+from .._tables.reading import as_rows, first_table, same_table, unread_table
+from .._tables.schema import NOT_AT_ALL
+from .._tables.table import RowLabels, Table
+from .._targets.allowed import as_allowed
+from .._targets.folding import Rows, as_folding
+from .._targets.labels import show
+from .._targets.matrix import is_bare
+from .._targets.order import require_one_order, warn_of_row_order
+from .._targets.targets import Targets, as_targets
+from .columns import Columns
+from .configurable import fresh, is_prefitted
 from .decoder import Decoder
 from .export import Exported, export
 from .job import Fitted, Job
@@ -51,6 +53,8 @@ class Estimator(SklearnClassifier, ABC):
     cost_matrix: LabelledLike | None = None
     classes: Iterable[Label] | None = None
     categorical: ColumnsLike | None = None
+    columns: Mapping[Any, str] | None = None
+    time: Hashable | None = None
     standardize: bool = True
     n_jobs: int | None = None
     random_state: int | np.random.Generator | np.random.RandomState | None = None
@@ -75,14 +79,6 @@ class Estimator(SklearnClassifier, ABC):
         given = self._given_learners()
         untouched = [isinstance(learner, Learner) and not learner._abilities.view.reads_cells for learner in given]
         return not (untouched and all(untouched))
-
-    def _keeps_numbers(self) -> bool:
-        """Whether a categorical column of numbers stays numbers, as release 1.0.0 read it.
-
-        It does where a program may count on those numbers: unscaled, or in another library's classifier.
-        """
-        others = [learner is not None and not isinstance(learner, Learner) for learner in self._given_learners()]
-        return not self.standardize or all(others)
 
     def _targets(self, n_rows: int, y: Any, costs: Any, sample_weight: Any, classes: Any) -> Targets:
         return as_targets(n_rows, y, costs, self.cost_matrix, classes, sample_weight, free_answers=self._free_answers)
@@ -137,7 +133,15 @@ class Estimator(SklearnClassifier, ABC):
         return Workers(settings.jobs(self.n_jobs), settings.flag("verbose", self.verbose), self.executor)
 
     def _job(
-        self, X: Any, y: Any, costs: Any, sample_weight: Any, classes: Any, workers: Workers, groups: Any = None
+        self,
+        X: Any,
+        y: Any,
+        costs: Any,
+        sample_weight: Any,
+        classes: Any,
+        workers: Workers,
+        groups: Any = None,
+        stream: bool = False,
     ) -> Job:
         standardize = settings.flag("standardize", self.standardize)
         rows = as_rows(X)
@@ -147,14 +151,18 @@ class Estimator(SklearnClassifier, ABC):
         if len(targets.classes) < 2:
             raise ValueError(f"y has only 1 class, {show(targets.classes)}; list at least two with classes=.")
         if self._reads_cells():
-            table = first_table(rows, self.categorical, self._keeps_numbers())
+            table = first_table(rows, self.columns, self.categorical, targets.weight, stream)
         else:
             table = unread_table(rows)
         labels = RowLabels(*targets.true_classes())
+        seed = settings.seed(self.random_state)
         folding = as_folding(cv, groups, Rows(X, labels.places, targets.weight))
+        folding = dated_folding(folding, table, labels.places, self.time)
+        # A classifier that is already fitted must get the very columns that it was fitted on.
+        if self._reads_cells() and not any(map(is_prefitted, self._given_learners())):
+            table, folding = derived_table(table, targets, folding, seed, workers, stream=stream, ids=standardize)
         views = Views.of(replace(table, labels=labels), targets.weight, standardize, workers)
-        views = replace(views, asked=folding)
-        return Job(views, targets, Regrets.of(targets), workers, settings.seed(self.random_state))
+        return Job(replace(views, asked=folding), targets, Regrets.of(targets), workers, seed)
 
     def _finish(self: E, job: Job, fitted: Fitted) -> E:
         if fitted.capped:
@@ -178,6 +186,7 @@ class Estimator(SklearnClassifier, ABC):
         attributes = {
             "classes_": model.classes,
             "n_features_in_": model.schema.n_features,
+            "columns_": Columns(model.schema),
             "learner_": model.learner,
             "converged_": model.converged,
         }
@@ -275,7 +284,7 @@ class Estimator(SklearnClassifier, ABC):
                 "In a scikit-learn search, pass the costs as y, or enable metadata routing."
             )
         if costs is not None and is_bare(costs):
-            tell_of_order(model.own_order, model.classes, "costs")
+            require_one_order(model.own_order, model.classes, "costs")
         matrix = None if per_example else model.matrix
         return as_targets(n_rows, y, costs, matrix, model.classes, sample_weight, free_answers=True)
 
@@ -336,7 +345,7 @@ class Estimator(SklearnClassifier, ABC):
         Raises
         ------
         ValueError
-            If the model is not one linear function, or X held categories.
+            If the model is not one linear function, or X held categories, or columns were derived from it.
 
         Examples
         --------
@@ -346,10 +355,13 @@ class Estimator(SklearnClassifier, ABC):
         [5.0]
         """
         model = self._fitted()
-        for column in model.schema.columns:
-            if column.kind in (CATEGORY, ORDERED):
-                name = model.schema.name(column.position)
-                raise ValueError(f"This model is not linear in X, since {name} holds categories, not numbers.")
+        schema = model.schema
+        if schema.derived:
+            name = schema.name(schema.n_features)
+            raise ValueError(f"This model is not linear in X, since it derives others from {name}; see columns_.")
+        if schema.coded:
+            name = schema.name(schema.coded[0].position)
+            raise ValueError(f"This model is not linear in X, since {name} holds categories, not numbers.")
         scorer = model.decoder.sole_scorer()
         weights = None if scorer is None else scorer.linear_weights()
         if weights is None:
@@ -397,9 +409,9 @@ class Estimator(SklearnClassifier, ABC):
 
         Returns
         -------
-        ndarray of shape (n_rows, n_features)
+        ndarray of shape (n_rows, n_features + n_derived)
             The cells in float64. Numbers stay as they are, a category becomes the number of its level, and a blank
-            becomes NaN.
+            becomes NaN, as does a column that is left out. What is derived from dates and words follows X's columns.
 
         Examples
         --------
@@ -415,6 +427,7 @@ class Estimator(SklearnClassifier, ABC):
         n_rows, width = table.shape
         require_memory(8 * n_rows * width, f"A table of {n_rows:,} x {width:,} cells", "Pass it in batches.")
         values = np.array(dense(table.values), np.float64, order="C")
+        values[:, model.schema.unused] = np.nan
         table.check_cells(values)
         return values
 
@@ -425,7 +438,7 @@ class Estimator(SklearnClassifier, ABC):
     def save(self, path: "str | os.PathLike[str]") -> None:
         """Write the fitted model to one file, which `csovo_numba.load` reads in this and every later release.
 
-        If it fails, an earlier file stays whole. The file holds the levels of X's text columns, and no `executor`. A
+        If it fails, an earlier file stays whole. The file holds the levels of X's categories, and no `executor`. A
         model over another library's classifier cannot be saved so; use pickle or joblib for that.
 
         Parameters

@@ -11,10 +11,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._inputs.schema import AS_NUMBERS, Schema
 from .._runtime.arrays import Array, read_only
 from .._runtime.compiler import source_hash
 from .._runtime.memory import aligned_empty
+from .._tables.schema import AS_NUMBERS, Schema
 from .decoder import Decoder
 from .recording import record
 
@@ -76,7 +76,7 @@ def step_key(step: Callable[..., Any], kinds: Iterable[tuple[str, int]]) -> int:
 
 
 def export(decoder: Decoder, schema: Schema, n_classes: int) -> Exported:
-    may_be_blank = np.full(schema.n_features, schema.reading != AS_NUMBERS)
+    may_be_blank = np.full(schema.width, schema.reading != AS_NUMBERS)
     recording = record(decoder, schema, n_classes, may_be_blank)
     scratch, constants = _Layout(recording.tape.scratch), _Layout([])
     program = []
@@ -86,7 +86,7 @@ def export(decoder: Decoder, schema: Schema, n_classes: int) -> Exported:
         key = step_key(step, [(value.dtype.name, value.ndim) for value in values])
         program += [ARGUMENTS + len(words), key, is_check, *words]
     return Exported(
-        n_features=schema.n_features,
+        n_features=schema.width,
         n_classes=n_classes,
         build=BUILD,
         scratch_size=scratch.size,

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._features.views import Features, Views
-from .._inputs.targets import Targets
 from .._runtime.arrays import Array
 from .._runtime.workers import Workers
+from .._targets.targets import Targets
 from .decoder import Decoder
 from .learner import Learner, Trainer
 from .regrets import Regrets

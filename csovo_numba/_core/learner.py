@@ -13,7 +13,7 @@ import numpy as np
 
 from .._features.batch import Batch
 from .._features.views import Features, View
-from .._inputs import settings
+from .._runtime import settings
 from .._runtime.arrays import Array
 from .._runtime.memory import BLOCK_BYTES, spans
 from .._runtime.workers import Demand, Workers

@@ -6,14 +6,14 @@ from functools import cached_property
 from typing import Any, TypeVar
 
 from .._features.batch import Batch
-from .._inputs.matrix import CostMatrix
-from .._inputs.schema import Schema
-from .._inputs.table import Table
 from .._records.record import Record, expect
 from .._runtime.arrays import Array
 from .._runtime.memory import BLOCK_BYTES, spans
 from .._runtime.simd.lanes import LANES
 from .._runtime.workers import SLICE_WORK, Workers
+from .._tables.schema import Schema
+from .._tables.table import Table
+from .._targets.matrix import CostMatrix
 from .decoder import Decoder
 from .recording import Replayer
 
@@ -61,4 +61,4 @@ class Model(Record, tag="model"):
             self.matrix.check()
             expect(self.matrix.classes.tolist() == self.classes.tolist(), "the cost matrix")
         self.schema.check()
-        self.decoder.check(self.schema.n_features, len(self.classes))
+        self.decoder.check(self.schema.width, len(self.classes))

@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from .._features.batch import Batch
-from .._inputs.schema import CATEGORY, ORDERED, Schema
-from .._inputs.table import Table
 from .._runtime.arrays import Array
 from .._runtime.compiler import compiled
 from .._runtime.tape import Tape
+from .._tables.schema import Schema
+from .._tables.table import Table
 from .decoder import Decoder
 
 _MOST_ROWS = 4  # beyond this, a batch's tiles are quicker
@@ -26,12 +26,12 @@ class Recording(NamedTuple):
 
 def record(decoder: Decoder, schema: Schema, n_classes: int, may_be_blank: Array) -> Recording:
     tape = Tape()
-    row = tape.zeros((1, schema.n_features), np.float64)
+    row = tape.zeros((1, schema.width), np.float64)
     allowed = tape.zeros((1, n_classes), bool)
     batch = Batch(Table(schema, row, None, range(1), reported=None), tape=tape)
     batch.holds(is_readable, row, may_be_blank)
-    if coded := [column for column in schema.columns if column.kind in (CATEGORY, ORDERED)]:
-        counts = np.array([(column.position, len(column.levels)) for column in coded], np.int64)
+    if schema.coded:
+        counts = np.array([(column.position, len(column.levels)) for column in schema.coded], np.int64)
         batch.holds(has_level_numbers, row, counts)
     return Recording(tape, row, allowed, decoder.scores(batch, allowed))
 
@@ -73,7 +73,7 @@ class Replayer:
         try:
             recording = self._idle.pop()
         except IndexError:
-            had_blanks = np.zeros(self.schema.n_features, bool)
+            had_blanks = np.zeros(self.schema.width, bool)
             had_blanks[self.schema.blanks] = True
             recording = record(self.decoder, self.schema, self.n_classes, had_blanks)
         try:

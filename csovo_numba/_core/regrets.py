@@ -4,11 +4,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from .._inputs import settings
-from .._inputs.targets import Targets
+from .._runtime import settings
 from .._runtime.arrays import Array
 from .._runtime.compiler import compiled
 from .._runtime.memory import require_memory
+from .._targets.targets import Targets
 from .round import Round
 
 FREAK = 1e5  # a regret of more medians than this has no say in the unit

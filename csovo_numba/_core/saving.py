@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from .. import __version__
-from .._inputs.frames import is_frame
 from .._records.file import write_file
 from .._records.values import Writer
+from .._tables.frames import is_frame
 from .configurable import Configurable
 from .model import Model
 

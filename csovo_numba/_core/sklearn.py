@@ -1,12 +1,13 @@
 """scikit-learn's protocols. It is imported only inside methods that scikit-learn itself calls."""
 
 import sys
+from collections.abc import Mapping
 from typing import Any, ClassVar, TypeVar
 
 from .._help.estimators import describe_data
-from .._inputs.labels import is_sorted, show
 from .._runtime.arrays import Array
 from .._runtime.errors import warn_about_input
+from .._targets.labels import is_sorted, show
 from .configurable import Configurable
 
 S = TypeVar("S", bound="SklearnClassifier")
@@ -73,6 +74,7 @@ class SklearnClassifier(Configurable):
     classes_: Array
     n_features_in_: int
     feature_names_in_: Array
+    columns_: Mapping[Any, str]
     learner_: Any
     converged_: bool
 

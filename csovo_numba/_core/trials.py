@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 
 from .._features.views import Features
-from .._inputs.folding import Split
 from .._runtime.arrays import Array
 from .._runtime.workers import Workers
-from .folds import Folds
+from .._targets.folding import Split
+from .._targets.folds import Folds
 from .job import Job
 from .learner import Learner, Trainer
 

@@ -10,14 +10,14 @@ from functools import cached_property
 
 import numpy as np
 
-from .._inputs.folding import Folding
-from .._inputs.table import Table
 from .._records.record import expect, expect_array
 from .._runtime.arrays import Array, native, read_only
 from .._runtime.compiler import compiled
 from .._runtime.memory import BLOCK_BYTES, CACHE_VALUES, require_memory, spans
 from .._runtime.simd.rows import dense
 from .._runtime.workers import Demand, Workers
+from .._tables.table import Table
+from .._targets.folding import Folding
 from .batch import Batch, Encoding
 from .differences import ColumnDifferences, closest_columns
 from .levels import commonest_slots, look_up_slots
@@ -142,7 +142,9 @@ def _sample(table: Table, weight: Array, n_bins: int) -> Array:
     most = max(16 * n_bins, min(_SAMPLE_ROWS, BLOCK_BYTES // (8 * table.shape[1])))
     if len(rows) > most:  # a fixed sample, so that all seeds share the bins
         rows = np.sort(np.random.default_rng(0).choice(rows, most, replace=False))
-    return np.ascontiguousarray(dense(table.take(rows).values), np.float64)
+    sample = np.ascontiguousarray(dense(table.take(rows).values), np.float64)
+    sample[:, table.schema.unused] = np.nan
+    return sample
 
 
 def _edges(sample: Array, n_bins: int, workers: Workers) -> Array:

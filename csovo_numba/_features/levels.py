@@ -7,16 +7,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .._inputs.schema import Column
 from .._records.record import Record, expect, expect_array, expect_positions
 from .._runtime.arrays import Array, native
 from .._runtime.compiler import compiled
+from .._tables.levels import FEWEST_POOLED
+from .._tables.schema import Levels
 from .batch import Batch
 
 MOST_ONE_HOT = 64  # a dense view gives signs to a column with more levels
 N_SIGNS = 32
 _BLANK, _UNKNOWN, _FIRST_LEVEL = range(3)
-_FEWEST_POOLED = 10
 
 
 @compiled(inline=True)
@@ -46,25 +46,26 @@ def set_signs(codes: Array, signs: Array, start: int, out: Array) -> None:
             out[row, start + k] = own[k] * N_SIGNS**-0.5
 
 
-def slot_sums(column: Column, codes: Array, weight: Array) -> Array:
+def slot_sums(column: Levels, codes: Array, weight: Array) -> Array:
     n_slots = _FIRST_LEVEL + len(column.levels)
     slots = np.empty((len(codes), 1), np.int64)
     look_up_slots(native(codes), np.arange(n_slots), 0, slots)
     return np.bincount(slots[:, 0], weight, n_slots)
 
 
-def kept_slots(column: Column, codes: Array, weight: Array) -> Array:
+def kept_slots(column: Levels, codes: Array, weight: Array) -> Array:
     """The slots that get features of their own.
 
     Levels that occur once are pooled, which teaches the model what to make of a level that it never saw.
     If there are only a few, they are not: every unseen level would get the answer of those few rows.
     """
     counts = slot_sums(column, codes, np.where(weight > 0, np.maximum(weight, 1), 0))
+    counts[_UNKNOWN] = 0  # the levels that the column's reader has pooled already
     once = (counts > 0) & (counts < 2)
-    return np.flatnonzero(counts >= 2 if np.count_nonzero(once) >= _FEWEST_POOLED else counts)
+    return np.flatnonzero(counts >= 2 if np.count_nonzero(once) >= FEWEST_POOLED else counts)
 
 
-def commonest_slots(column: Column, codes: Array, weight: Array, most: int) -> Array:
+def commonest_slots(column: Levels, codes: Array, weight: Array, most: int) -> Array:
     """A mask of the levels among `kept_slots`, or of the `most` of them that occur most often."""
     kept = kept_slots(column, codes, weight)
     kept = kept[kept >= _FIRST_LEVEL]
@@ -85,7 +86,7 @@ class OneHot(Record, tag="one_hot"):
     def pooling_all(cls, column: int) -> "OneHot":
         return cls(column, np.full(_FIRST_LEVEL, column, np.int64))
 
-    def extended(self, column: Column, wanted: Array, start: int) -> tuple["OneHot", int]:
+    def extended(self, column: Levels, wanted: Array, start: int) -> tuple["OneHot", int]:
         """With features from `start` on for those `wanted` slots that have none; and the number of those."""
         places = np.full(_FIRST_LEVEL + len(column.levels), self.column, np.int64)
         places[: len(self.places)] = self.places
@@ -119,7 +120,7 @@ class Signs(Record, tag="signs"):
     signs: Array  # int8 (n_slots, N_SIGNS)
 
     @classmethod
-    def drawn(cls, column: Column, kept: Array, start: int) -> "Signs":
+    def drawn(cls, column: Levels, kept: Array, start: int) -> "Signs":
         signs = np.zeros((_FIRST_LEVEL + len(column.levels), N_SIGNS), np.int8)
         bits = np.random.default_rng(column.position).integers(2, size=(len(kept), N_SIGNS), dtype=np.int8)
         signs[kept] = 2 * bits - 1

@@ -5,12 +5,12 @@ from functools import cached_property
 
 import numpy as np
 
-from .._inputs.table import Table
 from .._records.record import expect, expect_positions
 from .._runtime.arrays import Array, int64, native, read_only
 from .._runtime.compiler import compiled
 from .._runtime.memory import require_memory
 from .._runtime.simd.rows import Matrix, Sparse, dense, take_rows
+from .._tables.table import Table
 from .batch import Batch
 from .curves import Curves
 from .standardised import Standardised

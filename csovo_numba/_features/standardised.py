@@ -5,13 +5,13 @@ from functools import cached_property
 
 import numpy as np
 
-from .._inputs.table import Table
 from .._records.record import Record, expect, expect_array, expect_positions
 from .._runtime.arrays import Array, native, read_only
 from .._runtime.compiler import compiled
 from .._runtime.memory import CACHE_VALUES, aligned_empty, spans
 from .._runtime.simd.rows import Matrix, Sparse, dense, take_rows
 from .._runtime.workers import Workers
+from .._tables.table import Table
 from .batch import Batch, Encoding
 from .curves import Curve, Curves, apply_curves
 from .levels import OneHot, Signs, look_up_slots

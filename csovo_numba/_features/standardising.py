@@ -5,12 +5,12 @@ from typing import Literal
 
 import numpy as np
 
-from .._inputs.moments import Moments
-from .._inputs.table import Table
 from .._runtime.arrays import Array, native, read_only
 from .._runtime.compiler import compiled
 from .._runtime.simd.rows import Matrix, Sparse, dense, row_length
 from .._runtime.workers import Workers
+from .._tables.moments import Moments
+from .._tables.table import Table
 from .curves import Curve
 from .levels import MOST_ONE_HOT, N_SIGNS, OneHot, Signs, kept_slots, slot_sums
 from .narrowed import Narrowed, used_columns

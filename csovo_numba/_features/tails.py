@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._inputs.moments import Moments
-from .._inputs.table import Table
 from .._runtime.arrays import Array
 from .._runtime.simd.rows import dense, take_rows
+from .._tables.moments import Moments
+from .._tables.table import Table
 from .curves import Curve
 
 _SAMPLE_ROWS = 2048

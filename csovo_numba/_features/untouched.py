@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from typing import ClassVar
 
-from .._inputs.raw import is_keyed
-from .._inputs.table import Table
 from .._runtime.arrays import Array
 from .._runtime.workers import Workers
+from .._tables.raw import is_keyed
+from .._tables.table import Table
 from .batch import Batch, Encoding
 from .views import Features, FeatureScale, View, Views
 

@@ -7,15 +7,15 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from .._inputs.folding import Folding
-from .._inputs.moments import Moments, column_moments
-from .._inputs.reading import for_training
-from .._inputs.schema import NOT_AT_ALL
-from .._inputs.table import Table
 from .._runtime.arrays import Array
 from .._runtime.memory import affordable, require_memory
 from .._runtime.simd.rows import dense
 from .._runtime.workers import Workers
+from .._tables.moments import Moments, column_moments
+from .._tables.reading import for_training
+from .._tables.schema import NOT_AT_ALL
+from .._tables.table import Table
+from .._targets.folding import Folding
 from .batch import Batch, Encoding
 from .copies import with_copies
 from .tails import Tail, heavy_tails
@@ -75,7 +75,7 @@ class Features(ABC):
     @property
     def n_columns(self) -> int:
         """How many things can differ between two rows: a category is one, however many features it takes."""
-        return self.table.shape[1]
+        return max(1, self.table.shape[1] - len(self.table.schema.unused))
 
     @property
     def row_length(self) -> int:
@@ -130,7 +130,7 @@ class Views:
     standardize: bool
     workers: Workers
     _moments: Moments | None = None
-    asked: Folding = field(default_factory=Folding)  # by `cv` and `groups`
+    asked: Folding = field(default_factory=Folding)  # by `cv`, `groups` and `time`
     _made: dict[View, Features] = field(default_factory=dict)
 
     @classmethod

@@ -20,6 +20,14 @@ classes : array-like, default=None
 categorical : list of str or int, default=None
     The names or positions of the columns whose numbers are codes for categories. Text columns need not be
     listed.
+columns : dict, default=None
+    How to read some columns, by name or position, in place of the reading that `columns_` shows: "number",
+    "category", "words", "ignore", a date format such as "%d/%m/%Y", or a number such as "1.234,5" that shows
+    its decimal mark.
+time : str, int or False, default=None
+    The column of dates or numbers that says when each row arose. Wherever rows are held out, they are then later
+    than those trained on. None takes a column of dates in whose order the rows are; in other dated tables it
+    keeps each day's rows together. False ignores time. Splits that you give in `cv` stand as they are.
 standardize : bool, default=True
     Whether to put the columns of numbers on one scale: zero mean and unit variance, with heavy tails tamed, or
     for sparse X a largest size of 1.
@@ -56,6 +64,8 @@ n_features_in_ : int
     The number of columns of X in training.
 feature_names_in_ : ndarray of shape (n_features_in_,)
     The names of those columns. It is set only if they had names.
+columns_ : mapping
+    For each column of X, how it is read, what is derived from it, or why it is left out. Print it for a table.
 learner_ : learner or classifier
     The settings of the learner that was used: yours, or the one that was picked.
 converged_ : bool
@@ -65,8 +75,8 @@ converged_ : bool
 describe_data = glossary("""
 X : table of shape (n_rows, n_features)
     An array, a SciPy sparse matrix, a pandas, polars or Arrow table, a dict of columns or a list of records.
-    Unless it is sparse, it may hold text, categories, booleans, dates and blanks. A fitted model needs the
-    columns that it was trained on, and takes one record, a dict of cells, as a table of one row.
+    Unless it is sparse, it may hold numbers as typed, dates, categories, words, ids and blanks. A fitted model
+    finds its columns by name, and takes one record, a dict of cells, as a table of one row.
 y : array-like of shape (n_rows,), default=None
     The true label of each row, not one-hot. It may be left out if `costs` is a table, and that table may also
     be passed here. Rows are always paired with those of X by position, not by a pandas index.

@@ -14,11 +14,11 @@ from .._core.scorer import Scorer
 from .._features.batch import Batch
 from .._features.standardising import StandardisedView
 from .._features.views import Features, too_wide
-from .._inputs.returned import as_returned, function_name
 from .._records.record import expect
 from .._runtime.arrays import Array
 from .._runtime.simd.rows import dense
 from .._runtime.workers import Demand, Workers
+from .._targets.returned import as_returned, function_name
 
 
 class BinaryLearner(Learner):

@@ -17,15 +17,15 @@ from .._core.trials import Trials
 from .._features.batch import Batch
 from .._help.estimators import describe_data, describe_new_costs
 from .._help.types import ArrayLike, CapacityLike, FoldsLike, LabelledLike, TableLike
-from .._inputs.allowed import as_allowed
-from .._inputs.capacity import as_capacity
-from .._inputs.folding import fold_count
-from .._inputs.known import as_new_known, has_columns
-from .._inputs.matrix import CostMatrix, as_new_costs, is_bare
-from .._inputs.order import tell_of_order, warn_of_row_order
-from .._inputs.targets import Targets
 from .._runtime.arrays import Array
 from .._runtime.errors import warn_about_input
+from .._targets.allowed import as_allowed
+from .._targets.capacity import as_capacity
+from .._targets.folding import fold_count
+from .._targets.known import as_new_known, has_columns
+from .._targets.matrix import CostMatrix, as_new_costs, is_bare
+from .._targets.order import require_one_order, warn_of_row_order
+from .._targets.targets import Targets
 from .risk import Risk
 
 
@@ -191,7 +191,7 @@ class RiskEstimator(Estimator):
             return _Priced(risk, *as_new_known(given, fitted, n_rows, decisions, name))
         if cost_matrix is not None:
             if is_bare(cost_matrix):
-                tell_of_order(model.own_order, risk.truths, name)
+                require_one_order(model.own_order, risk.truths, name)
             return _Priced(risk, *as_new_costs(given, fitted, n_rows, decisions, name))
         if decisions is not None:
             raise ValueError("decisions names the columns of a cost_matrix, but none was given.")

@@ -34,13 +34,14 @@ class MinimumRisk(RiskEstimator):
         `predict_proba` give their own, and those of `RandomForest` are calibrated out of bag. Any other learner is
         trained one-versus-one, and calibrated on the scores of held-out folds. A list of learners is combined in that
         calibration, and an empty list gives the best constant answer. None picks a kernel machine or trees by the data.
-    cost_matrix, classes, categorical, standardize, n_jobs, random_state, verbose, executor, n_folds, cv
+    cost_matrix, classes, categorical, columns, time, standardize
+    n_jobs, random_state, verbose, executor, n_folds, cv
 
     Attributes
     ----------
     classes_ : ndarray of shape (n_classes,)
         The true classes, in the order of the columns of `predict_proba`.
-    decisions_, n_features_in_, feature_names_in_, learner_, converged_
+    decisions_, n_features_in_, feature_names_in_, columns_, learner_, converged_
 
     Examples
     --------

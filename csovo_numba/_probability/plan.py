@@ -4,7 +4,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._core.folds import Folds
 from .._core.job import Fitted, Job
 from .._core.learner import Learner
 from .._core.regrets import Regrets
@@ -18,6 +17,7 @@ from .._reductions.default import Defaults
 from .._reductions.pairs import n_pairs
 from .._runtime.arrays import Array
 from .._runtime.memory import BLOCK_BYTES, require_memory, spans
+from .._targets.folds import Folds
 from .calibration import Calibration, calibrate
 from .direct import Blend, Direct, RootsTrial, fit_blend
 from .evidence import FLOOR, EvidenceTrial, Labelled

@@ -74,11 +74,12 @@ class CostTransform(BaseReduction):
         `GradientBoosting` or `RandomForest`, which fit one multiclass model here; another of its learners, which is
         used one-versus-one; or another library's multiclass classifier. Only the last is given copies of the rows. None
         picks a kernel machine or trees by the data.
-    cost_matrix, classes, categorical, standardize, n_jobs, random_state, verbose, executor, blend
+    cost_matrix, classes, categorical, columns, time, standardize
+    n_jobs, random_state, verbose, executor, blend
 
     Attributes
     ----------
-    classes_, n_features_in_, feature_names_in_, learner_, converged_
+    classes_, n_features_in_, feature_names_in_, columns_, learner_, converged_
 
     Examples
     --------
@@ -94,7 +95,7 @@ class CostTransform(BaseReduction):
     def _given_learners(self) -> list[Any]:
         if not isinstance(self.learner, BaseReduction):
             return [self.learner]
-        for name in ("cost_matrix", "categorical"):
+        for name in ("cost_matrix", "categorical", "columns", "time"):
             if getattr(self.learner, name) is not None:
                 raise ValueError(f"learner has a {name} of its own; give it to CostTransform instead.")
         return self.learner._given_learners()

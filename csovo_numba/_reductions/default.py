@@ -8,13 +8,11 @@ from functools import cached_property
 import numpy as np
 
 from .._core.decoder import Decoder
-from .._core.folds import Folds, mean_and_error
 from .._core.job import Job
 from .._core.learner import Learner, Trainer
 from .._core.priority import priority_sample
 from .._core.regrets import Regrets
 from .._features.views import Features, is_too_wide
-from .._inputs.folding import at_most, by_first_row
 from .._learners.kernel.function import KERNEL_VIEW
 from .._learners.kernel.svm import KernelSVM
 from .._learners.linear.online import SGDSVM
@@ -22,6 +20,8 @@ from .._learners.neighbours import Noise, neighbour_noise
 from .._learners.trees.boosting import GradientBoosting
 from .._learners.trees.forest import RandomForest
 from .._runtime.arrays import Array
+from .._targets.folding import at_most, by_first_row
+from .._targets.folds import Folds, mean_and_error
 
 Train = Callable[[Trainer, Regrets], Decoder]
 

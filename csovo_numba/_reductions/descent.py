@@ -9,10 +9,10 @@ from .._core.learner import Trainer
 from .._core.regrets import Regrets
 from .._core.scorer import Scorer, check_scorer
 from .._features.batch import Batch
-from .._inputs.labels import show
 from .._records.record import expect
 from .._runtime.arrays import Array
 from .._runtime.compiler import compiled
+from .._targets.labels import show
 from .hierarchy import Hierarchy
 from .margins import KnownMargins, looked_up_margins, weighted_errors
 

@@ -52,11 +52,12 @@ class FilterTree(BaseReduction):
 
     Parameters
     ----------
-    learner, cost_matrix, classes, categorical, standardize, n_jobs, random_state, verbose, executor, hierarchy, blend
+    learner, cost_matrix, classes, categorical, columns, time, standardize
+    n_jobs, random_state, verbose, executor, hierarchy, blend
 
     Attributes
     ----------
-    classes_, n_features_in_, feature_names_in_, learner_, converged_
+    classes_, n_features_in_, feature_names_in_, columns_, learner_, converged_
 
     References
     ----------

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from .._inputs.labels import label_array, show
 from .._records.record import Record, expect, expect_array
 from .._runtime.arrays import Array
+from .._targets.labels import label_array, show
 
 
 @dataclass(frozen=True, eq=False)

@@ -16,14 +16,14 @@ from .._features.standardising import extended
 from .._features.views import Views
 from .._help.estimators import describe_data
 from .._help.types import ArrayLike, LabelledLike, TableLike
-from .._inputs import settings
-from .._inputs.labels import as_classes, show
-from .._inputs.order import warn_of_row_order
-from .._inputs.reading import same_table
-from .._inputs.stream import Tally
-from .._inputs.targets import Targets
+from .._runtime import settings
 from .._runtime.errors import warn_about_input
 from .._runtime.memory import explaining_memory_errors
+from .._tables.reading import same_table
+from .._targets.labels import as_classes, show
+from .._targets.order import warn_of_row_order
+from .._targets.stream import Tally
+from .._targets.targets import Targets
 from .reduction import BaseReduction
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -65,8 +65,8 @@ def partial_fit(
     """Make one more pass, over one batch of rows. It needs the learner `SGDSVM` or `Perceptron`.
 
     The first batch fixes the classes, the scale of each column and the unit of cost, so it should be a fair sample.
-    Levels and blanks that first come in a later batch are learnt from then on. Shuffle the rows: batches that are
-    sorted by class give a dearer model, and a warning.
+    It also fixes how each column is read, and what words mean. Levels and blanks that first come in a later batch are
+    learnt from then on. Shuffle the rows: batches that are sorted by class give a dearer model, and a warning.
 
     Parameters
     ----------
@@ -103,7 +103,7 @@ def _one_more_batch(estimator: BaseReduction, X: Any, y: Any, classes: Any, cost
     model: Model | None = vars(estimator).get("_model")
     if model is None:
         listed = estimator.classes if estimator.classes is not None else classes
-        job = estimator._job(X, y, costs, sample_weight, listed, estimator._workers())
+        job = estimator._job(X, y, costs, sample_weight, listed, estimator._workers(), stream=True)
         features = job.features(learner)
         earlier = None
     else:

@@ -14,11 +14,11 @@ from .._features.batch import Batch
 from .._features.noise import draw_salts, row_noise
 from .._help.estimators import describe_settings
 from .._help.types import Voting
-from .._inputs import settings
-from .._inputs.table import Table
 from .._records.record import expect
+from .._runtime import settings
 from .._runtime.arrays import Array
 from .._runtime.compiler import compiled
+from .._tables.table import Table
 from . import incremental
 from .margins import all_margins
 from .reduction import BaseReduction
@@ -80,14 +80,15 @@ class OneVsAll(BaseReduction):
 
     Parameters
     ----------
-    learner, cost_matrix, classes, categorical, standardize, n_jobs, random_state, verbose, executor
+    learner, cost_matrix, classes, categorical, columns, time, standardize
+    n_jobs, random_state, verbose, executor
     voting : {"soft", "hard"}, default="soft"
         "soft" picks the class with the highest score. "hard" picks at random among the classes that claim the row, or
         among all if none does; the draw depends only on the seed and the row.
 
     Attributes
     ----------
-    classes_, n_features_in_, feature_names_in_, learner_, converged_
+    classes_, n_features_in_, feature_names_in_, columns_, learner_, converged_
 
     Examples
     --------

@@ -18,11 +18,12 @@ class OneVsOne(Pairwise):
 
     Parameters
     ----------
-    learner, cost_matrix, classes, categorical, standardize, n_jobs, random_state, verbose, executor, voting
+    learner, cost_matrix, classes, categorical, columns, time, standardize
+    n_jobs, random_state, verbose, executor, voting
 
     Attributes
     ----------
-    classes_, n_features_in_, feature_names_in_, learner_, converged_
+    classes_, n_features_in_, feature_names_in_, columns_, learner_, converged_
     blend : float
         Always 1, which says that training treats all mistakes alike. It is not a setting here.
 

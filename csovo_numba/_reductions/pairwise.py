@@ -10,9 +10,9 @@ from .._core.round import Round
 from .._features.batch import Batch
 from .._help.estimators import describe_reduction, describe_settings
 from .._help.types import Voting
-from .._inputs import settings
-from .._inputs.returned import as_returned
+from .._runtime import settings
 from .._runtime.arrays import Array
+from .._targets.returned import as_returned
 from .margins import weighted_errors
 from .pairs import all_pairs, n_pairs, pair_names
 from .posed import Reduction
@@ -31,11 +31,12 @@ class Pairwise(Reduction):
 
     Parameters
     ----------
-    learner, cost_matrix, classes, categorical, standardize, n_jobs, random_state, verbose, executor, voting, blend
+    learner, cost_matrix, classes, categorical, columns, time, standardize
+    n_jobs, random_state, verbose, executor, voting, blend
 
     Attributes
     ----------
-    classes_, n_features_in_, feature_names_in_, learner_, converged_
+    classes_, n_features_in_, feature_names_in_, columns_, learner_, converged_
 
     Examples
     --------

@@ -17,11 +17,11 @@ from .._core.round import Round
 from .._core.scorer import Scorer, check_scorer
 from .._features.batch import Batch
 from .._help.estimators import describe_reduction, describe_settings
-from .._inputs import settings
-from .._inputs.returned import as_returned
 from .._records.record import expect
+from .._runtime import settings
 from .._runtime.arrays import Array
 from .._runtime.workers import Demand
+from .._targets.returned import as_returned
 from .margins import all_margins, weighted_errors
 from .reduction import BaseReduction
 
@@ -39,11 +39,12 @@ class Reduction(BaseReduction):
 
     Parameters
     ----------
-    learner, cost_matrix, classes, categorical, standardize, n_jobs, random_state, verbose, executor
+    learner, cost_matrix, classes, categorical, columns, time, standardize
+    n_jobs, random_state, verbose, executor
 
     Attributes
     ----------
-    classes_, n_features_in_, feature_names_in_, learner_, converged_
+    classes_, n_features_in_, feature_names_in_, columns_, learner_, converged_
 
     Examples
     --------

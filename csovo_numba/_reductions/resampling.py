@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .._inputs import settings
+from .._runtime import settings
 from .._runtime.arrays import Array, Seed
 from .._runtime.memory import require_memory
 

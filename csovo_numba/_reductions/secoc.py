@@ -11,13 +11,13 @@ from .._core.regrets import Regrets
 from .._core.scorer import Scorer, check_scorer
 from .._features.batch import Batch
 from .._help.estimators import describe_settings
-from .._inputs import settings
-from .._inputs.labels import show
-from .._inputs.targets import Targets
 from .._records.record import expect
+from .._runtime import settings
 from .._runtime.arrays import Array
 from .._runtime.compiler import compiled
 from .._runtime.memory import require_memory
+from .._targets.labels import show
+from .._targets.targets import Targets
 from .margins import all_margins, weighted_errors
 from .reduction import BaseReduction
 
@@ -135,13 +135,14 @@ class SECOC(BaseReduction):
 
     Parameters
     ----------
-    learner, cost_matrix, classes, categorical, standardize, n_jobs, random_state, verbose, executor, blend
+    learner, cost_matrix, classes, categorical, columns, time, standardize
+    n_jobs, random_state, verbose, executor, blend
     n_thresholds : int, default=16
         The number of evenly spaced thresholds for each subset. Shares closer than their spacing are not told apart.
 
     Attributes
     ----------
-    classes_, n_features_in_, feature_names_in_, learner_, converged_
+    classes_, n_features_in_, feature_names_in_, columns_, learner_, converged_
 
     References
     ----------

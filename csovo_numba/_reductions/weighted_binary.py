@@ -13,13 +13,13 @@ from .._core.scorer import Scorer, check_scorer
 from .._features.batch import Batch
 from .._help.estimators import describe_settings
 from .._help.types import Label
-from .._inputs import settings
-from .._inputs.labels import positive_position, show
-from .._inputs.matrix import CostMatrix
-from .._inputs.targets import Targets
 from .._records.record import expect
+from .._runtime import settings
 from .._runtime.arrays import Array
 from .._runtime.compiler import compiled
+from .._targets.labels import positive_position, show
+from .._targets.matrix import CostMatrix
+from .._targets.targets import Targets
 from .margins import all_margins, weighted_errors
 from .pairs import all_pairs, pair_names
 from .reduction import BaseReduction
@@ -85,7 +85,8 @@ class WeightedBinary(BaseReduction):
 
     Parameters
     ----------
-    learner, cost_matrix, classes, categorical, standardize, n_jobs, random_state, verbose, executor
+    learner, cost_matrix, classes, categorical, columns, time, standardize
+    n_jobs, random_state, verbose, executor
     alpha : float or "balanced", default=None
         What a missed positive costs: a positive number, or "balanced" for the ratio of negatives to positives. With
         None the costs come from `cost_matrix` or from `fit`.
@@ -100,7 +101,7 @@ class WeightedBinary(BaseReduction):
 
     Attributes
     ----------
-    classes_, n_features_in_, feature_names_in_, learner_, converged_
+    classes_, n_features_in_, feature_names_in_, columns_, learner_, converged_
 
     Examples
     --------

@@ -2,35 +2,39 @@
 
 from __future__ import annotations
 
-import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import replace
+from time import perf_counter
 from typing import Any
 
 import numpy as np
 
 from .._core.configurable import fresh
 from .._core.estimator import Estimator
-from .._core.folds import Folds
 from .._core.regrets import Regrets
 from .._core.sklearn import predict_knowing
 from .._features.copies import with_copies
+from .._features.deriving import dated_folding
 from .._help.estimators import describe_data, describe_settings
 from .._help.types import ArrayLike, Classifier, ColumnsLike, FoldsLike, Label, LabelledLike, TableLike
-from .._inputs import settings
-from .._inputs.folding import Rows, as_folding, fold_count
-from .._inputs.frames import is_frame, select_rows
-from .._inputs.known import has_columns
-from .._inputs.labels import as_array, as_labels, label_array, positions
-from .._inputs.moments import column_moments
-from .._inputs.order import warn_of_row_order
-from .._inputs.raw import as_raw, is_keyed
-from .._inputs.reading import first_table
-from .._inputs.table import Table
-from .._inputs.targets import Targets, as_targets
 from .._records.record import is_ours
+from .._runtime import settings
 from .._runtime.arrays import Array, Seed
 from .._runtime.workers import Workers
+from .._tables.arrays import as_array
+from .._tables.frames import is_frame, select_rows
+from .._tables.kinds import is_format
+from .._tables.moments import column_moments
+from .._tables.raw import as_raw, is_keyed
+from .._tables.reading import first_table, unread_table
+from .._tables.table import Table
+from .._targets.folding import Rows, as_folding, fold_count
+from .._targets.folds import Folds
+from .._targets.known import has_columns
+from .._targets.labels import as_labels, label_array, positions
+from .._targets.order import warn_of_row_order
+from .._targets.targets import Targets, as_targets
+from .._targets.time import is_off, with_time
 from .comparison import BASELINE, BLIND, CONSTANT, Comparison
 from .methods import fitted, named_methods
 from .summary import summary
@@ -47,9 +51,11 @@ def compare(
     costs: LabelledLike | None = None,
     classes: ArrayLike | None = None,
     categorical: ColumnsLike | None = None,
+    columns: Mapping[Any, str] | None = None,
     sample_weight: ArrayLike | None = None,
     baseline: ArrayLike | Callable[[Any], ArrayLike] | Label | None = None,
     groups: ArrayLike | None = None,
+    time: Hashable | None = None,
     cv: FoldsLike | None = None,
     n_folds: int = 5,
     n_jobs: int | None = None,
@@ -58,7 +64,7 @@ def compare(
 ) -> Comparison:
     """Cross-validate methods on the same folds, beside a cost-blind `OneVsOne` and the best constant answer.
 
-    `groups` and `cv` also reach the inner steps of this library's estimators.
+    `groups`, `time` and `cv` also reach the inner steps of this library's estimators. The table says how it split.
 
     Parameters
     ----------
@@ -70,13 +76,13 @@ def compare(
         through a pipeline.
     cost_matrix
     costs
-    classes, categorical
+    classes, categorical, columns
     sample_weight
     baseline : array-like of shape (n_rows,), callable or label, default=None
         Today's rule: a column of its decisions, a function from X to such a column, or one answer for all rows. Each
         method's saving against it is then given in your units, with a paired 95% interval.
     groups
-    cv, n_folds, n_jobs
+    time, cv, n_folds, n_jobs
     random_state : int or NumPy random generator, default=None
         The seed of the folds. None is the seed 0.
     verbose : bool, default=False
@@ -104,7 +110,8 @@ def compare(
     targets = as_targets(n_rows, y, costs, cost_matrix, classes, sample_weight, free_answers=True)
     named = named_methods(methods, targets, [CONSTANT] if baseline is None else [CONSTANT, BASELINE])
     regrets = Regrets.of(targets)
-    inputs = _inputs(X, named, categorical)
+    columns, time = _with_facts_of(named, columns, time)
+    inputs = _inputs(X, named, columns, categorical, time)
     rows = regrets.rows
     n_folds = fold_count(cv, n_folds)
     if len(rows) < n_folds:
@@ -112,9 +119,15 @@ def compare(
     _, labels = targets.true_classes()
     folding = as_folding(cv, groups, Rows(X, labels, targets.weight))
     is_asked = folding.groups is not None or folding.given is not None
-    if tables := [table for table in inputs.values() if isinstance(table, Table)]:
-        folding = with_copies(folding, tables[0], labels)
+    asked = folding
+    if table := next((table for table in inputs.values() if isinstance(table, Table)), None):
+        folding = with_copies(dated_folding(folding, table, labels, time), table, labels)
+    elif time is not None or is_frame(X) or is_keyed(X):
+        folding = with_time(folding, unread_table(as_raw(X)), labels, time)
     folds = Folds.of(folding, rows, labels[rows], n_folds, settings.seed(random_state))
+    shared: dict[str, Any] = {} if n_jobs is None else {"n_jobs": settings.jobs(n_jobs)}
+    if is_off(time):
+        shared["time"] = False
     progress = Workers(1, settings.flag("verbose", verbose))
 
     constants = [np.full(len(held), regrets.take(kept).totals().argmin()) for kept, held in folds.splits]
@@ -126,17 +139,19 @@ def compare(
         pieces = []
         times = []
         for kept, held in ((rows[kept], rows[held]) for kept, held in folds.splits):
-            start = time.perf_counter()
-            inner = folding.take(kept) if is_asked else None
-            model = fitted(fresh(method), _rows(inputs[name], kept), targets.take(kept), inner, settings.jobs(n_jobs))
+            start = perf_counter()
+            inner = replace(asked.take(kept), knows_copies=folding.knows_copies) if is_asked else None
+            model = fitted(fresh(method), _rows(inputs[name], kept), targets.take(kept), inner, shared)
             known = None if targets.known is None else targets.known.take(held)
             predicted = as_labels(name, predict_knowing(model, _rows(inputs[name], held), known))
             pieces.append(positions(f"the predictions of {name}", predicted, targets.classes))
-            times.append(time.perf_counter() - start)
+            times.append(perf_counter() - start)
             progress.report(name, len(pieces), len(folds.splits))
         answers[name] = np.concatenate(pieces)
         seconds[name] = float(np.median(times))  # the first fold may have had to compile
-    return summary(targets.take(rows[folds.cases]), folds.groups[folds.cases], answers, seconds, baseline is not None)
+    cases = targets.take(rows[folds.cases])
+    how = f"The {len(folds.splits)} folds {folding.describe()}."
+    return summary(cases, folds.groups[folds.cases], answers, seconds, baseline is not None, how)
 
 
 def _baseline_answers(baseline: Any, X: Any, targets: Targets, **beside: Any) -> Array:
@@ -169,26 +184,36 @@ def _with_rows(X: Any) -> tuple[Any, int]:
     return X, X.shape[0] if X.shape else 0
 
 
-def _inputs(X: Any, named: dict[str, Any], categorical: Any) -> dict[str, Any]:
+def _with_facts_of(named: dict[str, Any], columns: Any, time: Any) -> tuple[Any, Any]:
+    """A method's clock and formats are facts about X, so they hold for the folds and the other methods too."""
+    ours = [method for method in named.values() if isinstance(method, Estimator)]
+    if time is None:
+        time = next((method.time for method in ours if method.time is not None and not is_off(method.time)), None)
+    if columns is None:
+        own = [item for method in ours if isinstance(method.columns, Mapping) for item in method.columns.items()]
+        columns = {key: reading for key, reading in own if is_format(reading)} or None
+    return columns, time
+
+
+def _inputs(X: Any, named: dict[str, Any], columns: Any, categorical: Any, time: Any) -> dict[str, Any]:
     """What each method takes its rows from.
 
     Ours get a table that is read once. So a message comes once and names the row in X, and no fold takes
-    a column for another kind. What is learnt from the values, such as scales, is still learnt in each fold.
+    a column for another kind. All that is learnt from the labels, and the scales, are learnt in each fold.
     """
-    tables: dict[tuple[str, bool], Table] = {}
+    tables: dict[str, Table] = {}
     inputs = dict.fromkeys(named, X)
     for name, method in named.items():
         if not isinstance(method, Estimator):
             continue
-        own = categorical if method.categorical is None else method.categorical
-        if not (_takes_read_tables(method) and method._reads_cells()):
-            named[name] = method._with(categorical=own)
-            continue
-        keep_numbers = method._keeps_numbers()
-        reading = (repr(own), keep_numbers)
-        if reading not in tables:
-            tables[reading] = _checked_table(X, own, keep_numbers)
-        inputs[name] = tables[reading]
+        given = {"columns": columns, "categorical": categorical, "time": time}
+        unset = {key: value for key, value in given.items() if value is not None and getattr(method, key) is None}
+        named[name] = method = method._with(**unset)
+        if _takes_read_tables(method) and method._reads_cells():
+            reading = repr((method.columns, method.categorical))
+            if reading not in tables:
+                tables[reading] = _checked_table(X, method.columns, method.categorical)
+            inputs[name] = tables[reading]
     return inputs
 
 
@@ -197,9 +222,9 @@ def _takes_read_tables(method: Estimator) -> bool:
     return is_ours(type(method).fit) and is_ours(type(method).predict)
 
 
-def _checked_table(X: Any, categorical: Any, keep_numbers: bool) -> Table:
+def _checked_table(X: Any, columns: Any, categorical: Any) -> Table:
     try:
-        table = first_table(as_raw(X), categorical, keep_numbers)
+        table = first_table(as_raw(X), columns, categorical)
         if not table.sparse:
             column_moments(table, np.ones(table.shape[0]), Workers(1))
     except ValueError as error:

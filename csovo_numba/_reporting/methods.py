@@ -6,8 +6,6 @@ from typing import Any, NamedTuple
 
 from .._core.configurable import fresh, has_params
 from .._core.estimator import Estimator
-from .._inputs.folding import Folding
-from .._inputs.targets import Targets
 from .._learners.outside.labelling import fit_on_labels
 from .._learners.outside.voter import Voter
 from .._probability.minimum_risk import MinimumRisk
@@ -15,6 +13,8 @@ from .._reductions.csovo import CSOVO
 from .._reductions.filter_tree import FilterTree
 from .._reductions.one_vs_one import OneVsOne
 from .._runtime.arrays import Array
+from .._targets.folding import Folding
+from .._targets.targets import Targets
 from .comparison import BLIND
 
 
@@ -51,14 +51,19 @@ def _takes_the_matrix(ours: Estimator, targets: Targets) -> bool:
     return targets.matrix is not None and (ours._free_answers or targets.truth is not None)
 
 
-def fitted(model: Any, X: Any, targets: Targets, folding: Folding | None, n_jobs: int | None) -> Any:
-    """A method that knows no costs, or only answers that are classes, learns each row's cheapest answer."""
+def fitted(model: Any, X: Any, targets: Targets, folding: Folding | None, shared: dict[str, Any]) -> Any:
+    """A method that knows no costs, or only answers that are classes, learns each row's cheapest answer.
+
+    `shared` are settings for each of our estimators in it.
+    """
     y: Any = targets.classes[targets.labels()]
     extra: dict[str, Any] = {} if (targets.weight == 1).all() else {"sample_weight": targets.weight}
     if not _ours(model):
         return _fitted_outsider(model, X, targets, extra)
     for ours in _ours(model):
-        ours.set_params(classes=targets.classes, n_jobs=n_jobs or ours.n_jobs)
+        ours.set_params(
+            classes=targets.classes, **{key: shared[key] for key in shared.keys() & ours._defaults().keys()}
+        )
         if folding is not None and ours is _final(model):
             extra["groups"] = folding
         if ours._sets_own_costs():

@@ -2,16 +2,16 @@
 
 import numpy as np
 
-from .._core.folds import mean_and_error
-from .._inputs.targets import Targets
 from .._runtime.arrays import Array
+from .._targets.folds import mean_and_error
+from .._targets.targets import Targets
 from .comparison import BASELINE, CONSTANT, Comparison, Result, Saving
 
 
 def summary(
-    targets: Targets, groups: Array, answers: dict[str, Array], seconds: dict[str, float], has_baseline: bool
+    targets: Targets, groups: Array, answers: dict[str, Array], seconds: dict[str, float], has_baseline: bool, how: str
 ) -> Comparison:
-    """`targets`, `groups` and `answers` have an entry for each time that a row was held out."""
+    """`targets`, `groups` and `answers` have an entry for each time that a row was held out, and `how` says how."""
     least = targets.table.min(axis=1)[targets.index]
     paid = {name: targets.paid(given) for name, given in answers.items()}
     above = {name: costs - least for name, costs in paid.items()}
@@ -48,6 +48,7 @@ def summary(
         least_cost=targets.mean(least),
         avoidable_by_class={name: by_class(above[name], given) for name, given in answers.items()},
         against_baseline={name: _saving(paid[BASELINE], paid[name], targets, groups) for name in rivals},
+        _how=how,
         _has_labels=targets.has_labels,
         _against_constant=_saving(paid[CONSTANT], paid[results[0].method], targets, groups),
     )

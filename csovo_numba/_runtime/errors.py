@@ -46,7 +46,7 @@ class InputWarning(UserWarning):
     >>> from csovo_numba import CSOVO, InputWarning
     >>> with warnings.catch_warnings(record=True) as caught:
     ...     warnings.simplefilter("always", InputWarning)
-    ...     model = CSOVO().fit({"city": ["Oslo", "oslo", "Rome"]}, [0, 0, 1])
+    ...     answers = CSOVO().fit({"city": ["Oslo", "Rome"]}, [0, 1]).predict({"city": ["Lima"]})
     >>> caught[0].category.__name__
     'InputWarning'
     """

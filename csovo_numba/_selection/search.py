@@ -16,15 +16,15 @@ from .._core.model import Model
 from .._core.trials import Trial, Trials
 from .._help.estimators import describe_data, describe_settings
 from .._help.types import TableLike
-from .._inputs import settings
-from .._inputs.labels import positions
 from .._learners.linear.smooth import Logistic
 from .._probability.deciding import RiskEstimator
 from .._probability.minimum_risk import MinimumRisk
 from .._probability.plan import RiskPlan
 from .._probability.risk import Risk
 from .._reductions.reduction import BaseReduction
+from .._runtime import settings
 from .._runtime.arrays import Array
+from .._targets.labels import positions
 from .candidates import default_candidates
 from .plans import Plan, plan_for, with_a_learner
 from .selected import Selected
@@ -50,11 +50,12 @@ class CostSensitiveCV(RiskEstimator):
     ----------
     learner : learner or classifier, default=None
         If given, the default candidates use only this learner, at several strengths of regularisation.
-    cost_matrix, classes, categorical, standardize, n_jobs, random_state, verbose, executor, n_folds, cv
+    cost_matrix, classes, categorical, columns, time, standardize
+    n_jobs, random_state, verbose, executor, n_folds, cv
     candidates : list of estimators, default=None
         Your own list of reductions and `MinimumRisk`s, without costs, over this library's learners or others. They use
-        this estimator's costs, classes, `categorical`, `standardize`, folds and seed, and its learner if they have
-        none. The first is the one to beat.
+        this estimator's costs, classes, reading of the columns, `standardize`, folds and seed, and its learner if they
+        have none. The first is the one to beat.
     caution : float, default=2.0
         By how many standard errors a rival must be cheaper than the first candidate. With 0, the plain minimum wins.
 
@@ -69,7 +70,7 @@ class CostSensitiveCV(RiskEstimator):
     classes_ : ndarray of shape (n_classes,)
         The columns of `predict_proba`. If every true class is an answer, they are the answers, and one such as "review"
         has the probability 0. Else they are the true classes.
-    decisions_, n_features_in_, feature_names_in_, learner_, converged_
+    decisions_, n_features_in_, feature_names_in_, columns_, learner_, converged_
 
     Examples
     --------
@@ -102,7 +103,7 @@ class CostSensitiveCV(RiskEstimator):
             raise ValueError("candidates must be a non-empty list of reductions or MinimumRisk.")
         if any(c.cost_matrix is not None or c._sets_own_costs() for c in listed):
             raise ValueError("candidates must have no costs of their own; give cost_matrix to CostSensitiveCV.")
-        for name in ("classes", "categorical", "cv"):
+        for name in ("classes", "categorical", "columns", "time", "cv"):
             if any(getattr(c, name, None) is not None for c in listed):
                 raise ValueError(f"candidates must have no {name} of their own; give {name} to CostSensitiveCV.")
         return [
@@ -188,10 +189,10 @@ class CostSensitiveCV(RiskEstimator):
     def _attributes(self, model: Model) -> dict[str, Any]:
         selected = _selected(model)
         best = selected.candidates[selected.best]
-        shared = ["cost_matrix", "classes", "categorical", "standardize", "n_jobs", "random_state"]
+        shared = ["cost_matrix", "classes", "categorical", "columns", "time", "standardize", "n_jobs", "random_state"]
         if isinstance(best, MinimumRisk):
             shared += ["n_folds", "cv"]
-        best = best._with(**{name: getattr(self, name) for name in shared})
+        best = best._with(**{name: getattr(self, name) for name in shared if name in best._defaults()})
         best._adopt(replace(model, decoder=selected.chosen, learner=best.learner))
         results = {
             "candidate": [_name(candidate) for candidate in selected.candidates],

@@ -11,12 +11,12 @@ from .._core.sklearn import metadata_request, predict_knowing
 from .._help.estimators import describe_data
 from .._help.metrics import describe_metric
 from .._help.types import ArrayLike, Classifier, LabelledLike, TableLike
-from .._inputs import labels
-from .._inputs.frames import is_frame
-from .._inputs.known import is_known
-from .._inputs.matrix import is_labelled
-from .._inputs.order import other_order, tell_of_order, warn_of_row_order
-from .._inputs.targets import as_targets
+from .._tables.frames import is_frame
+from .._targets import labels
+from .._targets.known import is_known
+from .._targets.matrix import is_labelled
+from .._targets.order import other_order, require_one_order, warn_of_row_order
+from .._targets.targets import as_targets
 from ._counts import all_labels
 
 
@@ -66,7 +66,7 @@ def mean_cost(
             seen = numbers if set(seen.tolist()) <= set(numbers.tolist()) else seen
         classes = seen if costs is None or _shape(costs)[1:] == seen.shape else None
         if classes is not None and (cost_matrix is not None or costs is not None):
-            tell_of_order(other_order(y_true, classes), classes, "cost_matrix" if costs is None else "costs")
+            require_one_order(other_order(y_true, classes), classes, "cost_matrix" if costs is None else "costs")
     targets = as_targets(
         len(predicted), y_true, costs, cost_matrix, classes, sample_weight, other="y_pred", free_answers=True
     )
@@ -145,7 +145,7 @@ class CostScorer:
                     "The estimator's classes are not sorted; say which order cost_matrix follows with classes=."
                 )
             if classes is not None and _are_labels(y):
-                tell_of_order(other_order(y, classes), classes, "cost_matrix" if costs is None else "costs")
+                require_one_order(other_order(y, classes), classes, "cost_matrix" if costs is None else "costs")
         return -mean_cost(y, predicted, self.cost_matrix, costs=costs, classes=classes, sample_weight=sample_weight)
 
     def _score_func(self, y_true: Any, y_pred: Any, costs: Any = None, sample_weight: Any = None) -> float:

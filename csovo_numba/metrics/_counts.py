@@ -9,10 +9,11 @@ import numpy as np
 from .._help.estimators import describe_data
 from .._help.metrics import describe_metric
 from .._help.types import ArrayLike, Average, Label, NumberOrArray
-from .._inputs import labels, settings
-from .._inputs.numbers import as_weights
-from .._inputs.order import warn_of_row_order
+from .._runtime import settings
 from .._runtime.arrays import Array
+from .._targets import labels
+from .._targets.numbers import as_weights
+from .._targets.order import warn_of_row_order
 
 
 def all_labels(true: Array, predicted: Array) -> Array:

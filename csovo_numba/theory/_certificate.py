@@ -11,10 +11,10 @@ from .._core.estimator import Estimator
 from .._features.batch import Batch
 from .._help.estimators import describe_data
 from .._help.types import ArrayLike, LabelledLike, TableLike
-from .._inputs.labels import positions
-from .._inputs.numbers import refuse
 from .._runtime.arrays import Array
 from .._runtime.workers import Workers
+from .._tables.arrays import refuse
+from .._targets.labels import positions
 
 
 @dataclass(frozen=True, repr=False)

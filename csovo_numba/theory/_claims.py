@@ -5,13 +5,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._inputs import settings
-from .._inputs.returned import as_returned, function_name
 from .._reductions.csovo import CSOVO
 from .._reductions.pairs import n_pairs
 from .._reductions.posed import Reduction, as_shares
 from .._reductions.weighted_all_pairs import WeightedAllPairs
+from .._runtime import settings
 from .._runtime.arrays import Array
+from .._targets.returned import as_returned, function_name
 from ._cases import Evaluate, Tried
 from ._pair_bounds import csovo_bound, wap_bound
 

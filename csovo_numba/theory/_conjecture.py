@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from .._help.types import ArrayLike
-from .._inputs import settings
 from .._reductions.posed import Reduction
+from .._runtime import settings
 from .._runtime.arrays import Array, Seed
 from ._cases import STRONG, WEAK, Case, Tried, climbed, enumerated, n_enumerated, shrunk, size_of, smallest_of
 from ._claims import Claim, as_claim

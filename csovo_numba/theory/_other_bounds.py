@@ -11,8 +11,6 @@ from .. import sampling
 from .._features.batch import Batch
 from .._help.theorems import describe_nodes, describe_pairs, describe_theorem
 from .._help.types import ArrayLike, LabelledLike, Voting
-from .._inputs import settings
-from .._inputs.numbers import as_weights, refuse
 from .._probability.risk import estimate_errors
 from .._reductions.all_pairs_filter_tree import Knockout, possible_games
 from .._reductions.descent import Descent
@@ -20,6 +18,9 @@ from .._reductions.margins import KnownMargins
 from .._reductions.one_vs_all import OneVsAllVote
 from .._reductions.pairs import all_pairs, n_pairs
 from .._reductions.secoc import Codes, code_length, squared_shares
+from .._runtime import settings
+from .._tables.arrays import refuse
+from .._targets.numbers import as_weights
 from ._sides import Examples, Sides, checked_values, n_margins
 
 

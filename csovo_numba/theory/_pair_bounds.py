@@ -9,12 +9,12 @@ import numpy as np
 from .. import costs as _costs
 from .._help.theorems import describe_pairs, describe_theorem
 from .._help.types import ArrayLike, NumberOrArray
-from .._inputs import settings
 from .._reductions import transform
 from .._reductions.csovo import CSOVO
 from .._reductions.margins import weighted_errors
 from .._reductions.pairs import all_pairs, n_classes_of, n_pairs
 from .._reductions.weighted_all_pairs import WeightedAllPairs
+from .._runtime import settings
 from .._runtime.arrays import Array
 from ._sides import Examples, Sides, n_margins
 

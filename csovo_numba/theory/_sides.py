@@ -9,9 +9,10 @@ import numpy as np
 from .._core.decoder import Decoder
 from .._features.batch import Batch
 from .._help.types import NumberOrArray
-from .._inputs.numbers import as_finite_costs, as_numbers, refuse
 from .._reductions.hierarchy import Hierarchy
 from .._runtime.arrays import Array
+from .._tables.arrays import as_numbers, refuse
+from .._targets.numbers import as_finite_costs
 
 
 class Sides(NamedTuple):

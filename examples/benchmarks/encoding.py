@@ -2,8 +2,6 @@
 
 import harness  # isort: skip
 
-import tracemalloc
-from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -16,8 +14,8 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from csovo_numba import SGDSVM, KernelSVM
 from csovo_numba._features.views import Views
-from csovo_numba._inputs.reading import as_rows, first_table
 from csovo_numba._runtime.workers import Workers
+from csovo_numba._tables.reading import as_rows, first_table
 
 
 def mixed_frame(n_rows: int, most_levels: int = 30) -> pd.DataFrame:
@@ -53,20 +51,12 @@ def theirs(frame: pd.DataFrame) -> Any:
     ).fit_transform(frame)
 
 
-def peak_megabytes(encode: Callable[[pd.DataFrame], Any], frame: pd.DataFrame) -> float:
-    tracemalloc.start()
-    encode(frame)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    return peak / 1e6
-
-
 ENCODERS = {"for a linear learner": partial(ours, SGDSVM()), "for a kernel": partial(ours, KernelSVM()), "peer": theirs}
 
 rows = []
 for n_rows, most_levels in ((10**6, 30), (10**6, 100_000), (2 * 10**6, 100_000)):
     frame = mixed_frame(n_rows, most_levels)
     seconds = [harness.timed(encode, frame, repeats=2)[0] for encode in ENCODERS.values()]
-    megabytes = [peak_megabytes(encode, frame) for encode in ENCODERS.values()]
+    megabytes = [harness.peak_bytes(encode, frame) / 1e6 for encode in ENCODERS.values()]
     rows.append([f"{n_rows:,}", f"{most_levels:,}", *seconds, *megabytes])
 harness.table(["rows", "most levels", *(f"{unit}, {name}" for unit in ("s", "peak MB") for name in ENCODERS)], rows)

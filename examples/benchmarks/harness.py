@@ -12,6 +12,7 @@ import argparse
 import json
 import sys
 import time
+import tracemalloc
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ProcessPoolExecutor, as_completed
 from dataclasses import dataclass, replace
@@ -100,6 +101,15 @@ def timed(call: Callable[..., Any], *arguments: Any, repeats: int = 1, **named: 
         result = call(*arguments, **named)
         times.append(time.perf_counter() - start)
     return min(times), result
+
+
+def peak_bytes(call: Callable[..., Any], *arguments: Any) -> int:
+    """The most memory that a call had allocated at once."""
+    tracemalloc.start()
+    call(*arguments)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak
 
 
 def warm_up() -> None:

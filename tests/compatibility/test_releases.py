@@ -79,19 +79,38 @@ def test_it_still_does_after_saving_it_again(path, tmp_path):
 def test_named_learners_fit_clean_data_as_they_did(path):
     # Release 1.0.0 scored a combination on the rows that calibrated it, and so reported too low a cost.
     corrected = ["mean_cost"] if path.match("1.0.0/search-risk-combined.csovo") else []
-    assert_same_answers(pins.fitted(cs.load(path), pins.pinned(path)[0]), path, 5e-3, corrected)
+    model, form = cs.load(path), pins.pinned(path)[0]
+    if form == "raw":  # the changelog's step, for a date as plain seconds
+        model.set_params(columns={"date": "number"})
+    assert_same_answers(pins.fitted(model, form), path, 5e-3, corrected)
 
 
-def test_the_newest_release_has_a_file_of_every_record():
-    """A new record needs a case in `pins.py`, and so a new release."""
+def tags_in(path):
+    with path.open("rb") as file:
+        return {record["tag"] for record in read_file(file)[0]["records"]}
+
+
+def test_every_record_is_in_a_file_of_a_release_or_in_a_case_for_the_next(tmp_path):
+    """A new record needs a case in `pins.py`."""
     for name in cs.__all__:
         getattr(cs, name)  # a tag is known once its module is imported
-    saved = set()
-    for path in RELEASES[-1].glob("*.csovo"):
-        with path.open("rb") as file:
-            header, _ = read_file(file)
-        saved |= {record["tag"] for record in header["records"]}
+    saved = set().union(*map(tags_in, MODELS))
+    for name, (model, form) in pins.cases().items():
+        if not (RELEASES[-1] / f"{name}.csovo").exists():
+            pins.fitted(model, form).save(tmp_path / name)
+            saved |= tags_in(tmp_path / name)
     assert saved == {tag for tag, kind in Record.by_tag.items() if is_ours(kind)}
+
+
+@pytest.mark.filterwarnings("ignore::csovo_numba.InputWarning")
+def test_a_model_of_release_1_1_reads_an_export_as_it_did():
+    """That release wrote both files, from typed money, text dates, twin levels and strays. Never write them again."""
+    folder = Path(__file__).parent / "models" / "v2"
+    expected = json.loads((folder / "expected.json").read_text())
+    model = cs.load(folder / "export.csovo")
+    np.testing.assert_array_equal(model.encode(expected["X"]), np.array(expected["encoded"], float))
+    assert model.decision_function(expected["X"]) == pytest.approx(np.array(expected["scores"]), rel=1e-4, abs=1e-4)
+    assert model.columns_["day"].startswith("category")
 
 
 def test_format_1_files_of_the_default_models():

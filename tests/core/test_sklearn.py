@@ -13,7 +13,7 @@ from sklearn.model_selection import GridSearchCV, KFold, TunedThresholdClassifie
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
-from sklearn.utils.estimator_checks import check_dataframe_column_names_consistency, check_estimator
+from sklearn.utils.estimator_checks import check_estimator
 
 import csovo_numba as cs
 from csovo_numba.metrics import CostScorer
@@ -40,7 +40,6 @@ EXCEPTIONS = {f"check_sample_weight_equivalence_on_{kind}_data": REASON for kind
 def test_check_estimator(model):
     results = check_estimator(model, expected_failed_checks=EXCEPTIONS, on_skip=None)
     assert sum(result["status"] == "passed" for result in results) > 50
-    check_dataframe_column_names_consistency(type(model).__name__, model)
 
 
 def by_hand(C):

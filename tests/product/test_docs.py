@@ -28,6 +28,14 @@ def test_quickstart(capsys):
     assert re.search(r"The saved model puts .* in the queue (VF|F|M|L)\.", output)
 
 
+def test_flights_example(capsys):
+    output = output_of("flights.py", capsys)
+    assert re.search(r"fare +number: written as 1,234.5, in \$", output) and re.search("time_hour +date.*hour", output)
+    assert output.index("\nCSOVO") < output.index("\nbest constant") < output.index("later")
+    morning, evening = re.findall(r"plans for: (\w+)", output)
+    assert morning == "on_time" != evening
+
+
 def test_ordinal_example(capsys):
     csovo, blind, constant = map(float, re.findall(r"\d\.\d{3}", output_of("ordinal.py", capsys)))
     assert csovo < 0.9 * min(blind, constant)

@@ -281,5 +281,5 @@ def test_an_iteration_cap_warns_and_is_recorded(method, learner):
 def test_columns_in_another_order(method):
     X, y, _ = data_for(method)
     frame = pd.DataFrame(X, columns=["age", "income", "debt", "height"])
-    with pytest.raises(ValueError, match="'debt' for 'income'"):
-        method().fit(frame, y).predict(frame[["age", "debt", "income", "height"]])
+    model = method().fit(frame, y)
+    assert np.array_equal(model.predict(frame[["age", "debt", "income", "height"]]), model.predict(frame))

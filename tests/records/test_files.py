@@ -56,7 +56,7 @@ def test_the_encoding_of_a_raw_table_is_in_the_file(method, learner, tmp_path):
     model.save(tmp_path / "model")
     loaded = cs.load(tmp_path / "model")
     assert np.array_equal(loaded.decision_function(table), model.decision_function(table))
-    record = table.iloc[1].to_dict() | {"street": "a new street"}
+    record = [table.iloc[1].to_dict() | {"street": "a new street"}, table.iloc[2].to_dict()]
     assert np.array_equal(loaded.decision_function(record), model.decision_function(record))
 
 

@@ -13,7 +13,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 import csovo_numba as cs
-from csovo_numba._core.folds import stratified
+from csovo_numba._targets.folds import stratified
 
 from common import MATRIX, blobs, each
 from tables import loan_costs, loans

@@ -12,7 +12,7 @@ from sklearn.preprocessing import FunctionTransformer
 from sklearn.svm import SVC
 
 import csovo_numba as cs
-from csovo_numba._core.folds import stratified
+from csovo_numba._targets.folds import stratified
 
 from common import MATRIX, agreement, blobs, each
 from tables import orders

@@ -8,8 +8,8 @@ import numpy as np
 
 from ..._features.standardising import StandardisedView
 from ..._features.views import Features, too_wide
-from ..._inputs import settings
 from ..._records.record import Record, expect
+from ..._runtime import settings
 from ..._runtime.arrays import Array
 from ..._runtime.compiler import compiled
 from ..._runtime.simd.lanes import LANES, exp, filled, load, root, store

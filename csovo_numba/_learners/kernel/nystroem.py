@@ -16,7 +16,7 @@ from ..._features.bins import BinnedView
 from ..._features.views import Features, FeatureScale
 from ..._help.learners import describe_learner
 from ..._help.types import Classifier, Kernel
-from ..._inputs import settings
+from ..._runtime import settings
 from ..._runtime.arrays import Array, read_only
 from ..._runtime.memory import aligned_empty, require_memory, spans
 from ..._runtime.simd.lanes import LANES

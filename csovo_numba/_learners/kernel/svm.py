@@ -11,7 +11,7 @@ from ..._features.batch import Batch
 from ..._features.views import Features
 from ..._help.learners import describe_learner
 from ..._help.types import Kernel
-from ..._inputs import settings
+from ..._runtime import settings
 from ..._runtime.arrays import Array
 from ..._runtime.memory import affordable, require_memory
 from ..._runtime.simd.panels import pack

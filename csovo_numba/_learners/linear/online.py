@@ -14,8 +14,8 @@ from ..._core.scorer import Scorer
 from ..._features.standardising import StandardisedView
 from ..._features.views import Features
 from ..._help.learners import describe_learner
-from ..._inputs import settings
 from ..._records.record import expect, expect_array
+from ..._runtime import settings
 from ..._runtime.arrays import Array
 from ..._runtime.memory import BLOCK_BYTES, require_memory, spans
 from ..._runtime.simd.lanes import LANES

@@ -11,7 +11,7 @@ from ..._core.scorer import Encoded
 from ..._features.standardising import StandardisedView
 from ..._features.views import Features
 from ..._help.learners import describe_newton
-from ..._inputs import settings
+from ..._runtime import settings
 from ..._runtime.arrays import Array
 from ..._runtime.memory import require_memory
 from ..._runtime.workers import Workers

@@ -11,10 +11,10 @@ import numpy as np
 
 from ..._core.configurable import has_params
 from ..._core.learner import Learner
-from ..._inputs.labels import show, sort_key
-from ..._inputs.table import RowLabels
 from ..._runtime.arrays import Array
 from ..._runtime.errors import warn_about_input
+from ..._tables.table import RowLabels
+from ..._targets.labels import show, sort_key
 from .voter import Voter
 
 

@@ -16,7 +16,6 @@ from ..._features.standardising import StandardisedView
 from ..._features.untouched import UntouchedView
 from ..._features.views import Features, View, Views
 from ..._help.types import Classifier
-from ..._inputs.raw import aligned, as_raw
 from ..._runtime.arrays import Array
 from ..._runtime.workers import Workers
 from .labelling import (
@@ -114,10 +113,13 @@ class _BareNumbers(View):
 
     def fit(self, views: Views) -> Features:
         schema = views.table.schema
-        if views.standardize or schema.non_numeric or schema.blanks.size:
+        if views.standardize or schema.coded or schema.derived or schema.blanks.size:
             raise ValueError(_PREFITTED)
-        if self.names is not None:  # it will see a bare array, and cannot check them itself
-            aligned(as_raw(views.table.original), len(self.names), self.names, "the frozen learner")
+        if self.names is not None and schema.names not in (None, self.names):  # it sees a bare array, so cannot check
+            raise ValueError(
+                f"The frozen learner was fitted on the columns {self.names}, but X has {schema.names}. "
+                "The feature names must be the same, and in the same order."
+            )
         return views.features(StandardisedView(double=True))
 
 

@@ -8,10 +8,10 @@ import numpy as np
 
 from ..._core.scorer import Lookup, Scorer
 from ..._features.batch import Batch
-from ..._inputs.table import Table
 from ..._runtime.arrays import Array
 from ..._runtime.simd.rows import Matrix, Sparse, take_rows
 from ..._runtime.workers import Demand
+from ..._tables.table import Table
 from .voter import Voter
 
 

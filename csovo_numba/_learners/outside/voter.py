@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from ..._inputs.labels import label_array, positions
 from ..._runtime.arrays import Array
+from ..._targets.labels import label_array, positions
 
 
 @dataclass(frozen=True, eq=False)

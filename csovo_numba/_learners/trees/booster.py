@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..._inputs.folding import Folding, Split
 from ..._runtime.arrays import Array, int64, read_only, uint64
 from ..._runtime.compiler import compiled
 from ..._runtime.memory import aligned_empty, spans
 from ..._runtime.simd.lanes import LANES, load, store
 from ..._runtime.simd.panels import n_panels
 from ..._runtime.workers import Workers
+from ..._targets.folding import Folding, Split
 from .growth import choose, gather, grow_best_first, new_growth
 from .histograms import Binned, Sample, draw_columns, histogram_size, new_layout, uniform
 from .losses import logistic, multinomial

@@ -6,17 +6,17 @@ from functools import partial
 
 import numpy as np
 
-from ..._core.folds import splits_for
 from ..._core.learner import Abilities
 from ..._core.round import Round
 from ..._core.scorer import Encoded, Scorer
 from ..._features.views import Features
 from ..._help.learners import describe_learner
-from ..._inputs import settings
-from ..._inputs.folding import Split, at_most, by_first_row
+from ..._runtime import settings
 from ..._runtime.arrays import Array
 from ..._runtime.memory import CACHE_VALUES, require_memory, spans
 from ..._runtime.workers import Workers
+from ..._targets.folding import Split, at_most, by_first_row
+from ..._targets.folds import splits_for
 from .booster import SHARD_ROWS, Booster, Recipe
 from .histograms import Binned, histogram_size
 from .objective import Objective

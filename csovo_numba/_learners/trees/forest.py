@@ -10,7 +10,7 @@ from ..._core.scorer import Encoded, Scorer
 from ..._features.batch import Batch
 from ..._features.views import Features
 from ..._help.learners import describe_learner
-from ..._inputs import settings
+from ..._runtime import settings
 from ..._runtime.arrays import Array
 from ..._runtime.memory import require_memory
 from ..._runtime.workers import Workers

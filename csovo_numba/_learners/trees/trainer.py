@@ -12,7 +12,7 @@ from ..._core.round import Round
 from ..._core.scorer import Encoded
 from ..._features.bins import MOST_BINS, BinnedFeatures, BinnedView
 from ..._features.views import Features
-from ..._inputs import settings
+from ..._runtime import settings
 from ..._runtime.workers import Workers
 from .histograms import Binned
 
@@ -48,6 +48,7 @@ class TreeTrainer(Trainer):
         self.bins = features.encoding
         varies = self.bins.counts > 2
         varies[features.table.schema.blanks] = True
+        varies[features.table.schema.unused] = False
         by_bins = np.argsort(-self.bins.counts, kind="stable")
         self.pool = by_bins[varies[by_bins]] if varies.any() else by_bins[:1]
         self.n_drawn = math.ceil(learner._usual_columns(len(self.pool)))

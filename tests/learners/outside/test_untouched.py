@@ -4,6 +4,8 @@ import pickle
 
 import numpy as np
 import pandas as pd
+import polars as pl
+import pyarrow as pa
 import pytest
 from sklearn.compose import make_column_transformer
 from sklearn.ensemble import HistGradientBoostingClassifier
@@ -95,4 +97,26 @@ def test_misuse_is_named():
     with pytest.raises(ValueError, match="fitted on a DataFrame"):
         model.predict(records(COLUMNS)[0])
     with pytest.raises(ValueError, match="feature names should match"):
-        model.predict(FRAME.iloc[:, ::-1])
+        model.predict(FRAME.iloc[:, 1:])
+
+
+@each("form", [pd.DataFrame, pl.DataFrame, pa.table, dict, records])
+def test_the_classifier_gets_its_columns_in_their_order(form):
+    class Keeper:
+        def fit(self, X, y):
+            return self
+
+        def predict(self, X):
+            first = X[0] if isinstance(X, list) else X
+            assert list(getattr(first, "column_names", None) or getattr(first, "columns", first)) == ["a", "b"]
+            return np.zeros(len(X["a"] if isinstance(X, dict) else X), int)
+
+    model = cs.CSOVO(cs.Untouched(Keeper())).fit(form({"a": ["x", "y", "z"], "b": [1, 2, 3]}), [0, 1, 2])
+    assert len(model.predict(form({"c": [0], "b": [1], "a": ["x"]}))) == 1
+
+
+def test_rows_are_taken_from_an_arrow_string_view():
+    from sklearn.dummy import DummyClassifier
+
+    table = pa.table({"a": pa.array(["x", "y", "z"] * 5, pa.string_view())})
+    assert len(cs.CSOVO(cs.Untouched(DummyClassifier())).fit(table, [0, 1, 2] * 5).predict(table)) == 15

@@ -1,1 +1,0 @@
-"""All validation and conversion of what users pass. Nothing below this layer checks again."""

@@ -1,0 +1,89 @@
+"""Anything that holds numbers, as a NumPy array."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .._runtime.arrays import Array
+from .cells import is_missing
+from .frames import column_labels, column_types, is_frame, row_name
+
+
+class Axes(NamedTuple):
+    """The labels of a matrix, by which a message names a cell."""
+
+    rows: list[Any]
+    columns: list[Any]
+
+
+def as_numbers(name: str, value: Any, axes: Axes | None = None) -> Array:
+    """An array of some real dtype, copied only if need be. Missing values become NaN."""
+    if hasattr(value, "tocsr"):
+        raise ValueError(f"{name} must be dense, not a sparse matrix.")
+    if isinstance(value, np.ma.MaskedArray):
+        value = np.ma.filled(value.astype(np.float64), np.nan)
+    if is_frame(value):
+        for column, dtype in zip(column_labels(value), column_types(value)):
+            if str(dtype).lower().startswith(("date", "time", "duration", "period")):
+                raise ValueError(f"{name} must hold numbers, but column {column!r} is {dtype}.")
+    try:
+        array = np.asarray(value)
+    except ValueError as error:
+        raise ValueError(f"{name} must be rectangular, but its rows differ in length.") from error
+    if array.dtype.kind in "biuf":
+        return array
+    if array.dtype.kind == "c":
+        raise ValueError(f"Complex data not supported in {name}.")
+    if array.dtype.kind not in "OUST":
+        raise ValueError(f"{name} must hold numbers, got dtype {array.dtype}.")
+    try:
+        return array.astype(np.float64)
+    except (TypeError, ValueError, OverflowError):
+        return _one_by_one(name, array, axes or value)
+
+
+def _one_by_one(name: str, array: Array, source: Any) -> Array:
+    out = np.empty(array.shape)
+    for index, item in np.ndenumerate(array):
+        try:
+            out[index] = np.nan if is_missing(item) else float(item)
+        except (TypeError, ValueError, OverflowError) as error:
+            kind = TypeError if isinstance(error, TypeError) else ValueError
+            raise kind(f"{name} must hold numbers, but {_place(index, source)} does not: {error}") from None
+    return out
+
+
+def _place(index: Any, source: Any) -> str:
+    """Where a cell is, by the labels of its `source` if that is a frame, a series or some `Axes`."""
+    if len(index) not in (1, 2):
+        return f"position {tuple(map(int, index))}"
+    if isinstance(source, Axes):
+        return f"row {source.rows[index[0]]!r}" + "".join(f", column {source.columns[k]!r}" for k in index[1:])
+    row = row_name(source, int(index[0]))
+    if len(index) == 1:
+        return row
+    return f"{row}, column {list(column_labels(source))[index[1]] if is_frame(source) else int(index[1])!r}"
+
+
+def refuse(name: str, bad: Any, what: str, source: Any = None) -> None:
+    """Raise an error that names the first place where `bad` is true, if there is one."""
+    if bad.any():
+        raise ValueError(f"{name} contains {what} at {_place(np.unravel_index(bad.argmax(), bad.shape), source)}.")
+
+
+def as_array(name: str, y: Any) -> Array:
+    """`np.asarray`, but a list that mixes numbers with strings keeps both."""
+    if hasattr(y, "tocsr"):
+        raise ValueError(f"{name} must be dense, not a sparse matrix.")
+    if np.ma.is_masked(y):
+        refuse(name, y.mask, "a masked value")
+    try:
+        if isinstance(y, list | tuple):
+            cells = np.array(y, object)  # as text, each cell would take the room of the longest
+            types = set(map(type, cells.flat))
+            has_rows = any(issubclass(kind, list | tuple | np.ndarray) for kind in types)
+            if any(issubclass(kind, str | bytes) for kind in types) and not has_rows:
+                return cells
+        return np.asarray(y)
+    except ValueError as error:
+        raise ValueError(f"{name} must be rectangular, but its rows differ in length.") from error
