@@ -4,6 +4,8 @@ A figure is the cost above each row's cheapest answer, over the best constant an
 """
 
 import warnings
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -24,7 +26,7 @@ class Priced(NamedTuple):
 
 def read(folder: Path, name: str, most_rows: int | None = None) -> Priced:
     """A table's costs are its columns "cost:LABEL", or a matrix in NAME.costs.csv. Else rare classes are dear."""
-    path = folder / "tables" / f"{name}.csv.gz"
+    path = folder / f"{name}.csv.gz"
     frame = pd.read_csv(path, keep_default_na=False, na_values=[""], low_memory=False)
     if most_rows is not None and len(frame) > most_rows:
         frame = frame.sample(most_rows, random_state=0)
@@ -49,17 +51,17 @@ def decide(method: str, X: Any, y: np.ndarray, costs: np.ndarray, matrix: Any, X
     return model.fit(X, y, costs=costs if matrix is None else None).predict(X_test)
 
 
-def judge(method: str, data: Priced, tests: list[np.ndarray]) -> tuple[float, float]:
+def judge(method: Callable[..., np.ndarray], data: Priced, splits: list[tuple]) -> tuple[float, float]:
     """The figure over all test sets, and the mean seconds of a fit and its prediction."""
     X, y, costs, matrix = data
     regrets = costs - costs.min(axis=1, keepdims=True)
     paid = constant = seconds = 0.0
-    for held in tests:
-        spent, answers = harness.timed(decide, method, X[~held], y[~held], costs[~held], matrix, X[held])
+    for kept, held in splits:
+        spent, answers = harness.timed(method, X[kept], y[kept], costs[kept], matrix, X[held])
         seconds += spent
         paid += regrets[held, answers].sum()
-        constant += regrets[held, regrets[~held].sum(axis=0).argmin()].sum()
-    return paid / constant, seconds / len(tests)
+        constant += regrets[held, regrets[kept].sum(axis=0).argmin()].sum()
+    return paid / constant, seconds / len(splits)
 
 
 def main() -> None:
@@ -72,12 +74,12 @@ def main() -> None:
     rows = []
     for path in sorted((args.data / "tables").glob("*.csv.gz")):
         name = path.name.removesuffix(".csv.gz")
-        data = read(args.data, name, None if args.large else 6000)
+        data = read(path.parent, name, None if args.large else 6000)
         if args.large and len(data.y) < 30_000:
             continue
         folds = [np.random.default_rng(split // 4).permutation(len(data.y)) % 4 for split in range(args.splits)]
-        tests = [fold == split % 4 for split, fold in enumerate(folds)]
-        figures, seconds = zip(*(judge(method, data, tests) for method in args.methods))
+        splits = [(fold != split % 4, fold == split % 4) for split, fold in enumerate(folds)]
+        figures, seconds = zip(*(judge(partial(decide, method), data, splits) for method in args.methods))
         rows.append([name, *figures, *seconds])
     harness.table(["table", *args.methods, *(f"{method}, s" for method in args.methods)], harness.with_means(rows))
 

@@ -5,7 +5,6 @@ import resource
 import signal
 import threading
 import time
-import tracemalloc
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
@@ -30,10 +29,7 @@ def growth() -> None:
         X, y = harness.blobs(*shape)
         name = repr(model)
         model.set_params(cost_matrix=cs.costs.absolute(shape[2]), classes=range(shape[2]))
-        tracemalloc.start()
-        model.fit(X, y).predict(X)
-        peak = tracemalloc.get_traced_memory()[1]
-        tracemalloc.stop()
+        peak = harness.peak_bytes(lambda model, X, y: model.fit(X, y).predict(X), model, X, y)
         rows.append([name, *shape, timed(model.fit, X, y)[0], timed(model.predict, X)[0], peak / 2**20])
     harness.table(["model", "N", "d", "K", "fit, s", "predict, s", "peak MiB"], rows)
 
