@@ -38,7 +38,7 @@ def choose_reader(position: int, cells: Cells, reading: str | None, weight: Arra
     if isinstance(cells, Coded) and cells.order is not None and reading is None:
         return _of_ordered(position, cells, weight)
     if _is_blank(cells):
-        return LeftOut(position, ALL_BLANK)
+        return LeftOut(position, ALL_BLANK, reading)
     if reading is not None:
         return _as_told(position, cells, reading, weight)
     if (kind := _kind(cells)) == DATE:

@@ -72,6 +72,7 @@ ALL_BLANK, IGNORED = "it was blank in every row", "columns says to ignore it"
 @dataclass(frozen=True, eq=False)
 class LeftOut(Reader, tag="left_out"):
     reason: str
+    reading: str | None = None  # what `columns=` says of a blank column, for when a later batch fills it
 
     is_read: ClassVar[bool] = False
 

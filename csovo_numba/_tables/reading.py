@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from .._runtime.arrays import Array
-from .._runtime.errors import warn_about_input
 from .._runtime.memory import require_memory
 from .._runtime.simd.rows import Sparse, dense
 from .adapters import cells_of
@@ -147,13 +146,19 @@ def _with_readers(schema: Schema, readers: Iterable[Reader]) -> Schema:
 
 def _extended(reader: Reader, cells: Cells | None) -> Reader:
     """A column that was blank so far may become numbers or a category. To derive columns takes a new fit."""
-    if cells is None or not reader.is_blank:
-        return reader if cells is None else reader.extended(cells)
-    new = choose_reader(reader.position, cells, None, None, _FEWEST_IDS_IN_A_STREAM)
+    if cells is None:
+        return reader
+    if not reader.is_blank:
+        return reader.extended(cells)
+    reading = reader.reading if isinstance(reader, LeftOut) else None
+    new = choose_reader(reader.position, cells, reading, None, _FEWEST_IDS_IN_A_STREAM)
     if new.is_feature:
         return replace(new, remarks=None) if isinstance(new, ValueReader) else new
     if new.is_read:
-        warn_about_input(f"X column {cells.key!r} was blank in the first batch, so its dates or words are left out.")
+        raise ValueError(
+            f"X column {cells.key!r} was blank in the first batch, so nothing can be derived from its dates or words. "
+            f"Start again with a batch that has some, or with columns={{{cells.key!r}: 'ignore'}}."
+        )
     return reader
 
 

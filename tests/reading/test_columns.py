@@ -146,10 +146,21 @@ def test_an_ignored_field_of_one_record_may_hold_a_list():
 def test_what_comes_into_a_column_that_the_first_batch_left_blank():
     first = {"x": AMOUNT, "late": [None] * 500}
     model = cs.CSOVO(cs.SGDSVM()).partial_fit(first, TOPIC, classes=[0, 1, 2])
-    with pytest.warns(cs.InputWarning, match="'late' was blank in the first batch"):
-        model.partial_fit(first | {"late": TEXTS}, TOPIC)
+    before = model.decision_function(first)
+    for late in (TEXTS, np.datetime64("2024-01-01") + np.arange(500)):
+        with pytest.raises(ValueError, match="'late' was blank in the first batch"):
+            model.partial_fit(first | {"late": late}, TOPIC)
+    assert np.array_equal(model.decision_function(first), before)
     model.partial_fit(first | {"late": ["<5", *(f"${value:.2f}" for value in AMOUNT[1:])]}, TOPIC)
     assert model.encode({"x": 1, "late": "$7.50"}).tolist() == [[1, 7.5]]
+
+
+@each(("reading", "cell", "value"), [("1.234,5", "1,250", 1.25), ("number", "1970-01-02", 86400)])
+def test_a_reading_waits_for_the_batch_that_fills_its_column(reading, cell, value, tmp_path):
+    first = {"x": AMOUNT, "late": [None] * 500}
+    cs.CSOVO(cs.SGDSVM(), columns={"late": reading}).partial_fit(first, TOPIC).save(tmp_path / "model")
+    model = cs.load(tmp_path / "model").partial_fit(first | {"late": [cell] * 500}, TOPIC)
+    assert model.encode({"x": 1, "late": cell}).tolist() == [[1, value]]
 
 
 def test_bands_that_pandas_cut_may_come_through_arrow():
