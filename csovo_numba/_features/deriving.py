@@ -12,7 +12,6 @@ from typing import Any
 import numpy as np
 
 from .._runtime.arrays import Array
-from .._runtime.errors import warn_about_input
 from .._runtime.workers import Workers
 from .._tables.calendar import DAY
 from .._tables.derived import CALENDAR, CalendarPart, Derived, Remarks, TimeBetween, part_and_cycle
@@ -32,6 +31,7 @@ from .word_model import learn_words
 
 _NEAR = 4  # among many columns of dates, the time is taken only between those that stand so near
 _TWO_YEARS = 700 * DAY  # in less, a season cannot be told from a spell
+_BEYOND_CHANCE = 2  # times the usual gain, so that luck does not get a harmless column refused
 _FOLDS, _FOLDS_IN_TIME = 4, 8  # more of them reach nearer to the latest rows
 
 
@@ -107,13 +107,13 @@ class _Choice:
         n_folds = _FOLDS if self.folding.clock is None else _FOLDS_IN_TIME
         return splits_for(self.folding, self.relevance.rows, self.relevance.labels, n_folds, self.seed)
 
-    def earns_its_place(self, values: Array) -> bool:
+    def earns_its_place(self, values: Array, strictness: float = 1) -> bool:
         """What cannot be judged is kept."""
         relevance = self.relevance
         if not relevance.can_judge:
             return True
         groups = self.folding.groups_of(relevance.rows)
-        return relevance.says_something(values[relevance.rows], self.splits, groups)
+        return relevance.says_something(values[relevance.rows], self.splits, groups, strictness)
 
     def choose_from_dates(self, stream: bool) -> None:
         dates = self.table.schema.dates
@@ -175,15 +175,16 @@ class _Choice:
                 self.leave_out(position, "ids, since each row has a number of its own")
             elif self.table.schema.n_features == 1:
                 continue
-            elif not self.earns_its_place(self.table.source(position).values.astype(np.float64)):
+            elif not self.earns_its_place(values := self.table.source(position).values.astype(np.float64)):
                 self.leave_out(position, "running numbers or ids that say nothing about held-out rows")
             elif serial.is_dense and self.folding.clock is None and self._others_say_something:
+                if not serial.may_be_named and self.earns_its_place(values, _BEYOND_CHANCE):
+                    key = self.table.schema.key(position)
+                    raise ValueError(
+                        f"X column {key!r} numbers the rows, from {values.min():.0f} on, but goes with the labels. "
+                        f"If it is a rank or a measurement, set columns={{{key!r}: 'number'}}; if an id, 'ignore'."
+                    )
                 self.leave_out(position, "running numbers, which say something only of the order of the rows")
-                key = self.table.schema.key(position)
-                warn_about_input(
-                    f"X column {key!r} numbers the rows, so it is left out, though it goes with the labels. "
-                    f"If it is a measurement, set columns={{{key!r}: 'number'}}; if it is an id, 'ignore'."
-                )
 
     @cached_property
     def _others_say_something(self) -> bool:

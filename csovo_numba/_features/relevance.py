@@ -24,7 +24,7 @@ _MOST_PARTNERS = 16
 _BINS_ALONE = (3, 8, 24)
 _BINS_OF_PARTNER = 4
 # A gain must be so many standard errors, and so many times a row's variance. Few rows would understate the former.
-_BAR_ALONE, _BAR_IN_PAIRS = (1.5, 4.0), (2.5, 7.0)
+_BAR_ALONE, _BAR_IN_PAIRS = np.array([1.5, 4.0]), np.array([2.5, 7.0])
 _SHRINKAGE = 10  # rows
 
 
@@ -101,8 +101,8 @@ class Relevance:
                 found.append(_bins(values, np.sort(values), _BINS_OF_PARTNER))
         return found
 
-    def says_something(self, values: Array, splits: list[Split], groups: Array) -> bool:
-        """All three arguments are of the sample's rows."""
+    def says_something(self, values: Array, splits: list[Split], groups: Array, strictness: float = 1) -> bool:
+        """The first three arguments are of the sample's rows. `strictness` multiplies the gain that is asked for."""
         if not splits:
             return False
         ordered = [np.sort(values[kept]) for kept, _ in splits]  # a value beyond these falls into the last bin
@@ -118,11 +118,11 @@ class Relevance:
         alone = np.zeros(len(values), np.int64)
         for n_bins in _BINS_ALONE:
             bins = [_bins(values, seen, n_bins) for seen in ordered]
-            if is_clear_gain(gains(alone, bins, n_bins), groups, *_BAR_ALONE):
+            if is_clear_gain(gains(alone, bins, n_bins), groups, *strictness * _BAR_ALONE):
                 return True
         bins = [_bins(values, seen, _BINS_ALONE[1]) for seen in ordered]
-        partners = self._partner_bins
-        return any(is_clear_gain(gains(own, bins, _BINS_ALONE[1]), groups, *_BAR_IN_PAIRS) for own in partners)
+        bar = strictness * _BAR_IN_PAIRS
+        return any(is_clear_gain(gains(own, bins, _BINS_ALONE[1]), groups, *bar) for own in self._partner_bins)
 
 
 def _bins(values: Array, ordered: Array, n_bins: int) -> Array:

@@ -23,7 +23,8 @@ class Serial(NamedTuple):
     position: int
     is_id: bool  # each row has a number of its own
     is_dense: bool  # and these leave too few gaps to be measurements, of which some would be equal
-    is_named: bool  # as ids are
+    is_named: bool  # as only ids are
+    may_be_named: bool  # as ids are, but also some measurements
 
 
 def saved_indexes(table: Table) -> list[int]:
@@ -84,6 +85,7 @@ def _serial(table: Table, position: int) -> Serial | None:
     is_dense = is_distinct and bool(n_next >= max(30, len(gaps) / 4))
     name = str(table.schema.key(position)).strip()
     is_named = is_distinct and bool(_NAMES_AN_ID.fullmatch(name))
+    may_be_named = is_distinct and bool(_MAY_NAME_AN_ID.fullmatch(name))
     is_long = values[0] >= _LONG and values[-1] < 10 * values[0]
-    is_in_doubt = runs or is_dense or (is_distinct and (is_long or _MAY_NAME_AN_ID.fullmatch(name)))
-    return Serial(position, is_distinct, is_dense, is_named) if is_named or is_in_doubt else None
+    is_in_doubt = runs or is_dense or may_be_named or (is_distinct and is_long)
+    return Serial(position, is_distinct, is_dense, is_named, may_be_named) if is_named or is_in_doubt else None

@@ -39,12 +39,22 @@ def test_ids_change_no_answer_and_are_not_needed(name, learner):
     assert np.array_equal(model.decision_function(WITH_IDS[name]), model.decision_function(X))
 
 
-def test_a_numbering_that_goes_with_the_labels_is_left_out_with_a_word_unless_it_is_all_there_is():
+def test_a_numbering_that_goes_with_the_labels_is_refused_unless_it_is_all_there_is():
     numbered = X.assign(line=np.arange(N))
-    with pytest.warns(cs.InputWarning, match="column 'line' numbers the rows, so it is left out"):
-        assert cs.CSOVO().fit(numbered, y).score(numbered, y) < -0.1
+    with pytest.raises(ValueError, match=r"column 'line' numbers the rows.*columns=\{'line': 'number'\}"):
+        cs.CSOVO().fit(numbered, y)
+    assert cs.CSOVO(columns={"line": "ignore"}).fit(numbered, y).score(numbered, y) < -0.1
+    named = X.assign(order_number=np.arange(N))
+    assert cs.CSOVO().fit(named, y).score(named, y) < -0.1
     assert cs.CSOVO(columns={"line": "number"}).fit(numbered, y).score(numbered, y) > -0.02
     assert cs.CSOVO().fit(numbered[["b", "line"]], y).score(numbered, y) > -0.02
+
+
+def test_a_rank_is_refused_and_not_dropped():
+    order = np.random.default_rng(0).permutation(N)
+    ranked, labels = X.assign(rank=order + 1), order / N + X.b / 4 > 0.5
+    with pytest.raises(ValueError, match="column 'rank' numbers the rows, from 1 on"):
+        cs.CSOVO().fit(ranked, labels)
 
 
 def test_a_sorted_measurement_is_kept_even_if_it_matters_only_with_another_column():
