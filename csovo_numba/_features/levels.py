@@ -10,7 +10,7 @@ import numpy as np
 from .._records.record import Record, expect, expect_array, expect_positions
 from .._runtime.arrays import Array, native
 from .._runtime.compiler import compiled
-from .._tables.levels import FEWEST_POOLED
+from .._tables.levels import FEWEST_POOLED, as_repeats
 from .._tables.schema import Levels
 from .batch import Batch
 
@@ -59,7 +59,7 @@ def kept_slots(column: Levels, codes: Array, weight: Array) -> Array:
     Levels that occur once are pooled, which teaches the model what to make of a level that it never saw.
     If there are only a few, they are not: every unseen level would get the answer of those few rows.
     """
-    counts = slot_sums(column, codes, np.where(weight > 0, np.maximum(weight, 1), 0))
+    counts = slot_sums(column, codes, as_repeats(weight))
     counts[_UNKNOWN] = 0  # the levels that the column's reader has pooled already
     once = (counts > 0) & (counts < 2)
     return np.flatnonzero(counts >= 2 if np.count_nonzero(once) >= FEWEST_POOLED else counts)

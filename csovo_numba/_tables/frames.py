@@ -7,6 +7,7 @@ from typing import Any
 from .._runtime.arrays import Array
 from .adapters import ARROW, adapter
 
+SEPARATOR = re.compile(r"[;,|\t]|  ")  # in the one header of a file that was read with another
 _UNNAMED = re.compile(r"[\s\ufeff]*|Unnamed: \d+(\.\d+)?|__index_level_\d+__|__UNNAMED__\d+|_duplicated_\d+")
 
 

@@ -150,6 +150,11 @@ def _loosest(text: str) -> str:
     return loose_spelling(_NEEDLESS_ZEROS.sub("", text))
 
 
+def as_repeats(weight: Array) -> Array:
+    """How often each row counts towards its level: by its weight, but at least once unless that is zero."""
+    return np.where(weight > 0, np.maximum(weight, 1), 0)
+
+
 def level_counts(cells: Coded, weight: Array | None, declared: bool) -> dict[str, float]:
     """How many rows each level has. Spellings of one level go under the commonest, and blanks are left out."""
     counts: dict[str, float] = {}

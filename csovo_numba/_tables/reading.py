@@ -1,6 +1,5 @@
 """From the user's X to a `Table`: for a first fit, for a fitted model, and for a further batch of training."""
 
-import re
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
@@ -13,8 +12,9 @@ from .._runtime.simd.rows import Sparse, dense
 from .adapters import cells_of
 from .cells import LARGEST_CODE
 from .columns import Cells, Coded
+from .frames import SEPARATOR
 from .kinds import CATEGORY, IGNORE, choose_reader, is_reading, may_be_days
-from .levels import FEWEST_IDS
+from .levels import FEWEST_IDS, as_repeats
 from .matching import aligned, without_odd_extras
 from .moments import Moments
 from .numbers import NumberReader
@@ -25,7 +25,6 @@ from .schema import AS_TYPED, NOT_AT_ALL, Schema
 from .table import Table
 
 _FEWEST_IDS_IN_A_STREAM = 1000  # a small first batch holds few levels twice
-_SEPARATOR = re.compile(r"[;,|\t]|  ")
 
 
 def as_rows(X: Any) -> Raw | Table:
@@ -48,7 +47,7 @@ def first_table(
         raise ValueError(f"{setting}, but X is sparse; pass X.toarray().")
     if not readings:
         _require_separated(raw)
-    repeats = None if weight is None else np.where(weight > 0, np.maximum(weight, 1), 0)
+    repeats = None if weight is None else as_repeats(weight)
     fewest_ids = _FEWEST_IDS_IN_A_STREAM if stream else FEWEST_IDS
     readers: list[Reader] = []
     cells: list[Cells | None] = []
@@ -209,7 +208,7 @@ def _readings(raw: Raw, columns: Any, categorical: Any) -> dict[int, str]:
 def _require_separated(raw: Raw) -> None:
     """A file that is read with the wrong separator has its whole header in one name, and as many parts in its cells."""
     names = [name for name in raw.names or () if name != "None"]  # csv.DictReader's key for cells beyond the header
-    if len(names) != 1 or not (found := _SEPARATOR.search(names[0])):
+    if len(names) != 1 or not (found := SEPARATOR.search(names[0])):
         return
     texts = cells_of(raw.all_columns()[0], names[0]).coded().texts[:100]
     if found[0] in ";\t" or 2 * sum(text.count(found[0]) == names[0].count(found[0]) for text in texts) > len(texts):

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from .._tables.frames import column_labels, is_pandas, is_unnamed
+from .._tables.frames import SEPARATOR, column_labels, is_pandas, is_unnamed
 
 TRUE, PREDICTED = "true", "predicted"
 
@@ -14,7 +14,6 @@ _ROLES = {
     **dict.fromkeys(["answer", "decision", "action", "assigned", "classified", "guess", "hat", "yhat"], PREDICTED),
 }
 _LABEL_WORDS = {"label", "class", "y", "index", "category", "state", "status", "vs", "as"}
-_SEPARATOR = re.compile(r"[;,|\t]|  ")
 
 
 def words_of(header: Any) -> list[str]:
@@ -58,7 +57,7 @@ def require_separated(name: str, frame: Any, sample: Any = None) -> None:
         headers = [frame.index.name]
     if len(headers) != 1 or not isinstance(headers[0], str):
         return
-    found = _SEPARATOR.search(headers[0])
+    found = SEPARATOR.search(headers[0])
     if found and (sample is None or found[0] in str(sample)):
         raise ValueError(
             f"{name} has the one column {headers[0]!r}. Read its file again, with {found[0]!r} as the separator."

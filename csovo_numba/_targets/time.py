@@ -99,9 +99,12 @@ def _columns_not_read_as_dates(table: Table) -> Iterator[tuple[int, Any, Any]]:
     if is_pandas(X) and X.index.dtype.kind == "M":
         yield 0, X.index.name or "index", X.index
     positions: Sequence[int] = [reader.position for reader in schema.columns if _may_hide_dates(reader)]
-    if schema.reading == NOT_AT_ALL and as_raw(X).matrix is None:
+    if not positions and schema.reading != NOT_AT_ALL:
+        return
+    raw = as_raw(X)
+    if schema.reading == NOT_AT_ALL and raw.matrix is None:
         positions = range(schema.n_features)
-    columns = as_raw(X).all_columns() if positions else []
+    columns = raw.all_columns() if positions else []
     for position in positions:
         yield position, schema.key(position), columns[position]
 
