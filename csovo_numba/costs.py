@@ -227,6 +227,6 @@ def randomized_proportional(y: ArrayLike, *, scale: float = 2000.0, random_state
     True
     """
     labels = _labels.as_labels("y", y)
-    counts = np.bincount(_labels.positions("y", labels, _labels.infer_classes("y", labels)))
+    counts = np.bincount(_labels.positions("y", labels, _labels.infer_classes("y", labels), loosely=True))
     draws = np.random.default_rng(_settings.seed(random_state)).random((len(counts), len(counts)))
     return draws * _settings.positive("scale", scale) * counts / counts[:, None] * (1 - np.eye(len(counts)))

@@ -15,7 +15,7 @@ from ._targets.allowed import as_allowed as _as_allowed
 from ._targets.capacity import as_capacity as _as_capacity
 from ._targets.headers import require_named as _require_named
 from ._targets.matrix import is_bare as _is_bare
-from ._targets.mistaken import warn_of_false_answers as _warn_of_false_answers
+from ._targets.mistaken import require_answers as _require_answers
 from ._targets.numbers import as_costs as _as_costs
 
 __all__ = ["Assignment", "assign"]
@@ -108,6 +108,6 @@ def _named_table(given: Any, decisions: Any) -> tuple[Array, Array]:
     columns = _labels.as_classes(what, _labels.label_array(list(_frames.column_labels(given))))
     if decisions is None:
         _require_named("expected_costs", columns.tolist(), [])
-        _warn_of_false_answers("expected_costs", table, columns.tolist(), (), "decisions")
+        _require_answers("expected_costs", table, columns.tolist(), (), "decisions")
         return table, columns
     return table[:, _labels.positions("decisions", names, _labels.respell(columns, [names]), what)], names

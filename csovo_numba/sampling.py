@@ -131,5 +131,5 @@ def _label_weights(y: Any, alpha: float, pos_label: Any) -> Array:
     classes = _labels.infer_classes("y", labels)
     if len(classes) != 2:
         raise ValueError(f"y must have two classes, got {_labels.show(classes)}.")
-    positive = _labels.positions("y", labels, classes) == _labels.positive_position(classes, pos_label)
+    positive = _labels.positions("y", labels, classes, loosely=True) == _labels.positive_position(classes, pos_label)
     return np.where(positive, _settings.positive("alpha", alpha), 1.0)

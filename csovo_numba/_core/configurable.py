@@ -4,7 +4,7 @@ import copy
 import functools
 import inspect
 import itertools
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 from typing import Any, ClassVar, TypeVar, cast
 
 from .display import setting
@@ -33,6 +33,17 @@ def fresh(value: Any) -> Any:
     if hasattr(value, "__sklearn_clone__") and not isinstance(value, type):
         return value.__sklearn_clone__()
     return copy.deepcopy(value)
+
+
+def settings_key(value: Any) -> Hashable:
+    """Equal for settings that are the same. A repr would not do, since it may be cut short."""
+    if isinstance(value, Configurable):
+        return cast(Hashable, type(value)), settings_key(value.get_params(deep=False))
+    if isinstance(value, Mapping):
+        return dict, settings_key(list(value.items()))
+    if isinstance(value, list | tuple):
+        return tuple(map(settings_key, value))
+    return (type(value), value) if isinstance(value, Hashable) else id(value)
 
 
 def is_prefitted(classifier: Any) -> bool:

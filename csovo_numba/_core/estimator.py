@@ -21,15 +21,18 @@ from .._runtime.errors import ConvergenceWarning, not_fitted
 from .._runtime.memory import explaining_memory_errors, require_memory
 from .._runtime.simd.rows import dense
 from .._runtime.workers import Workers
-from .._tables.reading import as_rows, first_table, same_table, unread_table
+from .._tables.raw import as_raw
+from .._tables.reading import first_table, same_table, unread_table
 from .._tables.schema import NOT_AT_ALL
 from .._tables.table import RowLabels, Table
 from .._targets.allowed import as_allowed
-from .._targets.folding import Rows, as_folding
-from .._targets.labels import show
+from .._targets.folding import Folding, Rows, as_folding, with_cv
+from .._targets.forms import Targets
+from .._targets.labels import MOST_CLASSES, require_few_classes, show
 from .._targets.matrix import is_bare
-from .._targets.order import require_one_order, warn_of_row_order
-from .._targets.targets import Targets, as_targets
+from .._targets.order import require_one_order, require_one_row_order
+from .._targets.stream import tallied
+from .._targets.targets import as_targets, require_answers_for_labels, under_matrix
 from .columns import Columns
 from .configurable import fresh, is_prefitted
 from .decoder import Decoder
@@ -81,7 +84,18 @@ class Estimator(SklearnClassifier, ABC):
         return not (untouched and all(untouched))
 
     def _targets(self, n_rows: int, y: Any, costs: Any, sample_weight: Any, classes: Any) -> Targets:
-        return as_targets(n_rows, y, costs, self.cost_matrix, classes, sample_weight, free_answers=self._free_answers)
+        most = self._most_classes()
+        targets = as_targets(n_rows, y, costs, self.cost_matrix, classes, sample_weight, most_classes=most)
+        require_answers_for_labels(targets, self._free_answers, classes is not None)
+        return self._own_targets(targets)
+
+    def _most_classes(self) -> int:
+        return MOST_CLASSES
+
+    def _own_targets(self, targets: Targets) -> Targets:
+        """The targets as this method takes them. It refuses what it cannot, before any work on X."""
+        require_few_classes(max(len(targets.classes), len(targets.true_classes()[0])), self._most_classes())
+        return targets
 
     @describe_data
     def fit(
@@ -107,7 +121,7 @@ class Estimator(SklearnClassifier, ABC):
         Raises
         ------
         ValueError
-            If a setting or an input is bad. What only looks like a mistake gives an `InputWarning`.
+            If a setting or an input is bad, or can be read in two ways that give different answers.
         MemoryError
             If the job is too large for the free memory. The message suggests a way out.
 
@@ -127,6 +141,15 @@ class Estimator(SklearnClassifier, ABC):
             job = self._job(X, y, costs, sample_weight, self.classes, workers, groups)
             return self._finish(job, self._fit(job))
 
+    def _fit_part(self, table: Table, targets: Targets, folding: Folding) -> None:
+        """Fit some rows of a table that has been read already, as `compare` does for each fold."""
+        workers = self._workers()
+        with workers.announcing(), explaining_memory_errors():
+            rows = Rows(np.empty((table.shape[0], 0)), targets.true_classes()[1], targets.weight)
+            folding = with_cv(folding, getattr(self, "cv", None), folding.groups, rows)
+            job = self._job_on(table, self._own_targets(targets), folding, workers)
+            self._finish(job, self._fit(job))
+
     def _workers(self) -> Workers:
         if self.executor is not None and not callable(getattr(self.executor, "submit", None)):
             raise ValueError(f"executor must be a concurrent.futures.Executor, got {self.executor!r}.")
@@ -143,10 +166,9 @@ class Estimator(SklearnClassifier, ABC):
         groups: Any = None,
         stream: bool = False,
     ) -> Job:
-        standardize = settings.flag("standardize", self.standardize)
-        rows = as_rows(X)
+        rows = as_raw(X)
         cv = getattr(self, "cv", None)
-        warn_of_row_order(X=X, y=y, costs=costs, sample_weight=sample_weight, groups=groups, cv=cv)
+        require_one_row_order(X=X, y=y, costs=costs, sample_weight=sample_weight, groups=groups, cv=cv)
         targets = self._targets(rows.shape[0], y, costs, sample_weight, classes)
         if len(targets.classes) < 2:
             raise ValueError(f"y has only 1 class, {show(targets.classes)}; list at least two with classes=.")
@@ -154,17 +176,28 @@ class Estimator(SklearnClassifier, ABC):
             table = first_table(rows, self.columns, self.categorical, targets.weight, stream)
         else:
             table = unread_table(rows)
-        labels = RowLabels(*targets.true_classes())
+        folding = self._folding(groups, Rows(X, targets.true_classes()[1], targets.weight))
+        return self._job_on(table, targets, folding, workers, stream)
+
+    def _folding(self, groups: Any, rows: Rows) -> Folding:
+        return as_folding(getattr(self, "cv", None), groups, rows)
+
+    def _job_on(self, table: Table, targets: Targets, folding: Folding, workers: Workers, stream: bool = False) -> Job:
+        standardize = settings.flag("standardize", self.standardize)
+        labels, regrets = RowLabels(*targets.true_classes()), Regrets.of(targets)
         seed = settings.seed(self.random_state)
-        folding = as_folding(cv, groups, Rows(X, labels.places, targets.weight))
         folding = dated_folding(folding, table, labels.places, self.time)
         # A classifier that is already fitted must get the very columns that it was fitted on.
         if self._reads_cells() and not any(map(is_prefitted, self._given_learners())):
-            table, folding = derived_table(table, targets, folding, seed, workers, stream=stream, ids=standardize)
+            table, folding = derived_table(
+                table, targets, regrets.table, folding, seed, workers, stream=stream, ids=standardize
+            )
         views = Views.of(replace(table, labels=labels), targets.weight, standardize, workers)
-        return Job(replace(views, asked=folding), targets, Regrets.of(targets), workers, seed)
+        return Job(replace(views, asked=folding), targets, regrets, workers, seed)
 
-    def _finish(self: E, job: Job, fitted: Fitted) -> E:
+    def _finish(self: E, job: Job, fitted: Fitted, tally: Array | None = None) -> E:
+        if tally is None and hasattr(self, "partial_fit"):
+            tally = tallied(job.targets)
         if fitted.capped:
             warnings.warn(f"{fitted.capped[0]} ({len(fitted.capped)} problems).", ConvergenceWarning, stacklevel=3)
         model = Model(
@@ -177,6 +210,7 @@ class Estimator(SklearnClassifier, ABC):
             seed=job.seed,
             converged=not fitted.capped,
             own_order=job.targets.own_order,
+            tally=tally,
         )
         self._adopt(model)
         return self
@@ -185,6 +219,7 @@ class Estimator(SklearnClassifier, ABC):
         """The public fitted attributes."""
         attributes = {
             "classes_": model.classes,
+            "decisions_": model.classes,
             "n_features_in_": model.schema.n_features,
             "columns_": Columns(model.schema),
             "learner_": model.learner,
@@ -234,8 +269,8 @@ class Estimator(SklearnClassifier, ABC):
         Returns
         -------
         ndarray of shape (n_rows, n_classes), or (n_rows,) for two classes
-            The scores, which are not probabilities. Their columns follow `classes_`, or `decisions_` if the model has
-            that. With two, a row has one score, which is positive for the second.
+            The scores, which are not probabilities. Their columns follow `decisions_`. With two, a row has one score,
+            which is positive for the second.
 
         Examples
         --------
@@ -260,7 +295,7 @@ class Estimator(SklearnClassifier, ABC):
         Returns
         -------
         ndarray of shape (n_rows,)
-            The labels, from `classes_`.
+            The answers, from `decisions_`.
 
         Examples
         --------
@@ -276,21 +311,27 @@ class Estimator(SklearnClassifier, ABC):
 
     def _same_targets(self, model: Model, X: Any, n_rows: int, y: Any, costs: Any, sample_weight: Any) -> Targets:
         """Read the labels or costs of more rows for a fitted model."""
-        warn_of_row_order(X=X, y=y, costs=costs, sample_weight=sample_weight)
+        require_one_row_order(X=X, y=y, costs=costs, sample_weight=sample_weight)
         per_example = costs is not None or (np.ndim(y) == 2 and np.shape(y)[1] > 1)
-        if model.matrix is None and not per_example:
+        if not per_example:
+            if model.matrix is not None:
+                return under_matrix(model.matrix, n_rows, y, sample_weight)
             raise ValueError(
                 "This model was fitted on per-example costs, so it needs costs for these rows too: pass costs=. "
                 "In a scikit-learn search, pass the costs as y, or enable metadata routing."
             )
         if costs is not None and is_bare(costs):
             require_one_order(model.own_order, model.classes, "costs")
-        matrix = None if per_example else model.matrix
-        return as_targets(n_rows, y, costs, matrix, model.classes, sample_weight, free_answers=True)
+        return as_targets(n_rows, y, costs, None, model.classes, sample_weight)
 
     def _decoder_for(self, model: Model, targets: Targets) -> Callable[[slice], Decoder]:
         """What decides each span of the rows. Some estimators make use of costs that are known at that time."""
         return lambda span: model.decoder
+
+    def _decide(self, model: Model, table: Table, targets: Targets) -> Array:
+        """For rows that are about to be charged, as places among the answers."""
+        decoder = self._decoder_for(model, targets)
+        return self._over(model, table, lambda batch, span: decoder(span).decide(batch, None))
 
     @describe_data
     def score(
@@ -325,9 +366,7 @@ class Estimator(SklearnClassifier, ABC):
         model = self._fitted()
         table = self._same_table(model, X)
         targets = self._same_targets(model, X, table.shape[0], y, costs, sample_weight)
-        decoder = self._decoder_for(model, targets)
-        answers = self._over(model, table, lambda batch, span: decoder(span).decide(batch, None))
-        return 0.0 - targets.mean(targets.paid(answers))
+        return 0.0 - targets.mean(targets.paid(self._decide(model, table, targets)))
 
     def linear_weights(self) -> tuple[Array, Array]:
         """The weights of a model with a linear learner, for the columns of X as you gave them, unscaled.

@@ -8,7 +8,7 @@ import numpy as np
 from .._features.views import Features, Views
 from .._runtime.arrays import Array
 from .._runtime.workers import Workers
-from .._targets.targets import Targets
+from .._targets.forms import Targets
 from .decoder import Decoder
 from .learner import Learner, Trainer
 from .regrets import Regrets
@@ -29,6 +29,10 @@ class Job:
 
     def trainer(self, learner: Learner) -> Trainer:
         return learner._bind(self.features(learner), self.workers, self.seed)
+
+    def for_weights(self, C: float) -> float:
+        """The `C` that does under these weights what the given one does under weights whose mean is 1."""
+        return float(f"{C / self.regrets.weight.mean():.12g}")
 
     def part(self, entries: Array, weight: Array) -> "Job":
         """The same job on a sample of the entries, with new weights."""

@@ -6,7 +6,7 @@ which keeps what rounds can share, such as a kernel matrix. Fitting a round give
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,7 +17,7 @@ from .._runtime import settings
 from .._runtime.arrays import Array
 from .._runtime.memory import BLOCK_BYTES, spans
 from .._runtime.workers import Demand, Workers
-from .configurable import Configurable
+from .configurable import Configurable, settings_key
 from .decoder import Decoder
 from .round import Round
 from .scorer import Encoded, Scorer
@@ -59,9 +59,9 @@ class Learner(Configurable, ABC):
         """A quicker version with much the same scores, which may stand in for it on folds."""
         return self
 
-    def _family(self) -> str:
-        """The same text for learners whose trainers can share work."""
-        return repr(self)
+    def _family(self) -> Hashable:
+        """Equal for learners whose trainers can share work."""
+        return settings_key(self)
 
     def _place_on_path(self) -> float:
         """A family is fitted in rising order of this, each member starting from the solution before it."""
@@ -76,8 +76,8 @@ class LearnerWithC(Learner):
     def _path(self) -> list[Any]:
         return [self._with(C=self._place_on_path() * factor) for factor in (1 / 5, 1, 5)]
 
-    def _family(self) -> str:
-        return repr(self._with(C=1.0))
+    def _family(self) -> Hashable:
+        return settings_key(self._with(C=1.0))
 
     def _place_on_path(self) -> float:
         return settings.positive("C", self.C)

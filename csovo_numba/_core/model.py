@@ -5,8 +5,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeVar
 
+import numpy as np
+
 from .._features.batch import Batch
-from .._records.record import Record, expect
+from .._records.record import Record, expect, expect_array
 from .._runtime.arrays import Array
 from .._runtime.memory import BLOCK_BYTES, spans
 from .._runtime.simd.lanes import LANES
@@ -31,6 +33,7 @@ class Model(Record, tag="model"):
     seed: int
     converged: bool
     own_order: Array | None = None  # see `Targets`
+    tally: Array | None = None  # of the true classes, if the learner is online; see `_targets/stream.py`
 
     @cached_property
     def replayer(self) -> Replayer:
@@ -57,6 +60,8 @@ class Model(Record, tag="model"):
     def check(self) -> None:
         expect(self.classes.ndim == 1 and len(set(self.classes.tolist())) == len(self.classes) > 1, "the class list")
         expect(self.unit > 0 and self.seed >= 0, "the model")
+        if self.tally is not None:
+            expect_array(self.tally, np.float64, (2, self.tally.size // 2), "the count of the classes")
         if self.matrix is not None:
             self.matrix.check()
             expect(self.matrix.classes.tolist() == self.classes.tolist(), "the cost matrix")

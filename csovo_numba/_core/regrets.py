@@ -8,12 +8,12 @@ from .._runtime import settings
 from .._runtime.arrays import Array
 from .._runtime.compiler import compiled
 from .._runtime.memory import require_memory
-from .._targets.targets import Targets
+from .._targets.forms import Targets
 from .round import Round
 
-FREAK = 1e5  # a regret of more medians than this has no say in the unit
-_FORBIDDEN = 10  # inf stands in as this many times a large finite regret
-_LARGEST = 1e15  # units
+_GIANT = 1e5  # a regret of more medians than this has no say in the unit
+WIDEST_GAP = 1e9  # from one regret to the next higher; no data could show a mistake to be rarer than 1 in this
+_LARGEST = 1e15  # in the table; its square still fits float32
 
 
 @dataclass(frozen=True)
@@ -34,19 +34,12 @@ class Regrets:
         table = targets.table * 0.5
         table -= table.min(axis=1, keepdims=True)
         mass = np.bincount(targets.index, targets.weight, len(table))
-        forbidden = np.isinf(table)
         values, masses = _positive(table, mass)
+        median = _median(values, masses) if len(values) else unit or 0.5
         if unit is None:
-            unit = _unit(table, mass / mass.max(), _quantile(values, masses, 0.5)) if len(values) else 0.5
-        if forbidden.any():
-            large = _quantile(values, masses, 0.99) if len(values) else unit
-            large = np.maximum(np.where(forbidden, 0, table).max(axis=1, keepdims=True), large)
-        with np.errstate(over="ignore"):
-            table /= unit
-            if forbidden.any():
-                table = np.where(forbidden, _FORBIDDEN * (large / unit), table)
-        np.minimum(table, _LARGEST, out=table)
-        return cls(table, targets.index[rows], rows, targets.weight[rows], targets.truth, unit)
+            unit = _unit(table, mass / mass.max(), median) if len(values) else 0.5
+        _bring_into_range(table, median, unit)
+        return cls(table, targets.index[rows], rows, targets.weight[rows], targets.truth(), unit)
 
     @property
     def n_classes(self) -> int:
@@ -78,32 +71,29 @@ class Regrets:
         """Each entry's first cheapest answer."""
         return self.table.argmin(axis=1)[self.index]
 
-    def stakes(self) -> Array:
-        """What a random answer would cost each entry, before its weight, and with lone giants cut down."""
-        stakes = self.table.mean(axis=1)[self.index]
-        return stakes * without_lone_giants(np.ones(len(stakes)), stakes, self.cheapest())
-
     def totals(self) -> Array:
         """What each constant answer would cost."""
         return (np.bincount(self.index, self.weight, len(self.table))[:, None] * self.table).sum(axis=0)
 
 
-def without_lone_giants(weight: Array, size: Array, labels: Array | None = None) -> Array:
-    """Lower the weights of the very few entries whose `weight * size` is over ten times the next, to just that.
+def _bring_into_range(table: Array, median: float, unit: float) -> None:
+    """Divide the regrets by the unit, and make them fit the learners' arithmetic. No other code limits a cost.
 
-    Without `labels`, only freaks are cut. With them, so is any giant whose label has many ordinary entries: it says
-    nothing of how closely those should be fitted. A small class that is dear as a whole does.
+    A regret that is `WIDEST_GAP` times the next lower one outweighs all lower ones together, so a wider gap would
+    change no choice among answers. Wider gaps are closed to that, and inf is put that far above all.
     """
-    load = weight * size
-    present = load[load > 0]
-    if len(present) < 4 or present.max() <= 10 * present.min():
-        return weight
-    present.sort()
-    limit = 10 * present[-3 - len(present) // 2000]
-    is_cut = load > FREAK * present[len(present) // 2]
-    if labels is not None:
-        is_cut |= np.bincount(labels)[labels] >= 10
-    return weight * np.divide(limit, load, out=np.ones(len(load)), where=is_cut & (load > limit))
+    is_forbidden = np.isinf(table)
+    is_giant = (table / _GIANT > median) & ~is_forbidden
+    largest = float(table.max(where=~(is_giant | is_forbidden), initial=median))
+    if is_giant.any():
+        giants, places = np.unique(table[is_giant], return_inverse=True)
+        gaps = np.diff(np.log(np.append(largest, giants)))
+        closed = np.exp(np.log(largest) + np.minimum(gaps, np.log(WIDEST_GAP)).cumsum())
+        table[is_giant], largest = closed[places], float(closed[-1])
+    above = WIDEST_GAP if is_forbidden.any() else 1
+    scale = max(unit, largest / (_LARGEST / above))
+    table /= scale
+    table[is_forbidden] = above * (largest / scale)
 
 
 def _require_copies(count: float, table: Array) -> None:
@@ -120,8 +110,8 @@ def _positive(table: Array, mass: Array) -> tuple[Array, Array | None]:
     return table[kept], np.repeat(mass / mass.max(), kept.sum(axis=1))
 
 
-def _quantile(values: Array, masses: Array | None, share: float) -> float:
-    share -= 1e-12  # an exact tie goes to the lower value, whatever the rounding
+def _median(values: Array, masses: Array | None) -> float:
+    share = 0.5 - 1e-12  # an exact tie goes to the lower value, whatever the rounding
     if masses is None:
         rank = int(share * len(values))
         values.partition(rank)  # in place, since they may be very many
@@ -134,7 +124,7 @@ def _quantile(values: Array, masses: Array | None, share: float) -> float:
 def _unit(table: Array, mass: Array, median: float) -> float:
     """The mean non-zero gap between two costs of a row, which is CSOVO's mean weight.
 
-    Freak and infinite costs are left out, so that they cannot scale the others into nothing.
+    Giant and infinite costs are left out, so that they cannot scale the others into nothing.
     """
     return median * _mean_gap(np.sort(table, axis=1), mass, median)
 
@@ -149,7 +139,7 @@ def _mean_gap(ordered: Array, mass: Array, median: float) -> float:
         running = 0.0
         for rank in range(1, ordered.shape[1]):
             value = ordered[n, rank] / median
-            if value > FREAK:
+            if value > _GIANT:
                 break
             if ordered[n, rank] > ordered[n, rank - 1]:
                 n_cheaper = rank

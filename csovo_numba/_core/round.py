@@ -12,6 +12,7 @@ from .._runtime.memory import BLOCK_BYTES, spans
 from .._runtime.simd.rows import Sparse
 
 POSITIVE, NEGATIVE = 1, 2
+GIANT_GAP = 1000  # units between two costs of a row
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,10 +67,16 @@ class Round:
         return [self.part(span) for span in spans(self.n_problems, math.ceil(self.n_problems / n_blocks))]
 
     def problem(self, p: int) -> tuple[Array, Array]:
-        """The rows of X that are present in one problem, and their signed weights."""
+        """The rows of X that are present in one problem, and their signed weights.
+
+        Giant costs have no say in the unit, so beside them a learner's penalty would count for nothing: it would draw
+        tight bounds round the rows that bear them, and miss the next. A problem that they rule is put in their unit.
+        """
         rows, signed = np.empty(len(self.rows), np.intp), np.empty(len(self.rows))
-        n = _problem(self.table, self.index, self.rows, self.weight, self.first[p], self.second[p], rows, signed)
-        return rows[:n], signed[:n]
+        n, mean, largest = _problem(
+            self.table, self.index, self.rows, self.weight, self.first[p], self.second[p], rows, signed
+        )
+        return rows[:n], signed[:n] / largest if giants_rule(mean, largest) else signed[:n]
 
     @cached_property
     def problems_per_entry(self) -> float:
@@ -100,6 +107,11 @@ class Round:
         return sides
 
 
+def giants_rule(mean_gap: float, largest_gap: float) -> bool:
+    """Whether giant costs far outweigh all others. Without them, the mean gap between two costs is about 1."""
+    return mean_gap > 10 and largest_gap > GIANT_GAP
+
+
 def constant_answer(signed: Array) -> float | None:
     """The score of a problem that has one label or none, so that there is nothing to learn."""
     if not len(signed):
@@ -112,13 +124,19 @@ def constant_answer(signed: Array) -> float | None:
 @compiled()
 def _problem(
     table: Array, index: Array, rows: Array, weight: Array, first: int, second: int, kept: Array, signed: Array
-) -> int:
+) -> tuple[int, float, float]:
+    """It returns the number of entries present, and the mean and the largest gap between the two columns."""
     n = 0
+    total = mass = largest = 0.0
     for e in range(len(rows)):
-        kept[n] = rows[e]
-        signed[n] = weight[e] * (table[index[e], second] - table[index[e], first])
+        gap = table[index[e], second] - table[index[e], first]
+        size = abs(gap) if gap == gap else 0.0
+        kept[n], signed[n] = rows[e], weight[e] * gap
         n += abs(signed[n]) > 0  # an absent entry is overwritten, which is quicker than a branch
-    return n
+        total += weight[e] * size
+        mass += weight[e]
+        largest = max(largest, size)
+    return n, total / max(mass, 1e-300), largest
 
 
 @compiled()

@@ -31,9 +31,7 @@ def _with_plain_settings(estimator: Configurable, model: Model) -> Configurable:
     given = estimator.get_params(deep=False)
     changes: dict[str, Any] = {}
     if is_frame(given.get("cost_matrix")) and model.matrix is not None:
-        answers = model.classes.tolist()
-        rows = zip(model.matrix.truths.tolist(), model.matrix.values.tolist())
-        changes["cost_matrix"] = {truth: dict(zip(answers, row)) for truth, row in rows}
+        changes["cost_matrix"] = model.matrix.as_dict()
     if isinstance(given.get("random_state"), np.random.Generator | np.random.RandomState):
         changes["random_state"] = model.seed
     if isinstance(given.get("categorical"), Set):

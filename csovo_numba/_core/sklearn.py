@@ -6,20 +6,17 @@ from typing import Any, ClassVar, TypeVar
 
 from .._help.estimators import describe_data
 from .._runtime.arrays import Array
-from .._runtime.errors import warn_about_input
 from .._targets.labels import is_sorted, show
 from .configurable import Configurable
 
 S = TypeVar("S", bound="SklearnClassifier")
 
 _ASSUME_SORTED = {
-    "sklearn.metrics._scorer",
-    "sklearn.model_selection._validation",
+    "sklearn.model_selection._validation._fit_and_predict",
     "sklearn.multiclass",
     "sklearn.ensemble._voting",
     "sklearn.ensemble._bagging",
 }
-_FOLLOWS_OUR_ORDER = "sklearn.model_selection._classification_threshold"
 
 
 def metadata_request(owner: Any, metadata: dict[str, list[str]], aliases: dict[tuple[str, str], Any]) -> Any:
@@ -35,22 +32,25 @@ def metadata_request(owner: Any, metadata: dict[str, list[str]], aliases: dict[t
 
 def check_order_for_caller(classes: Array) -> None:
     """Parts of scikit-learn read scores in sorted order, whatever `classes_` says. Only the stack shows who asks."""
-    callers = set()
     frame: Any = sys._getframe()
     while frame and (module := frame.f_globals.get("__name__", "")).startswith(("csovo_numba.", "sklearn.")):
-        callers.add(module)
+        if module == "sklearn.model_selection._classification_threshold":  # it follows our order, and gives labels
+            return
+        if _assumes_sorted(module, frame, len(classes)) and not is_sorted(classes):
+            raise ValueError(
+                f"classes_ is {show(classes)}, but {module} reads scores as if the classes were sorted. "
+                "Give the estimator its classes in sorted order, with classes=."
+            )
         frame = frame.f_back
-    would_crash = "sklearn.calibration" in callers and len(classes) == 2
-    may_misread = callers & _ASSUME_SORTED and _FOLLOWS_OUR_ORDER not in callers
-    if not (would_crash or may_misread) or is_sorted(classes):
-        return
-    message = (
-        f"classes_ is {show(classes)}, but scikit-learn's roc_auc, neg_log_loss, calibration and the like read scores "
-        "as if the classes were sorted. Give the estimator its classes in sorted order, with classes=."
-    )
-    if would_crash:
-        raise ValueError(message)
-    warn_about_input(message)  # a scorer with a pos_label is right
+
+
+def _assumes_sorted(module: str, frame: Any, n_classes: int) -> bool:
+    if module == "sklearn.metrics._scorer" and frame.f_code.co_name == "_score":  # but with a pos_label, it looks it up
+        scorer = frame.f_locals["self"]
+        return type(scorer).__name__ == "_Scorer" and (n_classes > 2 or scorer._get_pos_label() is None)
+    if module == "sklearn.calibration" and type(owner := frame.f_locals.get("self")).__name__.endswith("ClassifierCV"):
+        return n_classes == 2 or owner.method == "temperature"
+    return not _ASSUME_SORTED.isdisjoint([module, f"{module}.{frame.f_code.co_name}"])
 
 
 def predict_knowing(model: Any, X: Any, known: Any) -> Any:
@@ -72,6 +72,7 @@ class SklearnClassifier(Configurable):
 
     # What a fit sets. They are declared here because `Estimator`, a dataclass, would take them for settings.
     classes_: Array
+    decisions_: Array
     n_features_in_: int
     feature_names_in_: Array
     columns_: Mapping[Any, str]

@@ -1,7 +1,7 @@
 """Cross-validation of many trials that share features, Gram matrices and warm starts."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -24,8 +24,8 @@ class Trial(ABC):
 
     @property
     @abstractmethod
-    def task(self) -> str:
-        """The same text for trials that pose the same problems."""
+    def task(self) -> Hashable:
+        """Equal for trials that pose the same problems."""
 
     @abstractmethod
     def fit(self, trainer: Trainer, entries: Array) -> Any:
@@ -48,8 +48,8 @@ class Trials:
         self.hasty = hasty
         self.stage = stage
         self.capped: list[str] = []  # a line for each solver that stopped at its cap
-        self._said: dict[tuple[Learner, str], Array] = {}
-        self._models: dict[tuple[Learner, str], Any] = {}
+        self._said: dict[tuple[Learner, Hashable], Array] = {}
+        self._models: dict[tuple[Learner, Hashable], Any] = {}
 
     @cached_property
     def folds(self) -> Folds:
@@ -84,11 +84,11 @@ class Trials:
         return results
 
 
-def _key(trial: Trial) -> tuple[Learner, str]:
-    return trial.learner, trial.task  # learners are told apart by identity, since a repr may be cut short
+def _key(trial: Trial) -> tuple[Learner, Hashable]:
+    return trial.learner, trial.task  # learners are told apart by identity
 
 
-def _not_in(known: dict[tuple[Learner, str], Any], trials: Sequence[Trial]) -> list[Trial]:
+def _not_in(known: dict[tuple[Learner, Hashable], Any], trials: Sequence[Trial]) -> list[Trial]:
     return list({_key(trial): trial for trial in trials if _key(trial) not in known}.values())
 
 
@@ -129,9 +129,9 @@ def _families(trials: Sequence[Trial]) -> list[list[int]]:
 
     def order(position: int) -> tuple[str, float, str]:
         trial = trials[position]
-        return trial.task, trial.learner._place_on_path(), repr(trial.learner)
+        return str(trial.task), trial.learner._place_on_path(), repr(trial.learner)
 
-    families: dict[tuple[Features, str], list[int]] = {}
+    families: dict[tuple[Features, Hashable], list[int]] = {}
     for position, trial in enumerate(trials):
         families.setdefault((trial.features, trial.learner._family()), []).append(position)
     return [sorted(members, key=order) for members in families.values()]

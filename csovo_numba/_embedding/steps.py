@@ -26,7 +26,7 @@ from .._learners.trees.lone_row import CompactTrees, score_row
 from .._probability.direct import mix_in_roots
 from .._probability.evidence import couple, normalise_logs
 from .._probability.prices import add_change, apply_change, subtract_cheapest
-from .._probability.risk import add_evidence, negate, softmax, weigh_costs
+from .._probability.risk import add_evidence, lift_chances, negate, softmax, weigh_costs
 from .._reductions.all_pairs_filter_tree import pair_up, play
 from .._reductions.descent import open_vertices, step_down
 from .._reductions.one_vs_all import count_claims
@@ -107,6 +107,7 @@ STEPS = [
     (apply_change, TABLE, FLOAT, MATRICES, MATRICES),
     (subtract_cheapest, MATRICES),
     (weigh_costs, TABLE, MATRICES, TABLE),
-    (mix_in_roots, SINGLE_TABLE, FLOATS, FLOATS, FLOAT, TABLE),
+    (mix_in_roots, SINGLE_TABLE, INTS, FLOATS, FLOATS, FLOAT, TABLE),
     (negate, TABLE),
+    (lift_chances, FLOAT, TABLE),
 ]

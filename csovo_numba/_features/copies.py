@@ -5,16 +5,15 @@ from dataclasses import replace
 import numpy as np
 
 from .._runtime.arrays import Array
-from .._runtime.errors import warn_about_input
 from .._runtime.memory import CACHE_VALUES, spans
 from .._runtime.simd.rows import Matrix, Sparse, dense
 from .._tables.ids import saved_indexes, serials
 from .._tables.table import Table
 from .._tables.words import WordReader
-from .._targets.folding import Folding, by_first_row
+from .._targets.folding import Folding, by_first_row, joined_groups, kept_apart
 
 _NOTICEABLE = 0.02  # of the rows; fewer copies could not move a cost by much
-_MANY = 0.25  # of the rows; it takes so many to warn of repeats that may be natural
+_MANY = 0.25  # of the rows; it takes so many to keep together repeats that may be natural
 _MOST_COPIES = 10  # of the average row
 _NEARLY_ALL = 0.9
 _FEW_KINDS = 100
@@ -23,7 +22,7 @@ _SAMPLE_CELLS = 1 << 22
 
 
 def with_copies(folding: Folding, table: Table, labels: Array, but_for_dates: bool = False) -> Folding:
-    """Plain copies become groups. If they are in doubt, or the user's own folds part them, they get a warning.
+    """The folding, such that no row is held out from its copies.
 
     Ids do not tell copies apart. Nor do dates, `but_for_dates`; but then only plain copies count.
     """
@@ -46,21 +45,17 @@ def with_copies(folding: Folding, table: Table, labels: Array, but_for_dates: bo
     if not are_plain and (must_be_plain or n_distinct <= _FEW_KINDS or disagreeing > 0.75 * by_chance):
         return folding  # a few kinds of row, such as products; or repeats that give little away
 
-    if folding.given is not None:
-        parted = np.concatenate([np.isin(firsts[held], firsts[kept]) for kept, held in folding.given])
-    elif folding.groups is not None:
-        parted = folding.groups != folding.groups[firsts]
-    elif are_plain:
-        return replace(folding, groups=firsts)
-    else:
-        parted = is_repeat
-    if not but_for_dates and parted.mean() > (_NOTICEABLE if are_plain else _MANY):
-        warn_about_input(
-            f"X has repeated rows, and the folds part {parted.mean():.0%} of the rows from their duplicates. If those "
-            "are copies, or of one subject, cross-validated costs will be too low: keep them together with groups=. "
-            "If they are separate cases, say so with groups=range(n_rows)."
+    if not are_plain and is_repeat.mean() <= _MANY:
+        return folding
+    if folding.given is None:
+        return replace(folding, groups=firsts if folding.groups is None else joined_groups(firsts, folding.groups))
+    apart = kept_apart(folding.given, firsts)
+    if not all(len(kept) for kept, _ in apart):
+        raise ValueError(
+            "X has repeated rows, and a split of cv holds out a copy of every row that it trains on. "
+            "Leave out cv or, if they are separate cases, say so with groups=range(n_rows)."
         )
-    return folding
+    return replace(folding, given=apart)
 
 
 def _recur(firsts: Array, labels: Array) -> bool:

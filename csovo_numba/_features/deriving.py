@@ -23,7 +23,7 @@ from .._tables.table import Table
 from .._tables.words import WordReader, documents
 from .._targets.folding import Folding, Split
 from .._targets.folds import splits_for
-from .._targets.targets import Targets
+from .._targets.forms import Targets
 from .._targets.time import is_off, with_time
 from .copies import with_copies
 from .relevance import Lesson, Relevance
@@ -44,10 +44,19 @@ def dated_folding(asked: Folding, table: Table, labels: Array, time: Any) -> Fol
 
 
 def derived_table(
-    table: Table, targets: Targets, folding: Folding, seed: int, workers: Workers, *, stream: bool, ids: bool
+    table: Table,
+    targets: Targets,
+    regrets: Array,
+    folding: Folding,
+    seed: int,
+    workers: Workers,
+    *,
+    stream: bool,
+    ids: bool,
 ) -> tuple[Table, Folding]:
     """The table as the learners get it; and the folding, which now knows of copies if that was needed.
 
+    `regrets` is the table of `targets`, as training sees it.
     The first batch of a `stream` cannot show what later ones will, so it keeps the hours and weekdays untested.
     Without `ids`, no column of numbers is taken for them.
     """
@@ -56,7 +65,7 @@ def derived_table(
     numbered = [serial for serial in serials(table) if serial.position not in indexes] if ids else []
     if not (indexes or numbered or schema.dates or table.cells):
         return table, folding
-    choice = _Choice(table, targets, folding, seed, numbered)
+    choice = _Choice(table, targets, regrets, folding, seed, numbered)
     for position in indexes:
         choice.leave_out(position, "a saved index")
     for reader in schema.columns:
@@ -70,9 +79,12 @@ def derived_table(
 
 
 class _Choice:
-    def __init__(self, table: Table, targets: Targets, asked: Folding, seed: int, numbered: list[Serial]) -> None:
+    def __init__(
+        self, table: Table, targets: Targets, regrets: Array, asked: Folding, seed: int, numbered: list[Serial]
+    ) -> None:
         self.table = table
         self.targets = targets
+        self.regrets = regrets
         self.asked = asked
         self.seed = seed
         self.numbered = numbered
@@ -89,7 +101,7 @@ class _Choice:
 
     @cached_property
     def lesson(self) -> Lesson:
-        return Lesson.of(self.targets)
+        return Lesson.of(self.targets, self.regrets)
 
     @cached_property
     def plain(self) -> list[int]:

@@ -15,7 +15,7 @@ from .._runtime.compiler import compiled
 from .._runtime.simd.rows import dense
 from .._tables.table import Table
 from .._targets.folding import Split, by_first_row
-from .._targets.targets import Targets
+from .._targets.forms import Targets
 
 FEWEST_JUDGED = 40  # rows; fewer could show nothing
 
@@ -36,17 +36,13 @@ class Lesson(NamedTuple):
     weight: Array
 
     @classmethod
-    def of(cls, targets: Targets) -> "Lesson":
+    def of(cls, targets: Targets, regrets: Array) -> "Lesson":
         """The true classes or, under per-example costs, what each answer saves against a random one."""
         weight = targets.weight / targets.weight.max()
-        if targets.matrix is not None or targets.known is not None:
+        if targets.follow_the_class:
             present, index = np.unique(targets.true_classes()[1], return_inverse=True)
             return cls(np.eye(len(present)), index, weight)
-        table = targets.table[targets.index] * 0.5
-        table -= table.min(axis=1, keepdims=True)
-        is_finite = np.isfinite(table)
-        dear = np.quantile(table[is_finite & (table > 0)], 0.99) if (is_finite & (table > 0)).any() else 1.0
-        table = np.minimum(table, dear) / dear  # so that a few rows do not decide
+        table = np.sqrt(regrets[targets.index])  # so that dear rows count, but a column may also serve the others
         savings = np.maximum(table.mean(axis=1, keepdims=True) - table, 0)
         stakes = savings.sum(axis=1)
         return cls(savings / np.maximum(stakes, 1e-300)[:, None], np.arange(len(table)), weight * stakes)

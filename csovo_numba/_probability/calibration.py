@@ -40,8 +40,10 @@ def calibrate(evidence: Array, kinds: Array, data: Labelled, mass: Array, worker
     n_present = int(present.sum())
     labels = (np.cumsum(present) - 1)[data.labels]
     log_share = np.log(mass[present] / mass.sum())
-    weight = data.weight * np.exp(-log_share / 2)[labels]
-    weight *= min(data.weight.sum(), 1e6 * len(weight)) / (weight.sum() or 1)
+    weight = data.weight / data.weight.max(initial=1e-300) * np.exp(-log_share / 2)[labels]
+    # Against the priors, a rare class's few cases must count as few, however much they weigh.
+    surprise = weight * (1 - np.exp(log_share))[labels]
+    weight /= (surprise @ weight / surprise.sum()) if surprise.any() else 1
     terms = np.concatenate([evidence[:, :, present], np.broadcast_to(log_share, (1, len(labels), n_present))])
     truth = labels[:, None] == np.arange(n_present)
 

@@ -2,8 +2,8 @@
 
 from abc import abstractmethod
 from collections.abc import Callable
-from dataclasses import KW_ONLY, dataclass, field
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -17,15 +17,17 @@ from .._core.trials import Trials
 from .._features.batch import Batch
 from .._help.estimators import describe_data, describe_new_costs
 from .._help.types import ArrayLike, CapacityLike, FoldsLike, LabelledLike, TableLike
+from .._learners.outside.learner import as_learner
 from .._runtime.arrays import Array
 from .._runtime.errors import warn_about_input
 from .._targets.allowed import as_allowed
 from .._targets.capacity import as_capacity
 from .._targets.folding import fold_count
+from .._targets.forms import Targets
 from .._targets.known import as_new_known, has_columns
+from .._targets.labels import MOST_PAIRED_CLASSES
 from .._targets.matrix import CostMatrix, as_new_costs, is_bare
-from .._targets.order import require_one_order, warn_of_row_order
-from .._targets.targets import Targets
+from .._targets.order import require_one_order, require_one_row_order
 from .risk import Risk
 
 
@@ -50,9 +52,6 @@ class RiskEstimator(Estimator):
     n_folds: int = 5
     cv: FoldsLike | None = None
 
-    if TYPE_CHECKING:  # a fit sets it
-        decisions_: Array = field(init=False)
-
     _free_answers: ClassVar[bool] = True
 
     @abstractmethod
@@ -60,6 +59,12 @@ class RiskEstimator(Estimator):
 
     def _metadata(self) -> dict[str, list[str]]:
         return super()._metadata() | {"predict": ["allowed", "cost_matrix", "costs", "decisions", "capacity"]}
+
+    def _most_classes(self) -> int:
+        """A learner without probabilities of its own has a problem for each pair, as the default may."""
+        given = self._given_learners()
+        is_paired = any(learner is None or not as_learner(learner)._abilities.probabilities for learner in given)
+        return MOST_PAIRED_CLASSES if is_paired else super()._most_classes()
 
     def _trials(self, job: Job, hasty: bool = False) -> Trials:
         return Trials(job, fold_count(self.cv, self.n_folds), hasty)
@@ -187,7 +192,7 @@ class RiskEstimator(Estimator):
             raise ValueError("Both cost_matrix and costs were given; pass one kind only.")
         name, given = ("cost_matrix", cost_matrix) if costs is None else ("costs", costs)
         if costs is not None or has_columns(cost_matrix):
-            warn_of_row_order(X=X, **{name: given})
+            require_one_row_order(X=X, **{name: given})
             return _Priced(risk, *as_new_known(given, fitted, n_rows, decisions, name))
         if cost_matrix is not None:
             if is_bare(cost_matrix):
@@ -198,9 +203,9 @@ class RiskEstimator(Estimator):
         return _Priced(risk, None, model.classes)
 
     def _decoder_for(self, model: Model, targets: Targets) -> Callable[[slice], Decoder]:
-        if targets.known is None:
+        if (known := targets.row_costs()) is None:
             return super()._decoder_for(model, targets)
-        return self._priced(model, None, len(targets.index), None, targets.known, model.classes).over
+        return self._priced(model, None, len(targets.index), None, known, model.classes).over
 
 
 def _costs_to_assign(risk: Risk, batch: Batch, allowed: Array | None) -> Array:

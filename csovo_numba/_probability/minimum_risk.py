@@ -9,7 +9,7 @@ from .._core.learner import Learner
 from .._core.model import Model
 from .._help.estimators import describe_settings
 from .._help.types import Classifier
-from .._learners.outside.labelling import warn_of_overruled_settings
+from .._learners.outside.labelling import require_no_overruled_settings
 from .deciding import RiskEstimator
 from .plan import RiskPlan
 from .risk import Risk
@@ -60,7 +60,7 @@ class MinimumRisk(RiskEstimator):
 
     def _fit(self, job: Job) -> Fitted:
         for learner in self._given_learners():
-            warn_of_overruled_settings(getattr(learner, "classifier", learner))  # which `Untouched` holds
+            require_no_overruled_settings(getattr(learner, "classifier", learner))  # which `Untouched` holds
         trials = self._trials(job)
         return RiskPlan(self._given_learners(), job).refit(trials)
 
@@ -70,4 +70,4 @@ class MinimumRisk(RiskEstimator):
         return model.decoder
 
     def _attributes(self, model: Model) -> dict[str, Any]:
-        return {**super()._attributes(model), "classes_": self._risk(model).truths, "decisions_": model.classes}
+        return {**super()._attributes(model), "classes_": self._risk(model).truths}

@@ -19,12 +19,13 @@ from .._runtime.arrays import Array
 from .._runtime.memory import BLOCK_BYTES, require_memory, spans
 from .._targets.folds import Folds
 from .calibration import Calibration, calibrate
-from .direct import Blend, Direct, RootsTrial, fit_blend
+from .direct import Blend, Direct, RootsTrial, fit_blends
 from .evidence import FLOOR, EvidenceTrial, Labelled
-from .prices import Prices, PriceTable
+from .prices import FixedPrices, Prices, PriceTable
 from .risk import Risk, combine, expected_costs
 
 _NEGLIGIBLE = 1e-3  # a source with a smaller share of the weights is not refitted
+_LEAST_ROWS = 0.1  # of the training rows; they cannot show that a class is much rarer anywhere than one of them
 _FOREST = RandomForest(300)  # for per-example costs; one for all plans, so that they share its fit
 
 
@@ -62,7 +63,7 @@ class Combiner(NamedTuple):
 
     calibration: Calibration
     prices: Prices
-    blend: Blend | None = None
+    blends: tuple[Blend, ...] = ()
 
 
 class RiskPlan:
@@ -81,32 +82,34 @@ class RiskPlan:
         if self.calibrated:
             _require_calibration(self.data, len(learners))
 
-        self.costs = PriceTable(job, self.data, learners)
+        is_ours = self.calibrated or any(learner is None for learner in given)  # else it is taken at its word
+        self.least_chance = _LEAST_ROWS / len(self.data.rows) if is_ours else 0.0
+
+        matrix = job.targets.matrix
+        self.costs = PriceTable(job, self.data, learners) if matrix is None else FixedPrices(matrix.values)
         has_trees = any(isinstance(learner._abilities.view, BinnedView) for learner in learners)
         is_default = any(learner is None for learner in given) and not job.views.table.sparse
         self.regressor = _FOREST if has_trees or is_default else None
         self.roots: RootsTrial | None = None
-        if self.regressor is not None and self.costs.needs_direct_estimate():
+        if self.regressor is not None and isinstance(self.costs, PriceTable) and self.costs.needs_direct_estimate():
             what = f"Estimating {len(self.data.rows):,} x {job.regrets.n_classes:,} costs directly"
             require_memory(14 * self.costs.regrets.nbytes, what, "Use a reduction such as CSOVO.")
-            self.roots = RootsTrial(self.regressor, job.features(self.regressor), self.data, self.costs.regrets)
+            self.roots = RootsTrial(
+                self.regressor, job.features(self.regressor), self.data, self.costs.regrets, self.costs.unit
+            )
         self.trials: list[Trial] = [*self.sources, *([self.roots] if self.roots else [])]
 
     def held_out_answers(self, trials: Trials) -> Array:
         """The answer to each case, by a combiner that has not seen it."""
         said = self._held_out(trials)
-        known = self.job.targets.known
         answers = np.empty(len(said.folds.cases), np.intp)
         for entries, fitting, own in said.folds.cross_fitting():
             combiner = self._combiner(said, entries, fitting)
             for span in spans(len(own), self._block_size(combiner.prices)):
                 cases = own[span]
-                if known is None:
-                    regrets = self._regrets(combiner, said, cases)
-                else:
-                    matrices = known.values[self.job.regrets.index[said.folds.cases[cases]]]
-                    regrets = self._regrets(Combiner(combiner.calibration, Prices(matrices)), said, cases)
-                answers[cases] = regrets.argmin(axis=1)
+                known = self.job.targets.take(self.data.rows[said.folds.cases[cases]]).row_matrices()
+                priced = combiner if known is None else Combiner(combiner.calibration, Prices(known))
+                answers[cases] = self._regrets(priced, said, cases).argmin(axis=1)
         return answers
 
     def combiner(self, trials: Trials) -> Combiner:
@@ -118,11 +121,11 @@ class RiskPlan:
         return self._combiner(said, entries, np.arange(len(said.folds.cases)))
 
     def refit(self, trials: Trials) -> Fitted:
-        (weights, offset), prices, blend = self.combiner(trials)
+        (weights, offset), prices, blends = self.combiner(trials)
         used = np.flatnonzero(weights > _NEGLIGIBLE * weights.sum())
         direct = None
-        if self.roots is not None and blend is not None and blend.share:
-            direct = Direct(trials.fitted([self.roots])[0], blend)
+        if self.roots is not None and blends:
+            direct = Direct(trials.fitted([self.roots])[0], blends[0], blends[1:])
         risk = Risk(
             sources=tuple(trials.fitted([self.sources[position] for position in used])),
             weights=weights[used],
@@ -132,6 +135,7 @@ class RiskPlan:
             prices=self.costs.bent(prices, self.regressor),
             floor=self.costs.floor(self.regressor),
             direct=direct,
+            least_chance=self.least_chance,
         )
         return Fitted(risk, next(iter(self.learners), None), trials.capped)
 
@@ -159,21 +163,28 @@ class RiskPlan:
             evidence = np.maximum(np.array([values[fair] for values in said.evidence]), FLOOR)
             labelled = self.data.take(said.folds.cases[fair])
             combiner = combiner._replace(calibration=calibrate(evidence, self.kinds, labelled, mass, self.job.workers))
-        if said.roots is None:
+        if self.roots is None or said.roots is None:
             return combiner
         blocks = spans(len(cases), self._block_size(combiner.prices))
         by_class = np.concatenate([self._regrets(combiner, said, cases[span]) for span in blocks])
         own = said.folds.cases[cases]
-        unit = self.costs.unit
-        blend = fit_blend(by_class / unit, said.roots[cases], self.costs.regrets[own], self.data.weight[own], unit)
-        return combiner._replace(blend=blend)
+        unit = self.roots.unit
+        blends = fit_blends(by_class / unit, said.roots[cases], self.roots.regrets[own], self.data.weight[own], unit)
+        return combiner._replace(blends=blends)
 
     def _regrets(self, combiner: Combiner, said: HeldOut, cases: Array) -> Array:
         batch = Batch(self.job.views.table.take(self.data.rows[said.folds.cases[cases]]))
-        chances = combine(batch, [values[cases] for values in said.evidence], *combiner.calibration, self.calibrated)
+        chances = combine(
+            batch,
+            [values[cases] for values in said.evidence],
+            *combiner.calibration,
+            self.calibrated,
+            self.least_chance,
+        )
         regrets = expected_costs(batch, chances, combiner.prices.regrets(batch))
-        if combiner.blend is not None and said.roots is not None:
-            combiner.blend.mix_into(batch, regrets, said.roots[cases])
+        if said.roots is not None:
+            for blend in combiner.blends:
+                blend.mix_into(batch, regrets, said.roots[cases])
         return regrets
 
     def _block_size(self, prices: Prices) -> int:

@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from .._core.job import Job
 from .._core.learner import Learner
-from .._core.regrets import FREAK
+from .._core.regrets import WIDEST_GAP
 from .._core.scorer import Encoded, Scorer, check_scorer
 from .._features.batch import Batch
 from .._features.standardising import StandardisedView
@@ -19,6 +20,7 @@ from .._runtime.compiler import compiled
 from .._runtime.memory import BLOCK_BYTES, require_memory, spans
 from .._runtime.simd.rows import dense
 from .._runtime.workers import Demand
+from .._targets.forms import Targets
 from .evidence import Labelled
 
 _MOST_SLOPES = 1 << 20
@@ -26,7 +28,6 @@ _MUCH = 0.1  # of the costs' variance
 _NOTICEABLE = 1e-3  # of that variance
 _MOST_BENT_CLASSES = 20
 _SIDE_TREES = 50  # in a forest that only corrects or reports
-_LARGEST = 1e290  # so that sums of costs stay finite
 _FORBIDDEN = float(np.finfo(np.float64).max / 2)
 
 
@@ -117,35 +118,37 @@ def subtract_cheapest(matrices: Array) -> None:
                 costs[answer] = min(costs[answer] - least, _FORBIDDEN)
 
 
+class FixedPrices(NamedTuple):
+    """As `PriceTable`, for a cost matrix, which leaves nothing to estimate."""
+
+    matrix: Array
+
+    def prices(self, entries: Array) -> Prices:
+        return Prices(self.matrix)
+
+    def bent(self, prices: Prices, regressor: Learner | None) -> Prices:
+        return prices
+
+    def floor(self, regressor: Learner | None) -> None:
+        return None
+
+
 class PriceTable:
-    """A job's costs, from which `Prices` are estimated unless there is a matrix."""
+    """A job's per-example costs, from which `Prices` are estimated."""
 
     def __init__(self, job: Job, data: Labelled, learners: list[Learner]) -> None:
         self.job = job
         self.data = data
         self.learners = learners
-        self.unit = min(job.regrets.unit, _LARGEST) * 2
-
-    @cached_property
-    def regrets(self) -> Array:
-        """Each entry's, in multiples of `unit`."""
-        n_rows, n_answers = len(self.data.rows), self.job.regrets.n_classes
-        what = f"Modelling {n_rows:,} x {n_answers:,} costs"
-        require_memory(24 * n_rows * n_answers, what, "Use a cost matrix, or a reduction such as CSOVO.")
-        regrets = self.job.regrets.table[self.job.regrets.index]
-        for truth in np.unique(self.data.labels):
-            regrets[self.data.labels == truth] = _without_freaks(regrets[self.data.labels == truth])
-        return regrets
+        self.regrets, self.unit = _own_regrets(job.targets.take(data.rows))
 
     def prices(self, entries: Array) -> Prices:
-        """The cost matrix; or each class's mean cost above the cheapest answer, and a linear trend if one shows."""
-        if self.job.targets.matrix is not None:
-            return Prices(self.job.targets.matrix.values)
+        """Each class's mean cost above the cheapest answer, and a linear trend if one shows."""
         return self._by_class(self.data.take(entries), self.regrets[entries], self.unit)
 
     def needs_direct_estimate(self) -> bool:
         """Whether the regrets vary much even for one who knows the true class."""
-        if self.job.targets.matrix is not None or self.job.targets.known is not None:
+        if self.job.targets.follow_the_class:
             return False
         missed = self._missed(self.prices(np.arange(len(self.regrets))), self.regrets, self.unit)
         return self._share_of_variance(missed, self.regrets) > _MUCH
@@ -153,9 +156,7 @@ class PriceTable:
     def bent(self, prices: Prices, regressor: Learner | None) -> Prices:
         """The prices of all entries, with a forest for each class on what they miss, trusted as it does out of bag."""
         data, targets = self.data, self.job.targets
-        if regressor is None or targets.matrix is not None:
-            return prices
-        if not targets.has_labels or len(data.truths) > _MOST_BENT_CLASSES:
+        if regressor is None or not targets.has_labels or len(data.truths) > _MOST_BENT_CLASSES:
             return prices
         missed = self._missed(prices, self.regrets, self.unit)
         if self._share_of_variance(missed, self.regrets) < _NOTICEABLE:
@@ -177,11 +178,9 @@ class PriceTable:
         trust = float(min(1, agreement / spread))
         return replace(prices, limits=limits, unit=self.unit, bend=Encoded.join(forests), trust=trust)
 
-    def floor(self, regressor: Learner | None) -> Prices | None:
+    def floor(self, regressor: Learner | None) -> Prices:
         """What each row's cheapest answer costs: by class as well or, if that leaves much, by the `regressor`."""
-        if self.job.targets.matrix is not None:
-            return None
-        least = self.job.targets.table.min(axis=1, keepdims=True)[self.job.regrets.index].clip(-_LARGEST, _LARGEST)
+        least = self.job.targets.least()[self.data.rows, None]
         unit = float(abs(least).max()) or 1.0
         table = least / unit
         by_class = self._by_class(self.data, table, unit)
@@ -241,19 +240,28 @@ class PriceTable:
         return features if max(len(self.data.truths) * job.regrets.n_classes, depth) * depth <= _MOST_SLOPES else None
 
 
+def _own_regrets(targets: Targets) -> tuple[Array, float]:
+    """Each row's regrets as shares of the largest, and that. They keep the user's scale, to be reported on it."""
+    n_rows, n_answers = len(targets.index), len(targets.classes)
+    what = f"Modelling {n_rows:,} x {n_answers:,} costs"
+    require_memory(24 * n_rows * n_answers, what, "Use a cost matrix, or a reduction such as CSOVO.")
+    halves = targets.table[targets.index] * 0.5
+    halves -= halves.min(axis=1, keepdims=True)
+    is_forbidden = np.isinf(halves)
+    largest = float(halves.max(where=~is_forbidden, initial=0)) or 0.5
+    above = WIDEST_GAP if is_forbidden.any() else 1
+    halves /= largest
+    halves /= above
+    halves[is_forbidden] = 1
+    return halves, min(2 * largest * above, _FORBIDDEN)
+
+
 def _limits(data: Labelled, table: Array) -> Array:
     limits = np.zeros((2, len(data.truths), table.shape[1]))
     for truth in np.unique(data.labels):
         own = table[data.labels == truth]
         limits[:, truth] = own.min(axis=0), own.max(axis=0)
     return limits
-
-
-def _without_freaks(regrets: Array) -> Array:
-    """A cost far beyond the rest of its column is lowered to the largest of those."""
-    freak = regrets > FREAK * (1 + np.median(regrets, axis=0))
-    largest_usual = np.where(freak, 0, regrets).max(axis=0)
-    return np.where(freak, largest_usual, regrets)
 
 
 def _regress(features: Features, part: Labelled, centred: Array) -> Array:

@@ -17,12 +17,16 @@ from .evidence import FLOOR, Source
 from .prices import Prices
 
 
-def combine(batch: Batch, evidence: list[Array], weights: Array, offset: Array, calibrated: bool) -> Array:
+def combine(
+    batch: Batch, evidence: list[Array], weights: Array, offset: Array, calibrated: bool, least_chance: float
+) -> Array:
     """The chances of the true classes."""
     logs = batch.repeated(offset)
     for weight, values in zip(weights.tolist(), evidence):
         batch.run(add_evidence, values, weight, FLOOR if calibrated else -np.inf, logs)
     batch.run(softmax, logs)
+    if least_chance:
+        batch.run(lift_chances, least_chance, logs)
     return logs
 
 
@@ -66,6 +70,20 @@ def softmax(logs: Array) -> None:
 
 
 @compiled(inline=True)
+def lift_chances(least: float, chances: Array) -> None:
+    """Add `least` to each chance but those of 0, which are of classes that training lacked."""
+    for n in range(len(chances)):
+        own = chances[n]
+        total = 1.0
+        for truth in range(len(own)):
+            lift = least if own[truth] > 0 else 0.0
+            own[truth] += lift
+            total += lift
+        for truth in range(len(own)):
+            own[truth] /= total
+
+
+@compiled(inline=True)
 def weigh_costs(chances: Array, matrices: Array, out: Array) -> None:
     for n in range(len(chances)):
         matrix = matrices[n if len(matrices) > 1 else 0]
@@ -94,6 +112,7 @@ class Risk(Decoder, tag="risk"):
     prices: Prices  # after per-example costs, those above the row's cheapest
     floor: Prices | None = None  # then the cost of that cheapest answer, as a matrix of one column
     direct: Direct | None = None
+    least_chance: float = 0.0
 
     def at_prices(self, matrices: Array) -> "Risk":
         """For a batch whose costs are given: one matrix, or one for each row."""
@@ -110,7 +129,7 @@ class Risk(Decoder, tag="risk"):
 
     def chances(self, batch: Batch) -> Array:
         evidence = [source.evidence(batch) for source in self.sources]
-        return combine(batch, evidence, self.weights, self.offset, self.calibrated)
+        return combine(batch, evidence, self.weights, self.offset, self.calibrated, self.least_chance)
 
     def expected(self, batch: Batch) -> Array:
         chances = self.chances(batch)
@@ -125,7 +144,7 @@ class Risk(Decoder, tag="risk"):
     def _estimate(self, batch: Batch, chances: Array, matrices: Array) -> Array:
         costs = expected_costs(batch, chances, matrices)
         if self.direct is not None:
-            self.direct.blend.mix_into(batch, costs, self.direct.roots.scores(batch))
+            self.direct.mix_into(batch, costs)
         return costs
 
     def guarantee(self, classes: Array) -> Guarantee:
@@ -138,6 +157,7 @@ class Risk(Decoder, tag="risk"):
     def check(self, n_features: int, n_classes: int) -> None:
         expect(self.truths.ndim == 1 and self.offset.shape == self.truths.shape, "the list of true classes")
         expect(self.offset.dtype == np.float64 and np.isfinite(self.offset.max()), "the calibration")
+        expect(0 <= self.least_chance < 1, "the calibration")
         expect_array(self.weights, np.float64, (len(self.sources),), "the calibration")
         self.prices.check(n_features, (len(self.truths), n_classes))
         if self.floor is not None:

@@ -8,14 +8,16 @@ import json
 import math
 import os
 import re
-import shutil
 import struct
+from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
 
 from .._runtime.arrays import Array
+from .._runtime.memory import require_memory
+from .limits import require_short_header, require_tame_records
 from .record import expect
 from .upgrades import FORMAT_VERSION, upgraded
 
@@ -28,6 +30,11 @@ _DTYPE = re.compile(r"[<|][biufUSMm][1-9]\d*(\[\w+\])?")
 def write_file(path: "str | os.PathLike[str]", header: dict[str, Any], arrays: list[Array]) -> None:
     listed = [{"dtype": array.dtype.str, "shape": array.shape} for array in arrays]
     text = json.dumps({**header, "arrays": listed}).encode()
+    try:
+        require_short_header(len(text))
+        require_tame_records(header, arrays)
+    except ValueError as error:
+        raise ValueError(f"This model could not be loaded again, since {error}. Use pickle or joblib for it.") from None
     pieces: list[Any] = [_PREFIX.pack(_MAGIC, FORMAT_VERSION, len(text)), text]
     pieces += [array.reshape(-1).view(np.uint8).data for array in arrays]
 
@@ -49,16 +56,17 @@ def _replace(target: Path, pieces: list[Any]) -> None:
     """Write a draft and rename it, so that a failure leaves the earlier file whole."""
     draft = target.with_name(f".{os.urandom(8).hex()}.tmp")
     digest = hashlib.sha256()
+    mode = target.stat().st_mode & 0o7777 if target.is_file() else None  # so that no draft is less private
     try:
-        with draft.open("xb") as file:
+        with open(draft, "xb", opener=partial(os.open, mode=0o666 if mode is None else mode)) as file:
             for piece in pieces:
                 digest.update(piece)
                 file.write(piece)
             file.write(digest.digest())
             file.flush()
             os.fsync(file.fileno())
-        if target.is_file():
-            shutil.copymode(target, draft)
+        if mode is not None:
+            draft.chmod(mode)  # with the bits that the umask took
         os.replace(draft, target)
     finally:
         draft.unlink(missing_ok=True)
@@ -77,6 +85,8 @@ def read_file(file: BinaryIO) -> tuple[dict[str, Any], list[Array]]:
         raise ValueError(
             f"its format version {version} is newer than this library's {FORMAT_VERSION}; upgrade csovo_numba"
         )
+    require_short_header(min(header_size, size))
+    require_memory(size, "Loading this model", "Load it where more is free.")
     digest = hashlib.sha256(prefix)
     for start in range(_PREFIX.size, size, 1 << 20):
         digest.update(file.read(min(1 << 20, size - start)))
@@ -87,7 +97,9 @@ def read_file(file: BinaryIO) -> tuple[dict[str, Any], list[Array]]:
     file.seek(_PREFIX.size)
     header = json.loads(file.read(header_size))
     arrays = _read_arrays(file, header["arrays"], size - file.tell())
-    return upgraded(version, header, arrays)
+    header, arrays = upgraded(version, header, arrays)
+    require_tame_records(header, arrays)
+    return header, arrays
 
 
 def _read_arrays(file: BinaryIO, listed: list[dict[str, Any]], n_bytes: int) -> list[Array]:

@@ -18,6 +18,7 @@ from .._help.types import LabelledLike
 from .._records.record import expect_array
 from .._runtime.arrays import Array
 from .._runtime.compiler import compiled
+from .._targets.labels import MOST_PAIRED_CLASSES
 from .descent import STATEMENTS, loser_score
 from .filter_tree import Bracket, require_bracket
 from .hierarchy import Hierarchy
@@ -138,7 +139,7 @@ class AllPairsFilterTree(BaseReduction):
 
     Attributes
     ----------
-    classes_, n_features_in_, feature_names_in_, columns_, learner_, converged_
+    classes_, decisions_, n_features_in_, feature_names_in_, columns_, learner_, converged_
 
     Examples
     --------
@@ -152,6 +153,9 @@ class AllPairsFilterTree(BaseReduction):
     _: KW_ONLY
     hierarchy: LabelledLike | None = None
     blend: float = 0.0
+
+    def _most_classes(self) -> int:
+        return MOST_PAIRED_CLASSES
 
     def _train(self, trainer: Trainer, regrets: Regrets, classes: Array) -> Knockout:
         require_pairs(len(classes))

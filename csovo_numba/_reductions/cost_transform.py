@@ -11,8 +11,10 @@ from .._core.regrets import Regrets
 from .._core.scorer import Scorer, check_scorer
 from .._features.batch import Batch
 from .._help.estimators import describe_settings
+from .._learners.outside.learner import as_learner
 from .._runtime.arrays import Array
 from .._runtime.memory import require_memory
+from .._targets.labels import MOST_PAIRED_CLASSES
 from .margins import all_margins
 from .one_vs_one import OneVsOne
 from .reduction import BaseReduction
@@ -20,7 +22,6 @@ from .transform import mixture_weights
 
 # In units. One dear answer makes all the other labels of its row that heavy, and their
 # differences must not drown in rounding.
-_DEAREST = 1e7
 _INSTEAD = "CSOVO solves the same pairs without it."
 
 
@@ -79,7 +80,7 @@ class CostTransform(BaseReduction):
 
     Attributes
     ----------
-    classes_, n_features_in_, feature_names_in_, columns_, learner_, converged_
+    classes_, decisions_, n_features_in_, feature_names_in_, columns_, learner_, converged_
 
     Examples
     --------
@@ -100,11 +101,17 @@ class CostTransform(BaseReduction):
                 raise ValueError(f"learner has a {name} of its own; give it to CostTransform instead.")
         return self.learner._given_learners()
 
+    def _most_classes(self) -> int:
+        if isinstance(self.learner, BaseReduction):
+            return self.learner._most_classes()
+        is_paired = self.learner is None or not as_learner(self.learner)._abilities.multiclass
+        return MOST_PAIRED_CLASSES if is_paired else super()._most_classes()
+
     def _train(self, trainer: Trainer, regrets: Regrets, classes: Array) -> Mixture:
         what = f"Splitting {len(regrets.rows):,} rows into {len(classes):,} labels"
         require_memory(16 * len(regrets.rows) * len(classes), what, _INSTEAD)
         table = np.empty_like(regrets.table)
-        mixture_weights(np.minimum(regrets.blended(self.blend).table, _DEAREST), table)
+        mixture_weights(regrets.blended(self.blend).table, table)
         mass = table[regrets.index] * regrets.weight[:, None]
         if not mass.any():  # every answer costs the same
             mass[:, 0] = 1

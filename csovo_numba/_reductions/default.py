@@ -14,14 +14,18 @@ from .._core.priority import priority_sample
 from .._core.regrets import Regrets
 from .._features.views import Features, is_too_wide
 from .._learners.kernel.function import KERNEL_VIEW
+from .._learners.kernel.nystroem import Nystroem
 from .._learners.kernel.svm import KernelSVM
 from .._learners.linear.online import SGDSVM
+from .._learners.linear.smooth import Logistic
 from .._learners.neighbours import Noise, neighbour_noise
 from .._learners.trees.boosting import GradientBoosting
 from .._learners.trees.forest import RandomForest
 from .._runtime.arrays import Array
 from .._targets.folding import at_most, by_first_row
 from .._targets.folds import Folds, mean_and_error
+from .log_loss import least_log_loss
+from .stakes import Stakes
 
 Train = Callable[[Trainer, Regrets], Decoder]
 
@@ -32,6 +36,11 @@ _FRAGILE = 0.07  # one dear row's share of what the best constant answer pays
 FEWEST_FOR_TREES = 100  # rows; with fewer, early stopping is a guess
 _FEWEST_FOR_TRIAL = 1000  # rows; a quarter of fewer could not tell two learners apart
 _TRIAL_ROWS = 4096  # to train on, and as many to hold out
+_UNEVEN, _FEW_DEAR_ROWS = 0.2, 200  # the effective share of the rows, and their effective number
+_FEWEST_FOR_BOOSTING = 20  # dear rows; fewer may lie together by chance in every fold
+_MOST_SMOOTH_CLASSES = 6
+_SMOOTH_FITS = (0.1, 1, 10, 100)
+_SMOOTH_COMPONENTS = 200
 _CAUTION = 1.5  # standard errors by which the favourite must lose
 
 
@@ -45,14 +54,10 @@ class Defaults:
         self.is_too_wide = is_too_wide(job.views.table)
         self.labels = regrets.cheapest()
         self.most_rows = _most_rows(regrets, n_problems)
-        self.stakes = regrets.stakes()
-        # The stake of the row that a random unit of cost falls on, and the plain mean's share of that (Kish, 1965).
-        self.dear_stake = 0.0
-        self.evenness = 1.0
-        weight = np.where(self.stakes > 0, regrets.weight / regrets.weight.max(), 0)
-        if (weight * self.stakes).any():
-            self.dear_stake = float(np.average(self.stakes, weights=weight * self.stakes))
-            self.evenness = float(np.average(self.stakes, weights=weight)) / self.dear_stake
+        self.stakes = Stakes.of(regrets)
+        self.n_dear = self.stakes.evenness * np.count_nonzero(
+            self.stakes.each
+        )  # in effect, the rows that bear the costs
 
     @property
     def features(self) -> Features:
@@ -60,7 +65,7 @@ class Defaults:
 
     @cached_property
     def noise(self) -> Noise:
-        size = np.sqrt(self.stakes) * self.regrets.weight  # so that a few dear rows count, but not alone
+        size = np.sqrt(self.stakes.each) * self.regrets.weight  # so that a few dear rows count, but not alone
         kin = self.job.views.folding.kin(self.features.n_rows)[self.regrets.rows]
         return neighbour_noise(self.features, self.regrets.rows, self.labels, size, kin, self.job.workers)
 
@@ -68,14 +73,24 @@ class Defaults:
     def kernel(self) -> KernelSVM:
         """Clean classes repay a close fit; overlapping ones punish it, and so do costs that rest on a few rows."""
         closeness = np.clip(2 * (1 - self.noise.overall) / max(self.noise.overall, 0.01), 0.5, 20)
-        C = float(f"{max(closeness * self.evenness, 1e-30):.2g}")
+        C = self._C(closeness)
         return KernelSVM(C=C, tol=0.01, max_rows=self.most_rows if len(self.labels) > self.most_rows else None)
+
+    def _C(self, closeness: float) -> float:
+        """That under which a dear row is fitted so closely, whatever the costs and the weights."""
+        return self.job.for_weights(float(f"{closeness / self.stakes.dear_weight:.2g}"))
 
     def best(self, train: Train) -> Learner:
         """A look at the data names a favourite, and a trial of the method `train` may overturn it."""
         if self.is_too_wide:
             return SGDSVM()
         trees, quick_trees = _trees(len(self.labels), self.n_problems)
+        may_boost = self.n_dear >= _FEWEST_FOR_BOOSTING and self.n_problems <= _BOOSTED_PROBLEMS
+        if self.stakes.giants_rule and may_boost and len(self.labels) >= FEWEST_FOR_TREES:
+            return trees  # each problem gets as many trees as its held-out rows bear out
+        if self._rests_on_few_rows() and not self._distances_serve():
+            best = least_log_loss(self._smooth_path() + [quick_trees] * may_boost, self._sample())
+            return trees if best is quick_trees else best
         use_trees = self._favours_trees()
         if len(self.labels) >= _FEWEST_FOR_TRIAL:
             saving, doubt = self._trial(train, quick_trees)
@@ -83,14 +98,28 @@ class Defaults:
                 use_trees = saving > 0
         return trees if use_trees else self.kernel
 
-    def _favours_trees(self) -> bool:
-        """Not if distances part the classes cleanly, or far better than any one column does.
+    def _distances_serve(self) -> bool:
+        """Whether they part the classes cleanly, or far better than any one column does."""
+        return self.noise.overall <= max(0.2, self.noise.best_column / 1.5)
 
-        Nor if a single dear row could undo the savings. Trees draw tight boxes round the few that they have seen.
-        """
-        distances_serve = self.noise.overall <= max(0.2, self.noise.best_column / 1.5)
-        is_fragile = self.dear_stake * self.regrets.weight.mean() > _FRAGILE * self.regrets.totals().min()
-        return len(self.labels) >= FEWEST_FOR_TREES and not (distances_serve or is_fragile)
+    def _favours_trees(self) -> bool:
+        """Not if a single dear row could undo the savings. Trees draw tight boxes round the few that they have seen."""
+        is_fragile = self.stakes.dear > _FRAGILE * self.regrets.totals().min() / self.regrets.weight.mean()
+        return len(self.labels) >= FEWEST_FOR_TREES and not (self._distances_serve() or is_fragile)
+
+    def _rests_on_few_rows(self) -> bool:
+        """Then a hinge loss finds nothing unless it fits those rows closely, and trees have too little to split."""
+        is_uneven = self.stakes.evenness < _UNEVEN and self.n_dear < _FEW_DEAR_ROWS
+        return is_uneven and len(self.labels) >= FEWEST_FOR_TREES and self.regrets.n_classes <= _MOST_SMOOTH_CLASSES
+
+    def _smooth_path(self) -> list[Learner]:
+        """Kernel logistic regression, from nearly the best constant to a close fit of the dear rows."""
+        return [Nystroem(Logistic(self._C(fit), tol=1e-3), n_components=_SMOOTH_COMPONENTS) for fit in _SMOOTH_FITS]
+
+    def _sample(self) -> Job:
+        """A sample with all the dear rows, and the weight of the whole."""
+        drawn, factors = priority_sample((self.stakes.each + 1e-9) * self.regrets.weight, _TRIAL_ROWS, self.job.seed)
+        return replace(self.job, regrets=self.regrets).part(drawn, self.regrets.weight[drawn] * factors)
 
     def _trial(self, train: Train, trees: Learner) -> tuple[float, float]:
         """What trees save against the kernel on a held-out quarter of the rows, and the standard error of that.
@@ -112,11 +141,11 @@ class Defaults:
             trainer = self.job.trainer(learner)
             costs += trainer.workers.map(paid, [trainer], stage="trial to choose the default learner")
         saving, doubt = mean_and_error(costs[0] - costs[1], test.weight, folding.groups_of(test.rows))
-        return float(saving), math.hypot(doubt, 2 * self.dear_stake / len(held))
+        return float(saving), math.hypot(doubt, 2 * self.stakes.dear / len(held))
 
     def _dearer_rows(self, entries: Array, most: int) -> Regrets:
         part = self.regrets.take(entries)
-        drawn, factors = priority_sample((self.stakes[entries] + 1e-9) * part.weight, most, self.job.seed)
+        drawn, factors = priority_sample((self.stakes.each[entries] + 1e-9) * part.weight, most, self.job.seed)
         return replace(part.take(drawn), weight=part.weight[drawn] * factors / factors.mean())
 
 

@@ -17,13 +17,12 @@ from .._features.views import Views
 from .._help.estimators import describe_data
 from .._help.types import ArrayLike, LabelledLike, TableLike
 from .._runtime import settings
-from .._runtime.errors import warn_about_input
 from .._runtime.memory import explaining_memory_errors
 from .._tables.reading import same_table
+from .._targets.forms import Targets
 from .._targets.labels import as_classes, show
-from .._targets.order import warn_of_row_order
-from .._targets.stream import Tally
-from .._targets.targets import Targets
+from .._targets.order import require_one_row_order
+from .._targets.stream import tallied
 from .reduction import BaseReduction
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -66,7 +65,7 @@ def partial_fit(
 
     The first batch fixes the classes, the scale of each column and the unit of cost, so it should be a fair sample.
     It also fixes how each column is read, and what words mean. Levels and blanks that first come in a later batch are
-    learnt from then on. Shuffle the rows: batches that are sorted by class give a dearer model, and a warning.
+    learnt from then on. Shuffle the rows: batches that are sorted by class are refused.
 
     Parameters
     ----------
@@ -114,15 +113,14 @@ def _one_more_batch(estimator: BaseReduction, X: Any, y: Any, classes: Any, cost
         earlier = scorer.inner
     _require_same_classes(classes, job.targets)
     if model is None and ((estimator.standardize and not features.scale.spread) or not job.regrets.table.any()):
-        warn_about_input(
-            "The first batch fixes the scale of X and of the costs, but in this one they do not vary. "
-            "Start with a fair sample, or scale both yourself and set standardize=False."
+        raise ValueError(
+            "The first batch fixes the scale of X and of the costs, but in this one they do not both vary. "
+            "Start with a fair sample. To start with one row, scale X yourself and set standardize=False."
         )
-    tally = vars(estimator).get("_tally_", Tally()).after(job.targets)
+    tally = tallied(job.targets, None if model is None else model.tally)
     trainer = learner._bind(features, job.workers, job.seed).one_more_pass(earlier)
     decoder = estimator._train(trainer, job.regrets, job.targets.classes)
-    estimator._finish(job, Fitted(decoder, learner, []))
-    vars(estimator)["_tally_"] = tally  # named as a fitted attribute, so that `fit` drops it
+    estimator._finish(job, Fitted(decoder, learner, []), tally)
 
 
 def _next_job(estimator: BaseReduction, model: Model, X: Any, y: Any, costs: Any, sample_weight: Any) -> Job:
@@ -134,7 +132,7 @@ def _next_job(estimator: BaseReduction, model: Model, X: Any, y: Any, costs: Any
     if estimator.cost_matrix is None:
         targets = estimator._same_targets(model, X, table.shape[0], y, costs, sample_weight)
     else:  # it may have been changed since the last batch
-        warn_of_row_order(X=X, y=y, sample_weight=sample_weight)
+        require_one_row_order(X=X, y=y, sample_weight=sample_weight)
         targets = estimator._targets(table.shape[0], y, costs, sample_weight, model.classes)
     if (targets.matrix is None) != (model.matrix is None) or len(targets.classes) != len(model.classes):
         raise ValueError("partial_fit needs costs of the same kind, and for the same classes, as before.")
@@ -149,6 +147,5 @@ def _require_same_classes(classes: Any, targets: Targets) -> None:
     if classes is None:
         return
     given = set(as_classes("classes", classes).tolist())
-    truths = targets.classes if targets.matrix is None else targets.matrix.truths
-    if given not in (set(targets.classes.tolist()), set(truths.tolist())):
+    if given not in (set(targets.classes.tolist()), set(targets.true_classes()[0].tolist())):
         raise ValueError(f"classes differs from this model's classes, {show(targets.classes)}.")

@@ -28,7 +28,7 @@ class LabelTree(BaseReduction):
 
     Attributes
     ----------
-    classes_, n_features_in_, feature_names_in_, columns_, learner_, converged_
+    classes_, decisions_, n_features_in_, feature_names_in_, columns_, learner_, converged_
 
     Examples
     --------

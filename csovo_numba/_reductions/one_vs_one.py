@@ -23,7 +23,7 @@ class OneVsOne(Pairwise):
 
     Attributes
     ----------
-    classes_, n_features_in_, feature_names_in_, columns_, learner_, converged_
+    classes_, decisions_, n_features_in_, feature_names_in_, columns_, learner_, converged_
     blend : float
         Always 1, which says that training treats all mistakes alike. It is not a setting here.
 

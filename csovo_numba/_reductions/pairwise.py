@@ -12,6 +12,7 @@ from .._help.estimators import describe_reduction, describe_settings
 from .._help.types import Voting
 from .._runtime import settings
 from .._runtime.arrays import Array
+from .._targets.labels import MOST_PAIRED_CLASSES
 from .._targets.returned import as_returned
 from .margins import weighted_errors
 from .pairs import all_pairs, n_pairs, pair_names
@@ -36,7 +37,7 @@ class Pairwise(Reduction):
 
     Attributes
     ----------
-    classes_, n_features_in_, feature_names_in_, columns_, learner_, converged_
+    classes_, decisions_, n_features_in_, feature_names_in_, columns_, learner_, converged_
 
     Examples
     --------
@@ -122,6 +123,9 @@ class Pairwise(Reduction):
 
     def _n_problems(self, n_classes: int) -> int:
         return n_pairs(n_classes) if self._poses_pairs else super()._n_problems(n_classes)
+
+    def _most_classes(self) -> int:
+        return MOST_PAIRED_CLASSES
 
     def _round(self, regrets: Regrets) -> Round:
         regrets = regrets.blended(self.blend)

@@ -44,7 +44,7 @@ class Reduction(BaseReduction):
 
     Attributes
     ----------
-    classes_, n_features_in_, feature_names_in_, columns_, learner_, converged_
+    classes_, decisions_, n_features_in_, feature_names_in_, columns_, learner_, converged_
 
     Examples
     --------

@@ -1,7 +1,6 @@
 """`SECOC`: sensitive error-correcting output codes."""
 
 from dataclasses import KW_ONLY, dataclass
-from typing import Any
 
 import numpy as np
 
@@ -16,8 +15,8 @@ from .._runtime import settings
 from .._runtime.arrays import Array
 from .._runtime.compiler import compiled
 from .._runtime.memory import require_memory
-from .._targets.labels import show
-from .._targets.targets import Targets
+from .._targets.forms import Targets
+from .._targets.labels import MOST_PAIRED_CLASSES, show
 from .margins import all_margins, weighted_errors
 from .reduction import BaseReduction
 
@@ -142,7 +141,7 @@ class SECOC(BaseReduction):
 
     Attributes
     ----------
-    classes_, n_features_in_, feature_names_in_, columns_, learner_, converged_
+    classes_, decisions_, n_features_in_, feature_names_in_, columns_, learner_, converged_
 
     References
     ----------
@@ -164,8 +163,11 @@ class SECOC(BaseReduction):
     def _n_problems(self, n_classes: int) -> int:
         return (code_length(n_classes) - 1) * settings.whole("n_thresholds", self.n_thresholds)
 
-    def _targets(self, n_rows: int, y: Any, costs: Any, sample_weight: Any, classes: Any) -> Targets:
-        targets = super()._targets(n_rows, y, costs, sample_weight, classes)
+    def _most_classes(self) -> int:
+        return MOST_PAIRED_CLASSES
+
+    def _own_targets(self, targets: Targets) -> Targets:
+        targets = super()._own_targets(targets)
         self._require_memory(*targets.table.shape)  # now, before any work on the costs or the rows
         return targets
 

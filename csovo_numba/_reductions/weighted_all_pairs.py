@@ -22,7 +22,7 @@ class WeightedAllPairs(Pairwise):
 
     Attributes
     ----------
-    classes_, n_features_in_, feature_names_in_, columns_, learner_, converged_
+    classes_, decisions_, n_features_in_, feature_names_in_, columns_, learner_, converged_
 
     References
     ----------

@@ -1,7 +1,7 @@
 """`WeightedBinary`: two classes, one of which matters more."""
 
 from dataclasses import KW_ONLY, dataclass, replace
-from typing import Any, ClassVar, Literal
+from typing import ClassVar, Literal
 
 import numpy as np
 
@@ -17,9 +17,8 @@ from .._records.record import expect
 from .._runtime import settings
 from .._runtime.arrays import Array
 from .._runtime.compiler import compiled
+from .._targets.forms import Targets
 from .._targets.labels import positive_position, show
-from .._targets.matrix import CostMatrix
-from .._targets.targets import Targets
 from .margins import all_margins, weighted_errors
 from .pairs import all_pairs, pair_names
 from .reduction import BaseReduction
@@ -101,7 +100,7 @@ class WeightedBinary(BaseReduction):
 
     Attributes
     ----------
-    classes_, n_features_in_, feature_names_in_, columns_, learner_, converged_
+    classes_, decisions_, n_features_in_, feature_names_in_, columns_, learner_, converged_
 
     Examples
     --------
@@ -122,8 +121,7 @@ class WeightedBinary(BaseReduction):
     def _sets_own_costs(self) -> bool:
         return self.alpha is not None
 
-    def _targets(self, n_rows: int, y: Any, costs: Any, sample_weight: Any, classes: Any) -> Targets:
-        targets = super()._targets(n_rows, y, costs, sample_weight, classes)
+    def _own_targets(self, targets: Targets) -> Targets:
         _require_binary(targets.classes)
         if self.pos_label is not None:
             positive_position(targets.classes, self.pos_label)
@@ -139,8 +137,7 @@ class WeightedBinary(BaseReduction):
             missed[dear] = mass[1 - dear] / mass[dear] if mass.all() else 1
         elif settings.positive("alpha", self.alpha) != 1:
             missed[positive_position(targets.classes, self.pos_label)] = self.alpha
-        table = targets.table * missed[:, None]
-        return replace(targets, table=table, matrix=CostMatrix(table, targets.classes, targets.classes))
+        return replace(targets, table=targets.table * missed[:, None])
 
     def _train(self, trainer: Trainer, regrets: Regrets, classes: Array) -> Majority:
         _require_binary(classes)

@@ -9,10 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from .._core.configurable import fresh
+from .._core.configurable import settings_key
 from .._core.estimator import Estimator
 from .._core.regrets import Regrets
-from .._core.sklearn import predict_knowing
 from .._features.copies import with_copies
 from .._features.deriving import dated_folding
 from .._help.estimators import describe_data, describe_settings
@@ -22,21 +21,23 @@ from .._runtime import settings
 from .._runtime.arrays import Array, Seed
 from .._runtime.workers import Workers
 from .._tables.arrays import as_array
-from .._tables.frames import is_frame, select_rows
+from .._tables.frames import is_frame
 from .._tables.kinds import is_format
 from .._tables.moments import column_moments
 from .._tables.raw import as_raw, is_keyed
 from .._tables.reading import first_table, unread_table
+from .._tables.schema import NOT_AT_ALL
 from .._tables.table import Table
-from .._targets.folding import Rows, as_folding, fold_count
+from .._targets.folding import Rows, as_folding, fold_count, require_several_groups
 from .._targets.folds import Folds
+from .._targets.forms import Targets
 from .._targets.known import has_columns
 from .._targets.labels import as_labels, label_array, positions
-from .._targets.order import warn_of_row_order
-from .._targets.targets import Targets, as_targets
+from .._targets.order import require_one_row_order
+from .._targets.targets import as_targets, require_answers_for_labels
 from .._targets.time import is_off, with_time
 from .comparison import BASELINE, BLIND, CONSTANT, Comparison
-from .methods import fitted, named_methods
+from .methods import Fold, answers_on_rows, answers_on_table, named_methods, with_settings
 from .summary import summary
 
 
@@ -106,21 +107,22 @@ def compare(
     X, n_rows = _with_rows(X)
     if costs is None and has_columns(cost_matrix):
         costs, cost_matrix = cost_matrix, None
-    warn_of_row_order(X=X, y=y, costs=costs, sample_weight=sample_weight, groups=groups, cv=cv)
-    targets = as_targets(n_rows, y, costs, cost_matrix, classes, sample_weight, free_answers=True)
+    require_one_row_order(X=X, y=y, costs=costs, sample_weight=sample_weight, groups=groups, cv=cv)
+    targets = as_targets(n_rows, y, costs, cost_matrix, classes, sample_weight)
+    require_answers_for_labels(targets, may_lack_some=True, is_listed=classes is not None)
     named = named_methods(methods, targets, [CONSTANT] if baseline is None else [CONSTANT, BASELINE])
     regrets = Regrets.of(targets)
     columns, time = _with_facts_of(named, columns, time)
-    inputs = _inputs(X, named, columns, categorical, time)
+    tables = _tables(X, named, columns, categorical, time)
     rows = regrets.rows
     n_folds = fold_count(cv, n_folds)
     if len(rows) < n_folds:
         raise ValueError(f"n_folds is {n_folds}, but X has only {len(rows)} rows of positive weight.")
     _, labels = targets.true_classes()
     folding = as_folding(cv, groups, Rows(X, labels, targets.weight))
-    is_asked = folding.groups is not None or folding.given is not None
+    require_several_groups(folding, targets.weight)
     asked = folding
-    if table := next((table for table in inputs.values() if isinstance(table, Table)), None):
+    if table := next((table for table in tables.values() if table.schema.reading != NOT_AT_ALL), None):
         folding = with_copies(dated_folding(folding, table, labels, time), table, labels)
     elif time is not None or is_frame(X) or is_keyed(X):
         folding = with_time(folding, unread_table(as_raw(X)), labels, time)
@@ -138,13 +140,12 @@ def compare(
     for name, method in named.items():
         pieces = []
         times = []
-        for kept, held in ((rows[kept], rows[held]) for kept, held in folds.splits):
+        for kept, held in folds.splits:
             start = perf_counter()
-            inner = replace(asked.take(kept), knows_copies=folding.knows_copies) if is_asked else None
-            model = fitted(fresh(method), _rows(inputs[name], kept), targets.take(kept), inner, shared)
-            known = None if targets.known is None else targets.known.take(held)
-            predicted = as_labels(name, predict_knowing(model, _rows(inputs[name], held), known))
-            pieces.append(positions(f"the predictions of {name}", predicted, targets.classes))
+            fold = Fold(rows[kept], rows[held], targets, asked.take(rows[kept]))
+            model = with_settings(method, shared)
+            table = tables.get(name)
+            pieces.append(answers_on_table(model, table, fold) if table else answers_on_rows(name, model, X, fold))
             times.append(perf_counter() - start)
             progress.report(name, len(pieces), len(folds.splits))
         answers[name] = np.concatenate(pieces)
@@ -160,7 +161,7 @@ def _baseline_answers(baseline: Any, X: Any, targets: Targets, **beside: Any) ->
             "baseline is a model. List it in methods or, if it was fitted on other rows, pass its predict."
         )
     decisions = baseline(X) if callable(baseline) else baseline
-    warn_of_row_order(X=X, **beside, baseline=decisions)
+    require_one_row_order(X=X, **beside, baseline=decisions)
     n_rows = len(targets.index)
     if np.isscalar(decisions):
         if decisions not in targets.classes.tolist():
@@ -169,7 +170,7 @@ def _baseline_answers(baseline: Any, X: Any, targets: Targets, **beside: Any) ->
     decisions = as_labels("baseline", decisions)
     if len(decisions) != n_rows:
         raise ValueError(f"baseline gives {len(decisions):,} decisions, but X has {n_rows:,} rows.")
-    return positions("baseline", decisions, targets.classes, "the answers")
+    return positions("baseline", decisions, targets.classes, "the answers", loosely=True)
 
 
 def _with_rows(X: Any) -> tuple[Any, int]:
@@ -195,26 +196,30 @@ def _with_facts_of(named: dict[str, Any], columns: Any, time: Any) -> tuple[Any,
     return columns, time
 
 
-def _inputs(X: Any, named: dict[str, Any], columns: Any, categorical: Any, time: Any) -> dict[str, Any]:
-    """What each method takes its rows from.
+def _tables(X: Any, named: dict[str, Any], columns: Any, categorical: Any, time: Any) -> dict[str, Table]:
+    """For each of our own estimators, X as it reads it. Those that read it alike share a table.
 
-    Ours get a table that is read once. So a message comes once and names the row in X, and no fold takes
-    a column for another kind. All that is learnt from the labels, and the scales, are learnt in each fold.
+    So a message comes once and names the row in X, and no fold takes a column for another kind. All that is learnt
+    from the labels, and the scales, are learnt in each fold.
     """
-    tables: dict[str, Table] = {}
-    inputs = dict.fromkeys(named, X)
+    by_reading: dict[Hashable, Table] = {}
+    tables = {}
     for name, method in named.items():
         if not isinstance(method, Estimator):
             continue
         given = {"columns": columns, "categorical": categorical, "time": time}
         unset = {key: value for key, value in given.items() if value is not None and getattr(method, key) is None}
         named[name] = method = method._with(**unset)
-        if _takes_read_tables(method) and method._reads_cells():
-            reading = repr((method.columns, method.categorical))
-            if reading not in tables:
-                tables[reading] = _checked_table(X, method.columns, method.categorical)
-            inputs[name] = tables[reading]
-    return inputs
+        if not _takes_read_tables(method):
+            continue
+        reading = settings_key([method._reads_cells(), method.columns, method.categorical])
+        if reading not in by_reading:
+            is_read = method._reads_cells()
+            by_reading[reading] = (
+                _checked_table(X, method.columns, method.categorical) if is_read else unread_table(as_raw(X))
+            )
+        tables[name] = by_reading[reading]
+    return tables
 
 
 def _takes_read_tables(method: Estimator) -> bool:
@@ -230,7 +235,3 @@ def _checked_table(X: Any, columns: Any, categorical: Any) -> Table:
     except ValueError as error:
         raise ValueError(f'{error} If X needs a pipeline, give one as methods={{"{BLIND}": ...}} too.') from None
     return replace(table, reported=None)
-
-
-def _rows(X: Any, rows: Array) -> Any:
-    return X.take(rows) if isinstance(X, Table) else select_rows(X, rows)

@@ -2,10 +2,14 @@
 
 import sys
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from .._core.configurable import fresh, has_params
 from .._core.estimator import Estimator
+from .._core.sklearn import predict_knowing
 from .._learners.outside.labelling import fit_on_labels
 from .._learners.outside.voter import Voter
 from .._probability.minimum_risk import MinimumRisk
@@ -13,8 +17,13 @@ from .._reductions.csovo import CSOVO
 from .._reductions.filter_tree import FilterTree
 from .._reductions.one_vs_one import OneVsOne
 from .._runtime.arrays import Array
+from .._tables.frames import select_rows
+from .._tables.reading import with_derived
+from .._tables.table import Table
 from .._targets.folding import Folding
-from .._targets.targets import Targets
+from .._targets.forms import MatrixTargets, Targets
+from .._targets.labels import as_labels, positions, require_few_classes
+from .._targets.targets import zero_one
 from .comparison import BLIND
 
 
@@ -22,14 +31,15 @@ def named_methods(methods: Any, targets: Targets, taken: list[str]) -> dict[str,
     methods = [CSOVO(), FilterTree(), MinimumRisk()] if methods is None else methods
     if not isinstance(methods, Mapping | list | tuple):
         raise ValueError(f"methods must be a list or dict of estimators, got {methods!r}.")
-    named = {BLIND: OneVsOne()}
+    named: dict[str, Any] = {BLIND: OneVsOne()}
     listed = methods.items() if isinstance(methods, Mapping) else [(repr(method), method) for method in methods]
     for name, method in listed:
         name = " ".join(str(name).split())
-        _check(name, method, targets)
         while (name in named and name != BLIND) or name in taken:
             name += "'"
         named[name] = method
+    for name, method in named.items():
+        _check(name, method, targets)
     return named
 
 
@@ -37,6 +47,7 @@ def _check(name: str, method: Any, targets: Targets) -> None:
     if isinstance(method, type) or not (hasattr(method, "fit") and hasattr(method, "predict")):
         raise ValueError(f"methods must hold estimator instances with fit and predict, but has {method!r}.")
     for ours in _ours(method):
+        require_few_classes(len(targets.classes), ours._most_classes())
         own_order = ours.classes is not None and list(ours.classes) != targets.classes.tolist()
         if ours.cost_matrix is not None or own_order:
             raise ValueError(f"methods has {name} with classes or a cost_matrix of its own; give those to compare.")
@@ -48,38 +59,76 @@ def _check(name: str, method: Any, targets: Targets) -> None:
 
 def _takes_the_matrix(ours: Estimator, targets: Targets) -> bool:
     """Else it needs the costs row by row."""
-    return targets.matrix is not None and (ours._free_answers or targets.truth is not None)
+    return targets.matrix is not None and (ours._free_answers or targets.truth() is not None)
 
 
-def fitted(model: Any, X: Any, targets: Targets, folding: Folding | None, shared: dict[str, Any]) -> Any:
-    """A method that knows no costs, or only answers that are classes, learns each row's cheapest answer.
+class Fold(NamedTuple):
+    """The rows that a method trains on, and those that it then answers, each with their targets."""
 
-    `shared` are settings for each of our estimators in it.
-    """
+    kept: Array
+    held: Array
+    targets: Targets  # of all rows
+    folding: Folding  # of the kept rows, for the steps within a method that hold some out
+
+
+def answers_on_table(model: Estimator, table: Table, fold: Fold) -> Array:
+    """One of our estimators takes its rows from a table that has been read once for all folds."""
+    kept = fold.targets.take(fold.kept)
+    if model._sets_own_costs():
+        kept = MatrixTargets.of(zero_one(kept.classes), kept.labels(), kept.weight)
+    model._fit_part(table.take(fold.kept), kept, fold.folding)
+    fitted = model._fitted()
+    held = with_derived(replace(table.take(fold.held), schema=fitted.schema))
+    return model._decide(fitted, held, fold.targets.take(fold.held))
+
+
+def answers_on_rows(name: str, model: Any, X: Any, fold: Fold) -> Array:
+    """Any other method is called as its user would call it."""
+    model = _fitted(model, select_rows(X, fold.kept), fold.targets.take(fold.kept), fold.folding)
+    predicted = predict_knowing(model, select_rows(X, fold.held), fold.targets.take(fold.held).row_costs())
+    return positions(f"the predictions of {name}", as_labels(name, predicted), fold.targets.classes)
+
+
+def with_settings(method: Any, shared: dict[str, Any]) -> Any:
+    """A fresh copy of the method, in which each of our estimators has the `shared` settings."""
+    model = fresh(method)
+    for ours in _ours(model):
+        ours.set_params(**shared)
+    return model
+
+
+def _fitted(model: Any, X: Any, targets: Targets, folding: Folding) -> Any:
+    """A method that knows no costs, or only answers that are classes, learns each row's cheapest answer."""
     y: Any = targets.classes[targets.labels()]
     extra: dict[str, Any] = {} if (targets.weight == 1).all() else {"sample_weight": targets.weight}
     if not _ours(model):
         return _fitted_outsider(model, X, targets, extra)
     for ours in _ours(model):
-        ours.set_params(
-            classes=targets.classes, **{key: shared[key] for key in shared.keys() & ours._defaults().keys()}
-        )
-        if folding is not None and ours is _final(model):
-            extra["groups"] = folding
+        ours.set_params(classes=targets.classes)
+        if ours is _final(model):
+            extra |= _folds_for(ours, folding, len(y))
         if ours._sets_own_costs():
             continue
         if ours._free_answers:
             truths, labels = targets.true_classes()
             y = truths[labels]
-        if _takes_the_matrix(ours, targets):
-            ours.set_params(cost_matrix=targets.matrix)
-        elif targets.known is not None and ours._free_answers:
-            extra["costs"] = targets.known.take(targets.index)
+        if targets.matrix is not None and _takes_the_matrix(ours, targets):
+            ours.set_params(cost_matrix=targets.matrix.as_dict())
         else:
-            extra["costs"] = targets.table[targets.index]
+            extra["costs"] = (ours._free_answers and targets.row_costs()) or targets.table[targets.index]
         if not targets.has_labels and ours is model:
             y = None
     return _fit(model, X, y, extra)
+
+
+def _folds_for(ours: Estimator, folding: Folding, n_rows: int) -> dict[str, Array]:
+    """The splits go in `cv` if it has that setting free. Else the rows that they hold out together become groups."""
+    groups = folding.groups
+    if folding.given and getattr(ours, "cv", False) is None:
+        ours.set_params(cv=folding.given)
+    elif folding.given:
+        groups = folding.kin(n_rows)
+    return {"groups": groups} if groups is not None and np.ptp(groups) else {}
 
 
 def _fit(model: Any, X: Any, y: Any, extra: dict[str, Any]) -> Any:

@@ -4,7 +4,7 @@ import numpy as np
 
 from .._runtime.arrays import Array
 from .._targets.folds import mean_and_error
-from .._targets.targets import Targets
+from .._targets.forms import Targets
 from .comparison import BASELINE, CONSTANT, Comparison, Result, Saving
 
 
@@ -12,7 +12,7 @@ def summary(
     targets: Targets, groups: Array, answers: dict[str, Array], seconds: dict[str, float], has_baseline: bool, how: str
 ) -> Comparison:
     """`targets`, `groups` and `answers` have an entry for each time that a row was held out, and `how` says how."""
-    least = targets.table.min(axis=1)[targets.index]
+    least = targets.least()
     paid = {name: targets.paid(given) for name, given in answers.items()}
     above = {name: costs - least for name, costs in paid.items()}
     truths, blame = _blame(targets)
@@ -28,7 +28,7 @@ def summary(
     results = []
     for name, given in answers.items():
         cost, error = mean_and_error(paid[name], targets.weight, groups)
-        is_wrong = above[name] > 0 if targets.truth is None else given != targets.labels()
+        is_wrong = above[name] > 0 if targets.truth() is None else given != targets.labels()
         result = Result(
             method=name,
             mean_cost=float(cost),
@@ -60,7 +60,7 @@ def _blame(targets: Targets) -> tuple[Array, Array]:
         table = targets.table[targets.index]
         is_cheapest = table == table.min(axis=1, keepdims=True)
         return targets.classes, is_cheapest / is_cheapest.sum(axis=1, keepdims=True)
-    truths, labels = targets.true_classes() if targets.truth is None else (targets.classes, targets.labels())
+    truths, labels = targets.true_classes() if targets.truth() is None else (targets.classes, targets.labels())
     return truths, labels[:, None] == np.arange(len(truths))
 
 

@@ -5,6 +5,7 @@ few milliseconds, and the loops around them call `check`, which is how Ctrl-C re
 """
 
 import copy
+import sys
 import threading
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
@@ -136,8 +137,14 @@ class Workers:
             finally:
                 inside.busy, inside.quiet = was_busy, was_quiet
 
+        # Another library's classifier must run as it would on the caller's thread.
+        sklearn = sys.modules.get("sklearn") if n_threads > 1 else None
+        config = sklearn.get_config() if sklearn else {}
+
         def help_out() -> None:
             try:
+                if sklearn:
+                    sklearn.set_config(**config)
                 drain()
             except _Cancelled:
                 pass

@@ -36,7 +36,7 @@ def default_candidates(given: Any, job: Job) -> list[Estimator]:
         return _around(learner, learner._path(), job)
     defaults = cost_blind_defaults(job)
     if defaults.is_too_wide:
-        return _around(SGDSVM(), SGDSVM()._path()[-2:] + _linear(), job)
+        return _around(SGDSVM(), SGDSVM()._path()[-2:] + _linear(job), job)
 
     families = [family for family in _families(defaults, job) if family]
     candidates: list[Estimator] = [MinimumRisk([learner for family in families for learner in family])]
@@ -60,15 +60,15 @@ def _around(learner: Learner, sources: list[Learner], job: Job) -> list[Estimato
     return [*candidates, MinimumRisk([])]
 
 
-def _linear() -> list[Learner]:
-    return [Logistic(C, tol=1e-3) for C in (0.03, 1.0)]
+def _linear(job: Job) -> list[Learner]:
+    return [Logistic(job.for_weights(C), tol=1e-3) for C in (0.03, 1.0)]
 
 
 def _families(defaults: Defaults, job: Job) -> list[list[Learner]]:
     """The kernels, the trees and the linear models that this job repays."""
     data = Labelled.of(job)
     n_rows = len(data.rows)
-    kernels, linear = _kernels(defaults), _linear()
+    kernels, linear = _kernels(defaults), _linear(job)
     forest: list[Learner] = [RandomForest()]
     boosting: list[Learner] = []
     if not job.targets.has_labels and PriceTable(job, data, linear).needs_direct_estimate():
@@ -78,7 +78,8 @@ def _families(defaults: Defaults, job: Job) -> list[list[Learner]]:
         boosting = [_patient(boosting_for(n_rows))]
     if n_rows <= _MOST_UNSCREENED or len(data.truths) < 2:
         if n_rows > _QUICK_KERNEL_ROWS and defaults.noise.overall > _OVERLAPPING:
-            kernels = [kernel for kernel in kernels if kernel._place_on_path() < _CLOSE_FIT]  # slow here, and hopeless
+            close = job.for_weights(_CLOSE_FIT)  # such kernels are slow here, and hopeless
+            kernels = [kernel for kernel in kernels if kernel._place_on_path() < close]
         return [kernels, boosting + forest, linear]
 
     say = say_on_a_sample(kernels + boosting + forest + linear, job)
@@ -121,4 +122,4 @@ def _kernels(defaults: Defaults) -> list[Learner]:
         *(KernelSVM("rbf", C=C) for C in (2, 32)),
         KernelSVM("rbf", C=4, gamma=float(f"{gamma * 4:.3g}")),
     ]
-    return [kernel._with(tol=0.01) for kernel in kernels]
+    return [kernel._with(tol=0.01, C=defaults.job.for_weights(kernel.C)) for kernel in kernels]

@@ -1,7 +1,9 @@
 """Each kind of candidate as a plan: trials to run, answers for held-out rows, and a final fit."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass
 
+from .._core.configurable import settings_key
 from .._core.decoder import Decoder
 from .._core.estimator import Estimator
 from .._core.job import Fitted, Job
@@ -22,9 +24,9 @@ class ReductionTrial(Trial):
     classes: Array
 
     @property
-    def task(self) -> str:
+    def task(self) -> Hashable:
         inner = self.method.learner if isinstance(self.method.learner, BaseReduction) else None
-        return repr(self.method._with(learner=inner))
+        return settings_key(self.method._with(learner=inner))
 
     def fit(self, trainer: Trainer, entries: Array) -> Decoder:
         return self.method._train(trainer, self.regrets.take(entries), self.classes)

@@ -26,4 +26,4 @@ def _sample(job: Job) -> Job:
     data = Labelled.of(job)
     entries, factors = priority_sample(data.weight / np.sqrt(data.mass[data.labels]), SAMPLE_ROWS, job.seed)
     weight = data.weight[entries] * factors
-    return job.part(entries, weight / weight.mean())
+    return job.part(entries, weight * (data.weight.mean() / weight.mean()))

@@ -24,7 +24,8 @@ from .._probability.risk import Risk
 from .._reductions.reduction import BaseReduction
 from .._runtime import settings
 from .._runtime.arrays import Array
-from .._targets.labels import positions
+from .._targets.folding import Folding, Rows, require_several_groups
+from .._targets.labels import MOST_PAIRED_CLASSES, positions
 from .candidates import default_candidates
 from .plans import Plan, plan_for, with_a_learner
 from .selected import Selected
@@ -116,6 +117,14 @@ class CostSensitiveCV(RiskEstimator):
             return [self.learner]
         return [learner for candidate in self._listed() for learner in candidate._given_learners()]
 
+    def _most_classes(self) -> int:
+        return MOST_PAIRED_CLASSES if self.candidates is None else min(c._most_classes() for c in self._listed())
+
+    def _folding(self, groups: Any, rows: Rows) -> Folding:
+        folding = super()._folding(groups, rows)
+        require_several_groups(folding, rows.weight)
+        return folding
+
     def _fit(self, job: Job) -> Fitted:
         caution = settings.number("caution", self.caution, 0)
         trials = self._trials(job, hasty=self.candidates is None and self.learner is None)
@@ -127,14 +136,15 @@ class CostSensitiveCV(RiskEstimator):
         answers = np.array([plan.held_out_answers(trials) for plan in plans])
 
         folds, regrets = trials.folds, job.regrets
-        index = regrets.index[folds.cases]
-        paid = regrets.table[index, answers]
+        paid = regrets.table[regrets.index[folds.cases], answers]  # finite, so that inf can be weighed too
         saving, doubt = folds.mean_and_error(paid[0] - paid, regrets.weight)
         ranking = np.argsort(caution * doubt - saving, kind="stable").tolist()
         best = ranking[0]
         winner = plans[best].refit(trials).decoder
         companion = _companion([plans[place] for place in ranking], trials)
-        mean_cost, error = folds.mean_and_error(job.targets.table[index, answers], regrets.weight)
+        mean_cost, error = folds.mean_and_error(
+            job.targets.take(regrets.rows[folds.cases]).paid(answers), regrets.weight
+        )
         selected = Selected(winner, tuple(map(fresh, candidates)), best, mean_cost, error, companion)
         return Fitted(selected, candidates[best].learner, trials.capped)
 
@@ -202,7 +212,6 @@ class CostSensitiveCV(RiskEstimator):
         return {
             **super()._attributes(model),
             "classes_": _classes(model),
-            "decisions_": model.classes,
             "learner_": best.learner,
             "best_estimator_": best,
             "best_index_": selected.best,
@@ -219,7 +228,7 @@ def _companion(ranked: list[Plan], trials: Trials) -> Risk | None:
     if not informed:
         learner, n_truths = learners[0], len(trials.job.targets.true_classes()[0])
         if n_truths > _MOST_COUPLED_CLASSES and learner._abilities.view.reads_cells:
-            learner = learner if learner._abilities.probabilities else Logistic(tol=1e-3)
+            learner = learner if learner._abilities.probabilities else Logistic(trials.job.for_weights(1), tol=1e-3)
         informed = [RiskPlan([learner], trials.job)]
     risk = informed[0].refit(trials).decoder
     assert isinstance(risk, Risk)

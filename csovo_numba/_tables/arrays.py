@@ -5,8 +5,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._runtime.arrays import Array
+from .adapters import ARROW, adapter
 from .cells import is_missing
 from .frames import column_labels, column_types, is_frame, row_name
+from .numerals import amount
 
 
 class Axes(NamedTuple):
@@ -27,7 +29,7 @@ def as_numbers(name: str, value: Any, axes: Axes | None = None) -> Array:
             if str(dtype).lower().startswith(("date", "time", "duration", "period")):
                 raise ValueError(f"{name} must hold numbers, but column {column!r} is {dtype}.")
     try:
-        array = np.asarray(value)
+        array = _with_nulls(value)
     except ValueError as error:
         raise ValueError(f"{name} must be rectangular, but its rows differ in length.") from error
     if array.dtype.kind in "biuf":
@@ -44,13 +46,41 @@ def as_numbers(name: str, value: Any, axes: Axes | None = None) -> Array:
 
 def _one_by_one(name: str, array: Array, source: Any) -> Array:
     out = np.empty(array.shape)
+    typed = _typed_amounts(name, array)
     for index, item in np.ndenumerate(array):
         try:
-            out[index] = np.nan if is_missing(item) else float(item)
+            out[index] = np.nan if is_missing(item) else float(typed.get(item, item) if isinstance(item, str) else item)
         except (TypeError, ValueError, OverflowError) as error:
             kind = TypeError if isinstance(error, TypeError) else ValueError
             raise kind(f"{name} must hold numbers, but {_place(index, source)} does not: {error}") from None
     return out
+
+
+def _typed_amounts(name: str, array: Array) -> dict[str, float]:
+    """The values of texts such as "$1,200" and "2,5". All must have one currency, and one decimal mark."""
+    texts = dict.fromkeys(item for item in array.ravel().tolist() if isinstance(item, str))
+    found = {text: number for text in texts if (number := amount(text))}
+    units = {number.unit: text for text, number in found.items() if number.unit}
+    if len(units) > 1:
+        raise ValueError(f"{name} mixes currencies, as in {' and '.join(map(repr, units.values()))}; convert them.")
+    with_point, with_comma = np.array([number[:2] for number in found.values()]).reshape(-1, 2).T
+    values = with_comma if np.isnan(with_point).any() else with_point
+    may_be_either = not np.isnan(with_point + with_comma).any() and not set(units) <= {"$", "\u00a3"}
+    doubtful = with_point != with_comma if may_be_either else np.isnan(values)
+    if doubtful.any():
+        raise ValueError(
+            f"{name} holds {list(found)[doubtful.argmax()]!r}, whose decimal mark is unclear; pass numbers."
+        )
+    return dict(zip(found, values.tolist()))
+
+
+def _with_nulls(value: Any) -> Array:
+    """`np.asarray`, which alone gives a null in Arrow's dictionary columns the value of another cell."""
+    if is_frame(value) and adapter(value) is ARROW and any(column.null_count for column in value.columns):
+        return np.column_stack([_with_nulls(column) for column in value.columns])
+    if hasattr(value, "to_pylist") and not is_frame(value) and value.null_count:
+        return np.array(value.to_pylist(), object)
+    return np.asarray(value)
 
 
 def _place(index: Any, source: Any) -> str:
@@ -84,6 +114,6 @@ def as_array(name: str, y: Any) -> Array:
             has_rows = any(issubclass(kind, list | tuple | np.ndarray) for kind in types)
             if any(issubclass(kind, str | bytes) for kind in types) and not has_rows:
                 return cells
-        return np.asarray(y)
+        return _with_nulls(y)
     except ValueError as error:
         raise ValueError(f"{name} must be rectangular, but its rows differ in length.") from error

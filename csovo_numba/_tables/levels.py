@@ -151,8 +151,15 @@ def _loosest(text: str) -> str:
 
 
 def as_repeats(weight: Array) -> Array:
-    """How often each row counts towards its level: by its weight, but at least once unless that is zero."""
-    return np.where(weight > 0, np.maximum(weight, 1), 0)
+    """How often each row counts towards its level, at least once unless its weight is zero. Only ratios matter.
+
+    Whole multiples of the lightest weight are taken for counts. Other weights count by their mean.
+    """
+    present = weight[weight > 0]
+    with np.errstate(over="ignore", invalid="ignore"):
+        are_counts = (abs((multiples := present / present.min()) - multiples.round()) < 1e-6).all()
+    repeats = weight / (present.min() if are_counts and multiples.max() < 1e6 else present.mean())
+    return np.where(weight > 0, np.maximum(repeats.round(6), 1), 0)
 
 
 def level_counts(cells: Coded, weight: Array | None, declared: bool) -> dict[str, float]:

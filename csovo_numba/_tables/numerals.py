@@ -91,6 +91,12 @@ def numeral(text: str, is_scaled: bool = False) -> Numeral | None:
     return Numeral(_value(point, exponent) * factor, _value(comma, exponent) * factor, bound, unit)
 
 
+def amount(cell: object) -> Numeral | None:
+    """A text that is an exact number or sum of money, as a cost may be typed."""
+    number = numeral(cell) if isinstance(cell, str) else None
+    return number if number and not number.bound and (not number.unit or is_currency(number.unit)) else None
+
+
 def _value(match: re.Match[str] | None, exponent: str) -> float:
     return math.nan if match is None else float(f"0{match[1].translate(_NOT_DIGITS)}.{match[3] or 0}{exponent}")
 

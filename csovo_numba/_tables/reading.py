@@ -27,17 +27,10 @@ from .table import Table
 _FEWEST_IDS_IN_A_STREAM = 1000  # a small first batch holds few levels twice
 
 
-def as_rows(X: Any) -> Raw | Table:
-    """X with its shape checked. `compare` reads a table once, and passes its folds on as they are."""
-    return X if isinstance(X, Table) else as_raw(X)
-
-
 def first_table(
-    raw: Raw | Table, columns: Any = None, categorical: Any = None, weight: Array | None = None, stream: bool = False
+    raw: Raw, columns: Any = None, categorical: Any = None, weight: Array | None = None, stream: bool = False
 ) -> Table:
     """Read training rows, and choose each column's reader. Nothing is derived yet, since that takes the labels."""
-    if isinstance(raw, Table):
-        return raw
     readings = _readings(raw, columns, categorical)
     schema = _bare_schema(raw)
     if raw.matrix is not None and not readings and not _may_be_dates_or_long_codes(raw):
@@ -62,10 +55,8 @@ def first_table(
     return _read(raw, _with_readers(schema, readers), cells)
 
 
-def unread_table(raw: Raw | Table) -> Table:
+def unread_table(raw: Raw) -> Table:
     """Training rows for learners that all take X untouched."""
-    if isinstance(raw, Table):
-        return raw
     return _unread(raw, replace(_bare_schema(raw), reading=NOT_AT_ALL))
 
 
@@ -73,10 +64,7 @@ def same_table(X: Any, schema: Schema, owner: str, learning: bool = False) -> Ta
     """Read rows for the model called `owner`. While it is `learning`, the schema takes in new levels."""
     if _is_plain(X, schema) and not learning:  # the steps below come to the same, but take as long as answering a row
         return Table(schema, X, X, range(len(X)))
-    raw = as_rows(without_odd_extras(X, schema))
-    if isinstance(raw, Table):
-        return with_derived(replace(raw, schema=schema))
-    raw = aligned(raw, schema, owner)
+    raw = aligned(as_raw(without_odd_extras(X, schema)), schema, owner)
     if schema.reading == NOT_AT_ALL:
         return _unread(raw, schema)
     if raw.matrix is not None and schema.takes_floats and not (learning and any(r.is_blank for r in schema.columns)):

@@ -9,7 +9,7 @@ from .._runtime.arrays import Array
 from .._tables.arrays import as_numbers, refuse
 from .._tables.frames import column_labels, has_numbered_columns, is_frame, is_numbered
 from .labels import as_classes, label_array, positions, respell
-from .order import warn_of_row_order
+from .order import require_one_row_order
 
 
 def as_allowed(value: Any, n_rows: int, classes: Array, **beside: Any) -> Array | None:
@@ -22,7 +22,7 @@ def as_allowed(value: Any, n_rows: int, classes: Array, **beside: Any) -> Array 
     names = None
     if is_frame(value):
         names = None if has_numbered_columns(value) else column_labels(value)
-        warn_of_row_order(**beside, allowed=value)
+        require_one_row_order(**beside, allowed=value)
     elif hasattr(value, "keys"):
         names = value.keys()
     mask = np.asarray(list(value.values()) if isinstance(value, Mapping) else value)

@@ -32,8 +32,8 @@ def _count(name: str, limit: Any, n_rows: int) -> int:
     if isinstance(limit, numbers.Integral) or size == math.inf:
         return int(min(size, n_rows))
     if size == 1:
-        warn_about_input(f"{name} is 1.0, which is read as all rows. Write 1 for one row, or leave out the limit.")
-    if size <= 1:
+        raise ValueError(f"{name} is 1.0, which may be one row or all. Write 1 for one row, or leave out the limit.")
+    if size < 1:
         slack = 1e-7 if isinstance(limit, np.float32) else 1e-14  # 0.29 * 100 is just under 29
         count = min(n_rows, math.floor(size * n_rows * (1 + slack)))
         if size and not count:

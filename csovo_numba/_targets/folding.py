@@ -12,8 +12,8 @@ from .._runtime import settings
 from .._runtime.arrays import Array
 from .._runtime.errors import warn_about_input
 from .._tables.arrays import as_array
+from .._tables.cells import loose_spelling
 from .labels import as_labels
-from .twins import warn_of_twins
 
 Split = tuple[Array, Array]  # what is kept for training, and what is held out
 
@@ -100,6 +100,21 @@ def by_first_row(labels: Array) -> Array:
     return firsts[places]
 
 
+def joined_groups(first: Array, second: Array) -> Array:
+    """The smallest groups that split no group of either kind. Each is named by its first row, as those are."""
+    joined = first
+    while True:
+        before = joined
+        for groups in (second, first):
+            least = np.arange(len(groups))
+            np.minimum.at(least, groups, joined)
+            joined = least[groups]
+        np.minimum.at(joined, before, joined.copy())
+        joined = joined[joined]
+        if np.array_equal(joined, before):
+            return joined
+
+
 def at_most(n_splits: int, splits: list[Split]) -> list[Split]:
     """Fewer splits that are as strict. Those of the first pass over the rows are merged with their neighbours."""
     if len(splits) <= n_splits:
@@ -127,11 +142,12 @@ def fold_count(cv: Any, n_folds: Any) -> int:
 
 
 def as_folding(cv: Any, groups: Any, rows: Rows) -> Folding:
-    """`compare` reads both once, and passes each fold's part on as `groups`."""
-    if isinstance(groups, Folding):
-        folding, groups = groups, groups.groups
-    else:
-        folding = Folding(None if groups is None else _as_groups(groups, rows.weight))
+    folding = Folding(None if groups is None else _as_groups(groups, len(rows.weight)))
+    return with_cv(folding, cv, groups, rows)
+
+
+def with_cv(folding: Folding, cv: Any, groups: Any, rows: Rows) -> Folding:
+    """With the splits of `cv`, if it has any. A splitter is shown the `groups`."""
     if cv is None or isinstance(cv, numbers.Number):
         return folding
     splits = _as_splits(cv, groups, rows)
@@ -141,6 +157,12 @@ def as_folding(cv: Any, groups: Any, rows: Rows) -> Folding:
     if not folding.given_for(np.flatnonzero(rows.weight)):
         raise ValueError("cv has no split with rows of positive weight on both sides.")
     return folding
+
+
+def require_several_groups(folding: Folding, weight: Array) -> None:
+    """For a held-out cost that is reported. A step that only tunes may hold the rows of a lone group out."""
+    if folding.groups is not None and not np.ptp(folding.groups[weight > 0]):
+        raise ValueError("groups has only one group, so no cost on new groups can be measured. Leave groups out.")
 
 
 def _as_column(name: str, value: Any, n_rows: int) -> Array:
@@ -154,13 +176,14 @@ def _as_column(name: str, value: Any, n_rows: int) -> Array:
     return column
 
 
-def _as_groups(value: Any, weight: Array) -> Array:
-    column = _as_column("groups", value, len(weight))
-    if column.dtype.kind == "U":
-        warn_of_twins(np.unique(column).tolist(), "groups", "groups", "pass numbers")
+def _as_groups(value: Any, n_rows: int) -> Array:
+    """Names that differ only by case or spaces are one group. If they were two, no cost is the less honest for it."""
+    column = _as_column("groups", value, n_rows)
     groups = by_first_row(column)
-    if not np.ptp(groups[weight > 0]):
-        warn_about_input("groups has only one group, so its rows are held out from one another after all.")
+    if column.dtype.kind in "UO":
+        firsts = np.unique(groups)
+        names = [loose_spelling(name) if isinstance(name, str) else name for name in column[firsts].tolist()]
+        groups = firsts[by_first_row(np.fromiter(names, object, len(names)))][np.searchsorted(firsts, groups)]
     return groups
 
 
@@ -218,9 +241,13 @@ def _as_split(number: int, pair: Any, n_rows: int) -> Split:
     return kept, held
 
 
-def _without_shared_groups(splits: list[Split], groups: Array) -> list[Split]:
+def kept_apart(splits: list[Split], groups: Array) -> list[Split]:
     """A split in time, say, may cut through a group. Then its rows on the training side have to go."""
-    apart = [(kept[~np.isin(groups[kept], groups[held])], held) for kept, held in splits]
+    return [(kept[~np.isin(groups[kept], groups[held])], held) for kept, held in splits]
+
+
+def _without_shared_groups(splits: list[Split], groups: Array) -> list[Split]:
+    apart = kept_apart(splits, groups)
     n_before, n_after = (sum(len(kept) for kept, _ in listed) for listed in (splits, apart))
     if not all(len(kept) for kept, _ in apart):
         raise ValueError("cv has a split that holds out some rows of every one of the groups; use GroupKFold, say.")

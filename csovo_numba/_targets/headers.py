@@ -8,15 +8,12 @@ from .._tables.frames import SEPARATOR, column_labels, is_pandas, is_unnamed
 
 TRUE, PREDICTED = "true", "predicted"
 
-_ROLES = {
-    **dict.fromkeys(["true", "truth", "actual", "real", "observed", "reference", "outcome", "target", "gold"], TRUE),
-    **dict.fromkeys(["pred", "predict", "predicted", "prediction", "estimate", "estimated", "forecast"], PREDICTED),
-    **dict.fromkeys(["answer", "decision", "action", "assigned", "classified", "guess", "hat", "yhat"], PREDICTED),
-}
-_LABEL_WORDS = {"label", "class", "y", "index", "category", "state", "status", "vs", "as"}
+_ROLES = dict.fromkeys(["true", "truth", "actual"], TRUE)
+_ROLES |= dict.fromkeys(["pred", "predict", "predicted", "prediction"], PREDICTED)
+_LABEL_WORDS = {"label", "class", "y", "index", "category", "state", "status", "outcome", "target", "observed", "vs"}
 
 
-def words_of(header: Any) -> list[str]:
+def _words(header: Any) -> list[str]:
     """The names "TrueClass", "true_class" and "True class" are the same words."""
     if not isinstance(header, str):
         return []
@@ -24,15 +21,25 @@ def words_of(header: Any) -> list[str]:
 
 
 def role_of(header: Any) -> str | None:
-    """TRUE or PREDICTED, by the first word that tells. A corner cell, "true \\ predicted", names the rows first."""
-    roles = (_ROLES.get(word) or _ROLES.get(word.removesuffix("s")) for word in words_of(header))
+    """TRUE or PREDICTED, by the first word that says so."""
+    roles = (_ROLES.get(word.removesuffix("s")) for word in _words(header))
     return next(filter(None, roles), None)
 
 
 def names_labels(header: Any) -> bool:
     """Whether a column of this name holds labels. "Actual class" does, but "no action" holds costs."""
-    words = words_of(header)
+    words = _words(header)
     return bool(words) and all(role_of(word) or word in _LABEL_WORDS for word in words)
+
+
+def transposing_name(corner: Any, of_columns: Any) -> Any:
+    """The name, if any, by which a matrix says that its rows are predictions. A corner cell names the rows first."""
+    of_rows, *rest = re.split(r"[\\/|]| vs\b", corner, maxsplit=1) if isinstance(corner, str) else [corner]
+    if role_of(of_rows) == TRUE or corner == of_columns:
+        return None
+    if role_of(of_rows) == PREDICTED or TRUE in map(role_of, rest):
+        return corner
+    return of_columns if role_of(of_columns) == TRUE else None
 
 
 def require_named(name: str, headers: Iterable[Any], meant: list[Any]) -> None:

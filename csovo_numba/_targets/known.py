@@ -1,7 +1,6 @@
 """Costs that are known when the decision is made: a labelled matrix whose cells may be columns."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -13,20 +12,8 @@ from .matrix import CostMatrix, as_matrix, as_new_costs
 from .numbers import as_costs
 
 
-@dataclass(frozen=True, eq=False)
-class KnownCosts:
-    """`values[n, t, k]` is the cost of answering `classes[k]` for row n, if its label is `truths[t]`."""
-
-    values: Array
-    truths: Array
-    classes: Array
-
-    def take(self, rows: Array) -> "KnownCosts":
-        return replace(self, values=self.values[rows])
-
-
 def is_known(costs: Any) -> bool:
-    return isinstance(costs, Mapping | KnownCosts)
+    return isinstance(costs, Mapping)
 
 
 def has_columns(cost_matrix: Any) -> bool:
@@ -35,20 +22,15 @@ def has_columns(cost_matrix: Any) -> bool:
     return any(np.ndim(cell) for row in rows if isinstance(row, Mapping) for cell in row.values())
 
 
-def as_known(given: Any, n_rows: int, labels: Array, classes: Array | None, name: str = "costs") -> KnownCosts:
-    """For training or scoring. The labels are put in order as those of a cost matrix are."""
-    if isinstance(given, KnownCosts):
-        return given
-    numbered, columns = _numbered(name, given, n_rows)
-    matrix = as_matrix(numbered, labels, classes, name)
-    return KnownCosts(_filled(name, matrix.values, columns), matrix.truths, matrix.classes)
+def as_known(given: Any, labels: Array, classes: Array | None) -> tuple[Array, Array, Array]:
+    """The values (n_rows, true classes, answers), and those two lists, put in order as a cost matrix's are."""
+    numbered, columns = _numbered("costs", given, len(labels))
+    matrix = as_matrix(numbered, labels, classes, "costs")
+    return _filled("costs", matrix.values, columns), matrix.truths, matrix.classes
 
 
 def as_new_known(given: Any, fitted: CostMatrix, n_rows: int, decisions: Any, name: str) -> tuple[Array, Array]:
     """For a fitted model: the values (n_rows, its true classes, answers), and the answers."""
-    if isinstance(given, KnownCosts):
-        rows = zip(given.truths.tolist(), given.values.transpose(1, 2, 0))
-        given = {truth: dict(zip(given.classes.tolist(), row)) for truth, row in rows}
     numbered, columns = _numbered(name, given, n_rows)
     places, answers = as_new_costs(numbered, fitted, n_rows, decisions, name)
     return _filled(name, places[0], columns), answers

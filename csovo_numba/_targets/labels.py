@@ -1,21 +1,25 @@
 """Labels of any type, and their positions among the classes."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
 from .._runtime.arrays import Array
 from .._tables.arrays import as_array, refuse
-from .._tables.cells import is_missing, loose_spelling
-from .twins import show_twins, warn_of_twins
+from .._tables.cells import is_missing, loose_spelling, tidied
+
+MOST_CLASSES = 20_000  # their 0/1 matrix takes 3 GB
+MOST_PAIRED_CLASSES = 1000  # they have half a million pairs
+_LONGEST_PADDED = 32  # characters; in a plain array of text, each cell takes the room of the longest
 
 
 def label_array(labels: Sequence[Any]) -> Array:
     """Labels in a plain dtype if they are all of one kind, else as objects, so that 1 never becomes "1"."""
     labels = [label.item() if isinstance(label, np.number | np.bool_ | np.str_) else label for label in labels]
     kinds = set(map(type, labels))
-    if kinds <= {int, float} or kinds in ({str}, {bool}, {bytes}):
+    is_short_text = kinds in ({str}, {bytes}) and max(map(len, labels)) <= _LONGEST_PADDED
+    if kinds <= {int, float} or kinds == {bool} or is_short_text:
         array = np.array(labels)
         if array.tolist() == labels:
             return array
@@ -71,15 +75,51 @@ def is_sorted(classes: Array) -> bool:
         return True
 
 
+def require_few_classes(n_classes: int, most: int) -> None:
+    if n_classes > most:
+        raise ValueError(
+            f"There are {n_classes:,} classes, but this method takes at most {most:,}."
+            + (f" FilterTree and CostTree take {MOST_CLASSES:,}." if most < MOST_CLASSES else "")
+        )
+
+
+def distinct_labels(labels: Array) -> Array:
+    """In the order in which they first occur."""
+    if labels.dtype.kind == "O":
+        return label_array(list(dict.fromkeys(labels.tolist())))
+    return labels[np.sort(np.unique(labels, return_index=True)[1])]
+
+
 def sorted_labels(name: str, labels: Array) -> Array:
     """The distinct labels, for use as classes."""
     try:
-        distinct = np.unique(labels)
+        distinct = np.unique(distinct_labels(labels) if labels.dtype.kind == "O" else labels)
     except TypeError:
         raise ValueError(f"{name} mixes label types that have no order; list them with classes=.") from None
-    if distinct.dtype.kind in "UO":
-        warn_of_twins(distinct.tolist(), name, "classes", "list them with classes=")
-    return distinct
+    return _spelt_once(name, labels, distinct) if distinct.dtype.kind in "UO" else distinct
+
+
+def _spelt_once(name: str, labels: Array, distinct: Array) -> Array:
+    """Texts that look the same are one class. Those that differ only a little, as "a" and "A" do, may be one or two."""
+    kept: dict[Any, Any] = {}
+    for label in distinct.tolist():
+        if not isinstance(label, str):
+            kept[label] = label
+            continue
+        if tidied(label) in ("", "nan"):
+            raise ValueError(
+                f"{name} has the blank or missing label {label!r} at row {labels.tolist().index(label)}. "
+                "Drop such rows or, if it is a class, list them all with classes=."
+            )
+        twin = kept.setdefault(loose_spelling(label), label)
+        if tidied(twin) != tidied(label):
+            raise ValueError(
+                f"{name} has both {twin!r} and {label!r}. List the classes with classes=: "
+                "one of these two if they are the same, and both if they differ."
+            )
+        if label == tidied(label):
+            kept[loose_spelling(label)] = label
+    return distinct if len(kept) == len(distinct) else np.unique(label_array(list(kept.values())))
 
 
 def _are_small_numbers(labels: Array) -> bool:
@@ -103,33 +143,42 @@ def refuse_continuous(name: str, classes: Array) -> None:
         )
 
 
-def positions(name: str, labels: Array, classes: Array, among: str = "the classes") -> Array:
-    """Where each label stands in `classes`."""
-    place = {label: position for position, label in enumerate(classes.tolist())}
+def positions(name: str, labels: Array, classes: Array, among: str = "the classes", loosely: bool = False) -> Array:
+    """Where each label stands in `classes`. Matched `loosely`, "Yes " is "yes", unless it may be another class too."""
+    distinct: list[Any]
     if _are_small_numbers(labels):
-        distinct, inverse = np.arange(int(labels.max()) + 1), labels
+        distinct, inverse = list(range(int(labels.max()) + 1)), labels
     elif labels.dtype.kind == "O":
-        distinct, inverse = labels, np.arange(len(labels))
+        numbers: dict[Any, int] = {}
+        inverse = np.array([numbers.setdefault(label, len(numbers)) for label in labels.tolist()])
+        distinct = list(numbers)
     else:
-        distinct, inverse = np.unique(labels, return_inverse=True)
-    found = np.array([place.get(label, -1) for label in distinct.tolist()], np.intp)[inverse]
+        unique, inverse = np.unique(labels, return_inverse=True)
+        distinct = unique.tolist()
+    place = {label: position for position, label in enumerate(classes.tolist())}
+    for spelling in (tidied, loose_spelling) if loosely else ():
+        if strays := [label for label in distinct if label not in place and isinstance(label, str)]:
+            spelt = _by_spelling([label for label in classes.tolist() if isinstance(label, str)], spelling)
+            place |= {label: place[spelt[spelling(label)]] for label in strays if spelling(label) in spelt}
+    found = np.array([place.get(label, -1) for label in distinct], np.intp)[inverse]
     if found.min() < 0:
         row = int(found.argmin())
         unknown = labels[row : row + 1].tolist()[0]
-        raise ValueError(
-            f"{name} has the unknown label {unknown!r} at row {row}; {among} are {show(classes)}."
-            + _near_miss(unknown, classes)
-        )
+        kind = "blank" if isinstance(unknown, str) and not tidied(unknown) else "unknown"
+        message = f"{name} has the {kind} label {unknown!r} at row {row}; {among} are {show(classes)}."
+        if isinstance(unknown, int) and classes.dtype.kind == "U":
+            message += " Parts of scikit-learn, such as cross_val_predict, replace labels by numbers"
+            message += "; give those a bare matrix."
+        raise ValueError(message)
     return found
 
 
-def _near_miss(unknown: Any, classes: Array) -> str:
-    for label in classes.tolist():
-        if isinstance(label, str) and isinstance(unknown, str) and loose_spelling(label) == loose_spelling(unknown):
-            return f" Spell {show_twins(unknown, label)} alike."
-    if isinstance(unknown, int) and classes.dtype.kind == "U":
-        return " Parts of scikit-learn, such as cross_val_predict, replace labels by numbers; give those a bare matrix."
-    return ""
+def _by_spelling(labels: list[Any], spelling: Callable[[Any], Any]) -> dict[Any, Any]:
+    """The labels under their spellings, but for those that share one."""
+    alike: dict[Any, list[Any]] = {}
+    for label in labels:
+        alike.setdefault(spelling(label), []).append(label)
+    return {key: twins[0] for key, twins in alike.items() if len(twins) == 1}
 
 
 def show(labels: Array) -> str:
@@ -137,11 +186,13 @@ def show(labels: Array) -> str:
 
 
 def respell(names: Array, known: Sequence[Array | None]) -> Array:
-    """Names from a table's header, with "1" or "True" turned back into the label that a CSV file spelt so."""
-    labels = [label for group in known if group is not None for label in group.tolist()]
-    spelt = {_spelling(label): label for label in reversed(labels)}
-    exact = set(labels)
-    return label_array([name if name in exact else spelt.get(_spelling(name), name) for name in names.tolist()])
+    """Names from a table's header, with "1", "True" or "Low" turned back into the label that a file spelt so."""
+    groups = [group.tolist() for group in known if group is not None]
+    exact = {label for group in groups for label in group}
+    spelt = {key: label for group in reversed(groups) for key, label in _by_spelling(group, _spelling).items()}
+    strays = _by_spelling(names.tolist(), _spelling)  # names that a header tells apart stay apart
+    changes = {name: spelt[key] for key, name in strays.items() if key in spelt and name not in exact}
+    return label_array([changes.get(name, name) for name in names.tolist()])
 
 
 def _spelling(label: Any) -> Any:
@@ -149,7 +200,7 @@ def _spelling(label: Any) -> Any:
     try:
         return float(text) if len(text) < 16 and text.lower() != "nan" else text
     except ValueError:
-        return text.lower() if text.lower() in ("true", "false") else text
+        return text.lower() if text.lower() in ("true", "false") else loose_spelling(text)
 
 
 def positive_position(classes: Array, pos_label: Any) -> int:

@@ -8,14 +8,12 @@ import numpy as np
 
 from .._records.record import Record, expect
 from .._runtime.arrays import Array
-from .._runtime.errors import warn_about_input
 from .._tables.arrays import Axes
 from .._tables.frames import has_numbered_columns, is_frame, is_pandas
-from .labels import as_classes, infer_classes, label_array, positions, respell, show, sort_key
+from .labels import as_classes, distinct_labels, infer_classes, label_array, positions, respell, show, sort_key
 from .matrix_frames import Parts, frame_parts, long_form
-from .mistaken import is_total, warn_of_false_answers
+from .mistaken import require_answers
 from .numbers import as_costs
-from .twins import warn_of_twins
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +23,10 @@ class CostMatrix(Record, tag="cost_matrix"):
     values: Array
     truths: Array
     classes: Array
+
+    def as_dict(self) -> dict[Any, dict[Any, float]]:
+        answers = self.classes.tolist()
+        return {truth: dict(zip(answers, row)) for truth, row in zip(self.truths.tolist(), self.values.tolist())}
 
     def check(self) -> None:
         expect(self.truths.ndim == self.classes.ndim == 1, "the cost matrix")
@@ -113,13 +115,13 @@ def _named_parts(
     """The values, row labels and column labels, or None for a bare matrix."""
     if not is_labelled(given):
         return None
-    seen = None if labels is None else label_array(list(dict.fromkeys(labels.tolist())))
+    seen = None if labels is None else distinct_labels(labels)
     known = [] if seen is None else seen.tolist()
     listed = [] if classes is None else classes.tolist()
     if isinstance(given, Mapping):
-        cells, rows, columns = _mapping_parts(name, given)
+        cells, rows, columns, transposed_by = _mapping_parts(name, given)
     else:
-        cells, rows, columns = frame_parts(name, given, known, listed)
+        cells, rows, columns, transposed_by = frame_parts(name, given, known, listed)
     answers = respell(as_classes(f"the columns of {name}", label_array(columns)), [classes, seen])
     if rows is None and has_numbered_columns(given):
         if not set(listed or known) <= set(columns):
@@ -136,27 +138,25 @@ def _named_parts(
     answers = as_classes(name, respell(answers, [classes, truths]))
     axes = Axes(truths.tolist(), answers.tolist())
     values = as_costs(name, cells, axes)
-    if fitted is None:
-        _warn_of_slips(name, values, axes, known, listed, "classes")
-    else:
-        _warn_of_slips(name, values, axes, known, known + listed + fitted.classes.tolist(), "decisions")
+    if transposed_by is not None and not _is_symmetric(values, axes):
+        raise ValueError(
+            f"{name} has an axis called {transposed_by!r}, but its rows must be the true labels, and its columns the "
+            "answers. Either transpose it or, if it does stand that way, change that name."
+        )
+    meant = {*known, *listed, *([] if fitted is None else fitted.classes.tolist())}
+    require_answers(name, values, axes.columns, meant, "classes" if fitted is None else "decisions")
     return values, truths, answers
 
 
-def _warn_of_slips(name: str, values: Array, axes: Axes, known: list[Any], listed: list[Any], listed_in: str) -> None:
-    """A label that is neither in y nor listed may be a slip of the pen, or no class at all."""
-    names = [*axes.rows, *axes.columns]
-    if not set(names) <= set(listed):
-        warn_of_twins(names, name, "classes", f"list them with {listed_in}=")
-    meant = {*known, *listed}
-    warn_of_false_answers(name, values, axes.columns, meant, listed_in)
-    last = axes.rows[-1]
-    if last not in meant and last not in axes.columns and is_total(last, values.T, len(values) - 1):
-        warn_about_input(f"{name} has the row {last!r}, which looks like totals, but is read as a class. Drop it.")
+def _is_symmetric(values: Array, axes: Axes) -> bool:
+    if set(axes.rows) != set(axes.columns):
+        return False
+    square = values[:, [axes.columns.index(label) for label in axes.rows]]
+    return np.array_equal(square, square.T)
 
 
 def is_labelled(given: Any) -> bool:
-    return isinstance(given, Mapping | CostMatrix) or is_frame(given)
+    return isinstance(given, Mapping) or is_frame(given)
 
 
 def is_bare(given: Any) -> bool:

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._runtime.arrays import Array
-from .._runtime.errors import warn_about_input
 from .._tables.cells import BLANK, TEXT, meaning
 from .._tables.frames import column_labels, frame_columns, has_numbered_columns, is_numbered, is_pandas, is_unnamed
-from .headers import PREDICTED, TRUE, names_labels, require_named, require_separated, role_of
+from .._tables.numerals import amount
+from .headers import PREDICTED, TRUE, names_labels, require_named, require_separated, role_of, transposing_name
 from .labels import label_array, respell
 
 
@@ -19,6 +19,7 @@ class Parts(NamedTuple):
     cells: Any
     rows: list[Any] | None  # None if they have no labels
     columns: list[Any]
+    transposed_by: Any = None  # the name of an axis that says so
 
 
 def frame_parts(name: str, frame: Any, known: list[Any], listed: list[Any]) -> Parts:
@@ -29,7 +30,9 @@ def frame_parts(name: str, frame: Any, known: list[Any], listed: list[Any]) -> P
     has_index = is_pandas(frame) and not (is_numbered(frame.index) and frame.index.name is None)
     corner = frame.index.name if has_index else None
     cells = np.column_stack([np.asarray(column).astype(object) for column in frame_columns(frame)])
-    cells, rows, columns = _without_blank_lines(cells, list(frame.index) if has_index else None, column_labels(frame))
+    cells, rows, columns, _ = _without_blank_lines(
+        cells, list(frame.index) if has_index else None, column_labels(frame)
+    )
     if rows is not None and corner is None and _is_text(cells[:, 0]) and not any(_is_text([row]) for row in rows):
         rows = None  # row numbers that a filter has left
 
@@ -44,10 +47,9 @@ def frame_parts(name: str, frame: Any, known: list[Any], listed: list[Any]) -> P
     elif rows is None and is_pandas(frame) and _are_numbered_by_label(cells, columns, known):
         rows = list(range(len(cells)))
     require_named(name, columns, [*known, *listed])
-    _check_direction(name, corner, getattr(column_labels(frame), "name", None))
     if rows is not None and len(rows) < frame.shape[0]:  # a blank row made floats of whole numbers
         rows = [int(label) if isinstance(label, float) and label.is_integer() else label for label in rows]
-    return Parts(cells, rows, columns)
+    return Parts(cells, rows, columns, transposing_name(corner, getattr(column_labels(frame), "name", None)))
 
 
 def _without_blank_lines(cells: Array, rows: list[Any] | None, headers: Any) -> Parts:
@@ -66,7 +68,7 @@ def _is_blank(cells: Any) -> bool:
 
 
 def _is_text(cells: Any) -> bool:
-    return all(meaning(cell)[0] == TEXT for cell in cells)
+    return all(meaning(cell)[0] == TEXT and not amount(cell) for cell in cells)
 
 
 def _is_long(parts: Parts, corner: Any, known: list[Any]) -> bool:
@@ -99,13 +101,13 @@ def _label_column(cells: Array, columns: list[Any], known: list[Any], listed: li
     first = label_array(cells[:, 0].tolist())
     header = respell(label_array(columns), [first, label_array(known + listed)]).tolist()
     lists_columns = set(first.tolist()) <= set(header[1:]) and len(set(first.tolist())) == len(first) < len(columns)
-    if first.dtype.kind in "Ub" or lists_columns:
+    if first.dtype.kind == "b" or _is_text(first) or lists_columns:
         return 0
     for place, column in enumerate(cells.T):
         if header[place] in known + listed:
             continue
         is_called_so = names_labels(columns[place])
-        if (is_called_so or is_unnamed(columns[place]) or _is_text(column)) and _lists(column, known):
+        if (is_called_so or is_unnamed(columns[place]) or isinstance(column[0], str)) and _lists(column, known):
             return place
         if is_called_so and place == 0:  # the labels differ from y's, which the caller will say
             return place
@@ -125,19 +127,3 @@ def _are_numbered_by_label(cells: Array, columns: list[Any], known: list[Any]) -
     headers = respell(label_array(columns), [np.array(numbers)]).tolist()
     own_columns = [header for header in headers if header in numbers]
     return set(known) == set(numbers) and not first_may_be_labels and own_columns == sorted(own_columns)
-
-
-def _check_direction(name: str, of_rows: Any, of_columns: Any) -> None:
-    """One name may be that of the user's target column, such as "decision". Two leave no doubt."""
-    rows_are_wrong = role_of(of_rows) == PREDICTED
-    columns_are_wrong = role_of(of_columns) == TRUE
-    if not (rows_are_wrong or columns_are_wrong) or role_of(of_rows) == TRUE or of_rows == of_columns:
-        return
-    said = f"its rows {of_rows!r}" if rows_are_wrong else f"its columns {of_columns!r}"
-    message = (
-        f"{name} calls {said}, but the rows are read as the true labels, and the columns as the answers. "
-        "Transpose it or, if it does stand that way, change the name."
-    )
-    if rows_are_wrong and columns_are_wrong:
-        raise ValueError(message)
-    warn_about_input(message)

@@ -1,55 +1,63 @@
-"""Labels and costs that are valid, but look like something else. `classes=` or `costs=` says that they are meant."""
+"""Labels and costs whose values look like something else. `classes=` or `costs=` says that they are meant."""
 
-import re
-from collections.abc import Collection, Sequence
+import sys
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
 from .._runtime.arrays import Array
-from .._runtime.errors import warn_about_input
-from .headers import words_of
 
 _FIRST_ROWS = 64  # clean data is told apart within these, so it needs no pass of its own
+_FEWEST_ROWS = 20  # among fewer, a pattern may be chance
 _MANY_CLASSES = 30
 _MANY_VALUES = 200
-_FEWEST_NUMBERED_ROWS = 20
-_ROW_NAMES = {"id", "idx", "index", "level", "row", "rowid", "rownames"}
-_TOTAL = re.compile("(row |grand )?(totals?|sum)( costs?)?")
-_MEANS = {"all", "mean", "average"}  # these may be classes too, so the cells must agree
+_MISSING_REPEATS = 10  # so many pairs of equal cells fail to occur by chance once in 20,000 tables
 
 
-def check_costs_in_y(costs: Array) -> None:
+def require_costs_in_y(costs: Array) -> None:
     """A two-dimensional y is costs. Labels or chances in that shape would be learnt backwards."""
-    if not (_sum_to_one(costs[:_FIRST_ROWS]) and _sum_to_one(costs)):
-        return
-    if np.count_nonzero(costs.any(axis=0)) < 2:
-        return
-    is_one_hot = np.isin(costs, (0, 1)).all()
-    message = (
-        f"y looks {'one-hot' if is_one_hot else 'like probabilities'}, but a two-dimensional y is read as costs. "
-        "Pass the labels themselves or, if these are costs, pass them as costs=."
-    )
-    if is_one_hot and costs.shape[1] > 2 and costs.any(axis=1).all():
-        raise ValueError(message)
-    warn_about_input(message)  # with two columns, 0/1 costs look just the same
+    if _are_ranked_by_caller() or (_may_be_numbering(costs).all() and _are_ranks(costs)):
+        raise ValueError(
+            "y holds ranks, but a two-dimensional y is read as costs. For scores or probabilities, cross_val_predict "
+            'replaces each column of y by its ranks: leave y out, and pass params={"costs": ...}. '
+            "If the ranks are the costs, pass them as costs=."
+        )
+    if _sum_to_one(costs[:_FIRST_ROWS]) and _sum_to_one(costs) and np.count_nonzero(costs.any(axis=0)) > 1:
+        raise ValueError(
+            f"y looks {'one-hot' if np.isin(costs, (0, 1)).all() else 'like probabilities'}, but a two-dimensional y "
+            "is read as costs. Pass the labels themselves or, if these are costs, pass them as costs=."
+        )
 
 
 def _sum_to_one(table: Array) -> bool:
     """But for rounding. Rows of zeros may be among one-hot ones, where the first column was dropped."""
-    totals = table.sum(axis=1)
-    return bool((table >= 0).all() and ((abs(totals - 1) < 0.035) | (totals == 0)).all())
+    return bool((table >= 0).all() and ((abs((totals := table.sum(axis=1)) - 1) < 0.035) | (totals == 0)).all())
 
 
-def warn_unless_classes(labels: Array, classes: Array) -> None:
+def _are_ranks(table: Array) -> bool:
+    """Among these rows and those that a fold has held out."""
+    return table.min() >= 0 and table.max() < 3 * len(table) and all(map(_numbers_the_rows, table.T))
+
+
+def _are_ranked_by_caller() -> bool:
+    """Ranks with many ties look like small whole costs, so only the stack shows who made them."""
+    frame: Any = sys._getframe()
+    while frame and frame.f_code.co_name != "_fit_and_predict":
+        frame = frame.f_back
+    is_theirs = frame is not None and frame.f_globals["__name__"].startswith("sklearn.")
+    return is_theirs and frame.f_locals.get("method", "predict") != "predict"
+
+
+def require_classes(labels: Array, classes: Array) -> None:
     """Ids have about a class for each row. A rounded measurement has many, with gaps between them."""
     n_classes = len(classes)
     are_ids = n_classes >= _MANY_CLASSES and n_classes > len(labels) / 2
     is_measured = n_classes >= _MANY_VALUES and classes.dtype.kind in "iuf" and _has_rare_values(labels, classes)
     if are_ids or is_measured:
-        warn_about_input(
+        raise ValueError(
             f"y has {n_classes:,} different values in {len(labels):,} rows, so it looks like ids or a regression "
-            "target. Each becomes a class, which may take very long. If they are classes, list them with classes=."
+            "target. If they are classes, list them with classes=."
         )
 
 
@@ -58,57 +66,61 @@ def _has_rare_values(labels: Array, classes: Array) -> bool:
     return has_gaps and bool(np.mean(np.unique(labels, return_counts=True)[1] <= 2) > 0.05)
 
 
-def warn_of_false_answers(
+def require_answers(
     name: str, table: Array, answers: Sequence[Any], meant: Collection[Any], listed_in: str, y: Array | None = None
 ) -> None:
-    """Each column of costs becomes an answer. So row numbers, totals and the labels `y` must not be among them."""
-    may_be_ids = _may_be_ids(table)
-    for position, answer in enumerate(answers):
-        if answer in meant:
-            continue
-        if may_be_ids[position] and _names_rows(answer, table[:, position]):
-            found = "row numbers or ids"
-        elif is_total(answer, table, position):
-            found = "totals"
-        elif y is not None and np.array_equal(y, table[:, position]):
-            found = "the labels"
-        else:
-            continue
-        warn_about_input(
-            f"{name} has the column {answer!r}, which looks like {found}, but is read as the costs of an answer. "
-            f"Drop it or, if it is one, list it with {listed_in}=."
-        )
+    """Each column of costs becomes an answer. So ids, the labels `y` and summaries that could win must not be there."""
+    for position, found in _false_answers(table, y) if table.shape[1] > 2 else ():
+        if answers[position] not in meant:
+            raise ValueError(
+                f"{name} has the column {answers[position]!r}, which holds {found}, but would be read as the costs of "
+                f"an answer. Drop it or, if it is one, list all the answers with {listed_in}=."
+            )
+
+
+@np.errstate(invalid="ignore", over="ignore")
+def _summaries(table: Array) -> dict[str, Array]:
+    """For each way to sum up the other columns, whether each cell is that of its row."""
+    total = table.sum(axis=1, keepdims=True)
+    two_least = np.partition(table, 1, axis=1)
+    return {
+        "the sum of the others": np.isclose(2 * table, total, rtol=1e-4, atol=0),
+        "the mean of the others": np.isclose(table.shape[1] * table, total, rtol=2e-3, atol=0) & (table.shape[1] > 3),
+        "the least of the others": (table == two_least[:, :1]) & (table == two_least[:, 1:2]),
+    }
+
+
+def _false_answers(table: Array, y: Array | None) -> Iterator[tuple[int, str]]:
+    head = table[:_FIRST_ROWS]
+    is_long = len(table) >= max(_FEWEST_ROWS, table.shape[1] + 1)
+    for found, cells in _summaries(head).items():
+        for position in np.flatnonzero(cells.all(axis=0)).tolist():
+            column, others = table[:, position, None], np.delete(table, position, axis=1)
+            # It does no harm if it never changes, or if one other answer is always as cheap.
+            may_win = column.min() < column.max() and not (others <= column).all(axis=0).any()
+            is_telling = is_long or (column < others).all(axis=1).any()
+            if may_win and is_telling and _summaries(table)[found][:, position].all():
+                yield position, found
+    if not is_long:
         return
+    for position in np.flatnonzero(_may_be_numbering(table)).tolist():
+        if _numbers_the_rows(table[:, position]):
+            yield position, "row numbers or ids"
+    if y is not None and y.dtype.kind in "biuf" and y.min() < y.max():
+        for position in np.flatnonzero((head == y[:_FIRST_ROWS, None]).all(axis=0)).tolist():
+            if np.array_equal(table[:, position], y):
+                yield position, "the labels"
 
 
-def _may_be_ids(table: Array) -> Array:
-    """For each column of a long table, whether it starts with whole numbers, of which many differ."""
-    if len(table) < _FEWEST_NUMBERED_ROWS or len(table) <= table.shape[1]:
-        return np.zeros(table.shape[1], bool)
+def _may_be_numbering(table: Array) -> Array:
+    """For each column, whether it starts with whole numbers that all differ."""
     head = np.sort(table[:_FIRST_ROWS], axis=0)
-    return (head == np.floor(head)).all(axis=0) & (np.mean(head[1:] != head[:-1], axis=0) > 0.1)
+    return (head == np.floor(head)).all(axis=0) & (head[1:] > head[:-1]).all(axis=0) & (len(table) >= _FEWEST_ROWS)
 
 
-def _names_rows(header: Any, column: Array) -> bool:
-    """Whether it is called something like "id", or counts the rows, in any order."""
-    if not _ROW_NAMES.isdisjoint(words_of(header)):
-        return True
-    head = column[:_FIRST_ROWS]
-    if head.max() >= head.min() + len(column) or len(set(head.tolist())) < len(head):
-        return False
-    return np.array_equal(np.sort(column), column.min() + np.arange(len(column)))
-
-
-def is_total(header: Any, table: Array, position: int) -> bool:
-    """Whether a column is called so, or is the last and adds up the others."""
-    name = " ".join(words_of(header))
-    if _TOTAL.fullmatch(name):
-        return True
-    if position != table.shape[1] - 1 or not table.size:
-        return False
-    terms, last = table[:_FIRST_ROWS, :-1], table[:_FIRST_ROWS, -1]
-    # With only one term in each row, 0/1 costs would seem to add up.
-    if not (np.isfinite(last).all() and np.ptp(last) > 0 and (np.count_nonzero(terms, axis=1) > 1).any()):
-        return False
-    is_mean = name in _MEANS and np.allclose(terms.mean(axis=1), last, rtol=1e-2)
-    return is_mean or np.allclose(terms.sum(axis=1), last, rtol=1e-4, atol=0)
+def _numbers_the_rows(column: Array) -> bool:
+    """Whether its whole numbers all differ, though they lie so close that measured ones would repeat."""
+    ordered = np.sort(column)
+    repeats_by_chance = len(column) ** 2 / 2 / (ordered[-1] - ordered[0] + 1)
+    steps = np.diff(ordered) if repeats_by_chance >= _MISSING_REPEATS else np.zeros(1)
+    return bool(((steps >= 1) & (steps == np.floor(steps))).all())

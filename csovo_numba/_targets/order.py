@@ -6,39 +6,45 @@ from typing import Any
 import numpy as np
 
 from .._runtime.arrays import Array
-from .._runtime.errors import warn_about_input
 from .._tables.adapters import cells_of
 from .._tables.columns import Coded
 from .._tables.frames import frame_columns, is_frame, is_pandas
 from .labels import label_array, show
 
+_FEWEST_ROWS = 20  # that contradict the order of the columns
+_NEARLY_ALL = 0.8
 
-def warn_of_row_order(**arguments: Any) -> None:
-    """Warn if two of the arguments have the same pandas index in different orders.
+
+def require_one_row_order(**arguments: Any) -> None:
+    """Refuse two arguments that have the same pandas index in different orders, since either pairing may be meant.
 
     Other indexes say nothing: one of them has been reset, or never meant anything.
     """
     distinct: list[tuple[str, Any]] = []
-    for name, index in _indexes(arguments):
-        if any(index.equals(other) for _, other in distinct):
+    for name, value in _indexed(arguments):
+        if any(value.index.equals(other.index) for _, other in distinct):
             continue
         for other_name, other in distinct:
-            if _have_the_same_labels(index, other):
-                warn_about_input(
-                    f"{name} has the index of {other_name} in another order, but rows are paired by position. "
-                    "Reorder one with .loc or, if the positions are right, pass it as a plain array."
+            if _have_the_same_labels(value.index, other.index) and _varies(value) and _varies(other):
+                raise ValueError(
+                    f"{name} has the index of {other_name} in another order. To pair their rows by index, reorder one "
+                    "with .loc; to pair them by position, pass it as a plain array."
                 )
-                return
-        distinct.append((name, index))
+        distinct.append((name, value))
 
 
-def _indexes(arguments: Mapping[Any, Any], within: str = "") -> Iterator[tuple[str, Any]]:
+def _indexed(arguments: Mapping[Any, Any], within: str = "") -> Iterator[tuple[str, Any]]:
     for key, value in arguments.items():
         name = f"{within}[{key!r}]" if within else key
         if isinstance(value, Mapping):
-            yield from _indexes(value, name)
+            yield from _indexed(value, name)
         elif is_pandas(value):
-            yield name, value.index
+            yield name, value
+
+
+def _varies(value: Any) -> bool:
+    """Else the order of its rows changes nothing."""
+    return not value.iloc[1:].reset_index(drop=True).equals(value.iloc[:-1].reset_index(drop=True))
 
 
 def _have_the_same_labels(first: Any, second: Any) -> bool:
@@ -66,4 +72,26 @@ def require_one_order(own_order: Array | None, classes: Array, name: str) -> Non
         raise ValueError(
             f"y is ordered as {show(own_order)}, but sorts as {show(classes)}, and {name} has no labels; "
             "say which order it follows with classes=."
+        )
+
+
+def require_columns_in_order(costs: Array, places: Array, classes: Array) -> None:
+    """Bare costs follow the sorted `classes`. Refuse those in which the labels are cheapest in another order."""
+    n_classes = len(classes)
+    if n_classes > len(costs):
+        return
+    sample = slice(None, None, 1 + costs.size // 2**20)
+    costs, places = costs[sample], places[sample]
+    is_cheapest = costs == costs.min(axis=1, keepdims=True)
+    rows, columns = (is_cheapest & ~is_cheapest.all(axis=1, keepdims=True)).nonzero()
+    cells = np.bincount(places[rows] * n_classes + columns, minlength=n_classes**2).reshape(n_classes, -1)
+    sizes = np.bincount(places[np.unique(rows)], minlength=n_classes)
+    own = cells.diagonal()
+    meant = np.where(own >= sizes / 2, np.arange(n_classes), cells.argmax(axis=1))
+    moved = np.flatnonzero(meant != np.arange(n_classes))
+    is_an_order = len(set(meant.tolist())) == n_classes
+    if is_an_order and cells[moved, meant[moved]].sum() >= max(_FEWEST_ROWS, _NEARLY_ALL * sizes[moved].sum()):
+        raise ValueError(
+            f"costs has no labels, so its columns would follow {show(classes)}. But the labels in y are cheapest as if "
+            f"they followed {show(classes[meant.argsort()])}; say which order is meant with classes=."
         )

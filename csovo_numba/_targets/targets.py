@@ -1,6 +1,6 @@
-"""The ways to give costs, read into one form."""
+"""The arguments `y`, `costs`, `cost_matrix` and `sample_weight`, read into one of the forms of costs."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,56 +10,26 @@ from .._runtime.errors import warn_column_vector
 from .._runtime.memory import require_memory
 from .._tables.arrays import as_array
 from .._tables.frames import column_labels, is_frame, is_pandas
+from .forms import KnownTargets, MatrixTargets, MeasuredTargets, Targets
 from .headers import require_named, require_separated
-from .known import KnownCosts, as_known, has_columns, is_known
-from .labels import as_classes, as_labels, infer_classes, label_array, positions, respell, show, sorted_labels
+from .known import as_known, has_columns, is_known
+from .labels import (
+    MOST_CLASSES,
+    as_classes,
+    as_labels,
+    distinct_labels,
+    infer_classes,
+    label_array,
+    positions,
+    require_few_classes,
+    respell,
+    show,
+    sorted_labels,
+)
 from .matrix import CostMatrix, as_matrix, is_bare
-from .mistaken import check_costs_in_y, warn_of_false_answers, warn_unless_classes
+from .mistaken import require_answers, require_classes, require_costs_in_y
 from .numbers import as_costs, as_weights
-from .order import other_order, require_one_order
-from .twins import warn_of_twins
-
-
-@dataclass(frozen=True)
-class Targets:
-    """Row n pays `table[index[n], k]`, times `weight[n]`, for the answer `classes[k]`."""
-
-    classes: Array
-    table: Array
-    index: Array
-    weight: Array
-    matrix: CostMatrix | None  # None for per-example costs, where `index` is 0, 1, 2, ...
-    truth: Array | None  # for each row of the table, its label's place in `classes`, where that is known
-    known: KnownCosts | None = None  # what each row of the table would have cost under each label
-    outcome: Array | None = None  # for each row of the table, its label's place in `known.truths`
-    own_order: Array | None = None  # of the labels in y, if it is another and `classes=` has not settled that
-
-    def paid(self, answers: Array) -> Array:
-        return self.table[self.index, answers]
-
-    def mean(self, values: Array) -> float:
-        """The weighted mean over the rows; a row of weight zero is absent, even if its value is inf."""
-        present = self.weight > 0
-        return float((values[present] * (self.weight[present] / self.weight.sum())).sum())
-
-    def labels(self) -> Array:
-        """Each row's true class, or else its first cheapest one."""
-        return (self.table.argmin(axis=1) if self.truth is None else self.truth)[self.index]
-
-    def true_classes(self) -> tuple[Array, Array]:
-        """The true classes, which need not be answers, and each row's place among them."""
-        if self.matrix is not None:
-            return self.matrix.truths, self.index
-        if self.known is not None and self.outcome is not None:
-            return self.known.truths, self.outcome[self.index]
-        return self.classes, self.labels()
-
-    @property
-    def has_labels(self) -> bool:
-        return self.matrix is not None or self.known is not None or self.truth is not None
-
-    def take(self, rows: Array) -> "Targets":
-        return replace(self, index=self.index[rows], weight=self.weight[rows])
+from .order import other_order, require_columns_in_order, require_one_order
 
 
 def as_targets(
@@ -71,135 +41,164 @@ def as_targets(
     sample_weight: Any,
     *,
     other: str = "X",
-    free_answers: bool = False,
+    most_classes: int = MOST_CLASSES,
 ) -> Targets:
-    """Read labels and costs for the `n_rows` rows of the argument called `other`.
-
-    With `free_answers`, a matrix may have true labels that are not among its answers.
-    """
-    labels, costs, name = _split(y, costs)
+    """Read labels and costs for the `n_rows` rows of the argument called `other`."""
+    labels, costs, name = _split(y, costs, n_rows, other)
     if cost_matrix is not None and costs is not None:
         raise ValueError(f"Both cost_matrix and per-example costs (in {name}) were given; pass one kind only.")
-    if labels is None and costs is None:
-        raise ValueError("This call requires y to be passed, but the target y is None; pass labels or costs=.")
-    if labels is not None and len(labels) != n_rows:
-        raise ValueError(f"y has {len(labels)} labels, but {other} has {n_rows} rows.")
-    weight = as_weights(sample_weight, n_rows)
-    is_listed = classes is not None
-    classes = as_classes("classes", classes) if is_listed else None
     if has_columns(cost_matrix):
         raise ValueError("cost_matrix has a column of costs in a cell. Costs that vary by row go in costs=.")
+    weight = as_weights(sample_weight, n_rows)
+    listed = None if classes is None else as_classes("classes", classes)
+    targets: Targets
     if is_known(costs):
-        return _with_known_costs(costs, labels, classes, weight)
+        return _with_known_costs(costs, labels, listed, weight)
     if costs is not None:
-        table, classes = _per_example(name, costs, labels, classes)
-        if len(table) != n_rows:
-            raise ValueError(f"{name} has {len(table)} rows, but {other} has {n_rows} rows.")
-        own_order = None if is_listed or labels is None else other_order(y, classes)
-        if is_bare(costs):
-            require_one_order(own_order, classes, "costs")
-        truth = None if labels is None else positions("y", labels, classes)
-        return Targets(classes, table, np.arange(n_rows), weight, None, truth, own_order=own_order)
+        targets = _with_measured_costs(name, costs, labels, listed, weight, other)
+    else:
+        assert labels is not None
+        among = "the classes" if cost_matrix is None else "the true classes of cost_matrix"
+        matrix = _matrix(cost_matrix, labels, listed, most_classes)
+        targets = MatrixTargets.of(matrix, positions("y", labels, matrix.truths, among, loosely=True), weight)
+    if listed is not None or labels is None:
+        return targets
+    truths, places = targets.true_classes()
+    own_order = other_order(y, truths)
+    if (given := cost_matrix if costs is None else costs) is not None and is_bare(given):
+        require_one_order(own_order, truths, targets.argument)
+        if costs is not None:
+            require_columns_in_order(targets.table, places, truths)
+    return replace(targets, own_order=own_order)
+
+
+def under_matrix(matrix: CostMatrix, n_rows: int, y: Any, sample_weight: Any) -> Targets:
+    """Read more labels for the matrix of a fitted model."""
+    labels, _, _ = _split(y, None, n_rows, "X")
     assert labels is not None
-    matrix = _matrix(cost_matrix, labels, classes)
-    own_order = None if is_listed else other_order(y, matrix.truths)
-    if cost_matrix is not None and is_bare(cost_matrix):
-        require_one_order(own_order, matrix.truths, "cost_matrix")
-    index = positions(
-        "y", labels, matrix.truths, "the classes" if cost_matrix is None else "the true classes of cost_matrix"
+    index = positions("y", labels, matrix.truths, "the true classes", loosely=True)
+    return MatrixTargets.of(matrix, index, as_weights(sample_weight, n_rows))
+
+
+def require_answers_for_labels(targets: Targets, may_lack_some: bool, is_listed: bool) -> None:
+    """Only some methods take a matrix whose true classes are not answers.
+
+    And if all the labels in y are answers, such a row is likelier to be an answer of a transposed matrix.
+    """
+    if targets.matrix is None or targets.truth() is not None:
+        return
+    truths, places = targets.true_classes()
+    is_answer = np.array([truth in targets.classes.tolist() for truth in truths.tolist()])
+    message = (
+        f"cost_matrix has a row for {truths[~is_answer].tolist()[0]!r} but no column; "
+        f"its columns are {show(targets.classes)}."
     )
-    strangers = set(matrix.truths.tolist()) - set(matrix.classes.tolist())
-    if strangers and not free_answers:
-        raise ValueError(
-            f"cost_matrix has a row for {strangers.pop()!r} but no column; its columns are {show(matrix.classes)}."
-        )
-    truth = None if strangers else positions("cost_matrix", matrix.truths, matrix.classes)
-    return Targets(matrix.classes, matrix.values, index, weight, matrix, truth, own_order=own_order)
+    if is_answer[places].all() and not (is_listed and may_lack_some):
+        listing = " If it is a class that y lacks, list the true classes with classes=." if may_lack_some else ""
+        raise ValueError(f"{message} The rows must be the true classes, so transpose it or drop that row.{listing}")
+    if not may_lack_some:
+        raise ValueError(f"{message} Only MinimumRisk and CostSensitiveCV take true classes that are not answers.")
 
 
-def _with_known_costs(costs: Any, labels: Array | None, classes: Array | None, weight: Array) -> Targets:
-    if labels is None:
-        raise ValueError("costs as a dict says what each true label would cost, so it needs the labels in y too.")
-    known = as_known(costs, len(labels), labels, classes)
-    outcome = positions("y", labels, known.truths, "the true classes of costs")
-    truth = None
-    if set(known.truths.tolist()) <= set(known.classes.tolist()):
-        truth = positions("costs", known.truths, known.classes)[outcome]
-    rows = np.arange(len(labels))
-    return Targets(known.classes, known.values[rows, outcome], rows, weight, None, truth, known, outcome)
+def zero_one(classes: Array) -> CostMatrix:
+    require_memory(24 * len(classes) ** 2, f"y with {len(classes):,} classes", "Is it a continuous target?")
+    return CostMatrix(1 - np.eye(len(classes)), classes, classes)
 
 
-def _split(y: Any, costs: Any) -> tuple[Array | None, Any, str]:
+def _split(y: Any, costs: Any, n_rows: int, other: str) -> tuple[Array | None, Any, str]:
     """The labels, the per-example costs, and the argument that those came in."""
+    if y is None and costs is None:
+        raise ValueError("This call requires y to be passed, but the target y is None; pass labels or costs=.")
     if y is None:
         return None, costs, "costs"
     array = as_array("y", y)
     if array.ndim == 2 and array.shape[1] > 1:
         if costs is not None:
             raise ValueError("Both costs= and a two-dimensional y (costs too) were given; pass one kind only.")
-        if array.dtype == bool and (array.sum(axis=1) == 1).all():
-            raise ValueError("y looks one-hot, but a two-dimensional y is read as costs; pass the labels themselves.")
         return None, y, "y"
     if is_frame(y) and array.size:
         require_separated("y", y, sample=array[0, 0])
     if array.ndim == 2:
         warn_column_vector()
-    return as_labels("y", y if is_pandas(y) else array), costs, "costs"
+    labels = as_labels("y", y if is_pandas(y) else array)
+    if len(labels) != n_rows:
+        raise ValueError(f"y has {len(labels)} labels, but {other} has {n_rows} rows.")
+    return labels, costs, "costs"
 
 
-def _matrix(given: Any, labels: Array, classes: Array | None) -> CostMatrix:
-    if isinstance(given, CostMatrix):
-        return given
+def _matrix(given: Any, labels: Array, classes: Array | None, most_classes: int) -> CostMatrix:
     if given is not None:
         return as_matrix(given, labels, classes)
     if classes is None:
         classes = infer_classes("y", labels)
-        warn_unless_classes(labels, classes)
-    require_memory(24 * len(classes) ** 2, f"y with {len(classes):,} classes", "Is it a continuous target?")
-    return CostMatrix(1 - np.eye(len(classes)), classes, classes)
+        require_classes(labels, classes)
+    require_few_classes(len(classes), most_classes)  # before their matrix is made
+    return zero_one(classes)
 
 
-def _per_example(name: str, costs: Any, labels: Array | None, classes: Array | None) -> tuple[Array, Array]:
-    """The table of costs, and the class of each of its columns."""
-    seen = None if labels is None or classes is not None else sorted_labels("y", labels)
+def _with_known_costs(costs: Any, labels: Array | None, classes: Array | None, weight: Array) -> Targets:
+    if labels is None:
+        raise ValueError("costs as a dict says what each true label would cost, so it needs the labels in y too.")
+    values, truths, answers = as_known(costs, labels, classes)
+    outcome = positions("y", labels, truths, "the true classes of costs", loosely=True)
+    rows = np.arange(len(labels))
+    table = values[rows, outcome]
+    return KnownTargets(
+        classes=answers, table=table, index=rows, weight=weight, truths=truths, values=values, outcome=outcome
+    )
+
+
+def _with_measured_costs(
+    name: str, costs: Any, labels: Array | None, classes: Array | None, weight: Array, other: str
+) -> Targets:
+    seen = None if labels is None else distinct_labels(labels)
     if is_frame(costs):
         require_separated(name, costs)
         require_named(name, column_labels(costs), _listed(classes) + _listed(seen))
     table = as_costs(name, costs)
     if table.ndim != 2 or table.shape[1] < 2:
         raise ValueError(f"{name} must have one column for each of at least two classes, got shape {table.shape}.")
+    if len(table) != len(weight):
+        raise ValueError(f"{name} has {len(table)} rows, but {other} has {len(weight)} rows.")
     if name == "y":
-        check_costs_in_y(table)
-    width = table.shape[1]
-    if not is_bare(costs):
-        return _by_name(name, table, list(column_labels(costs)), labels, seen, classes)
-    if classes is None:
-        warn_of_false_answers(name, table, range(width), (), "classes")
-        numbered = seen is None or (len(seen) < width and set(seen.tolist()) <= set(range(width)))
-        if numbered and labels is not None and labels.min() != 0:  # labels 1 and 2 of three: is 0 absent, or 3?
-            numbered = len(labels) == len(table) and bool(np.mean(table.argmin(axis=1) == labels) > 0.5)
-        classes = np.arange(width) if numbered else seen
-    assert classes is not None
-    if len(classes) != width:
-        raise ValueError(
-            f"{name} has {width} columns, but there are {len(classes)} classes: {show(classes)}. "
-            "If a class is absent from y, list them all with classes=."
-        )
-    return table, classes
+        require_costs_in_y(table)
+    if is_bare(costs):
+        classes = _in_order(name, table, labels, classes)
+    else:
+        names = respell(as_classes(f"the columns of {name}", label_array(list(column_labels(costs)))), [classes, seen])
+        if classes is None:
+            require_answers(name, table, names.tolist(), _listed(seen), "classes", labels)
+        table, classes = _by_name(name, table, names, classes)
+    places = None if labels is None else positions("y", labels, classes, loosely=True)
+    return MeasuredTargets(classes=classes, table=table, index=np.arange(len(table)), weight=weight, places=places)
 
 
 def _listed(labels: Array | None) -> list[Any]:
     return [] if labels is None else labels.tolist()
 
 
-def _by_name(
-    name: str, table: Array, headers: list[Any], labels: Array | None, seen: Array | None, classes: Array | None
-) -> tuple[Array, Array]:
-    what = f"the columns of {name}"
-    names = respell(as_classes(what, label_array(headers)), [classes, seen])
+def _in_order(name: str, table: Array, labels: Array | None, classes: Array | None) -> Array:
+    """The class of each column of bare costs."""
+    width = table.shape[1]
     if classes is None:
-        warn_of_twins(names.tolist(), name, "classes", "list them with classes=")
-        warn_of_false_answers(name, table, names.tolist(), _listed(seen), "classes", labels)
+        classes = np.arange(0) if labels is None else sorted_labels("y", labels)
+        if len(classes) < width:
+            require_answers(name, table, range(width), (), "classes", labels)
+        numbered = len(classes) < width and set(classes.tolist()) <= set(range(width))
+        if numbered and labels is not None and labels.min() != 0:  # labels 1 and 2 of three: is 0 absent, or 3?
+            numbered = bool(np.mean(table.argmin(axis=1) == labels) > 0.5)
+        classes = np.arange(width) if numbered else classes
+    if len(classes) != width:
+        raise ValueError(
+            f"{name} has {width} columns, but there are {len(classes)} classes: {show(classes)}. "
+            "If a class is absent from y, list them all with classes=."
+        )
+    return classes
+
+
+def _by_name(name: str, table: Array, names: Array, classes: Array | None) -> tuple[Array, Array]:
+    """Labelled costs in the order of the classes, and those."""
+    if classes is None:
         return table, names
     if len(classes) != len(names):
         extra = [header for header in names.tolist() if header not in classes.tolist()]
@@ -207,4 +206,4 @@ def _by_name(
             f"{name} has {len(names)} columns, but there are {len(classes)} classes: {show(classes)}."
             + (f" Its column {extra[0]!r} is none of them." if extra else "")
         )
-    return np.ascontiguousarray(table[:, positions("classes", classes, names, what)]), classes
+    return np.ascontiguousarray(table[:, positions("classes", classes, names, f"the columns of {name}")]), classes

@@ -19,7 +19,7 @@ from .._tables.raw import as_raw
 from .._tables.reader import IGNORED, LeftOut, Reader
 from .._tables.schema import NOT_AT_ALL
 from .._tables.table import Table
-from .folding import Folding, Split, by_first_row
+from .folding import Folding, Split, by_first_row, joined_groups
 from .folds import forward
 
 _IN_ORDER = 0.95  # the rank correlation with the rows' places, which allows for some that were entered late
@@ -170,7 +170,7 @@ def _with_whole_days(folding: Folding, clocks: list[Clock], labels: Array) -> Fo
         if clock.ticks is not clock.times
     ]
     for key, days in sorted(usable, key=lambda pair: (-_likeness(pair[1], labels), len(np.unique(pair[1])))):
-        groups = days if folding.groups is None else _joined(days, folding.groups)
+        groups = days if folding.groups is None else joined_groups(days, folding.groups)
         if np.bincount(groups).max() <= _LARGEST_GROUP * len(groups):
             return replace(folding, groups=groups, dated_by=key)
     return folding
@@ -183,18 +183,3 @@ def _likeness(days: Array, labels: Array) -> float:
     chance = ((np.bincount(labels) / len(labels)) ** 2).sum()
     excess = agree.sum() - chance * len(agree)
     return float(excess) if excess > 3 * (len(agree) * chance * (1 - chance)) ** 0.5 else 0.0
-
-
-def _joined(first: Array, second: Array) -> Array:
-    """The smallest groups that split no group of either kind. Each is named by its first row, as those are."""
-    joined = first
-    while True:
-        before = joined
-        for groups in (second, first):
-            least = np.arange(len(groups))
-            np.minimum.at(least, groups, joined)
-            joined = least[groups]
-        np.minimum.at(joined, before, joined.copy())
-        joined = joined[joined]
-        if np.array_equal(joined, before):
-            return joined

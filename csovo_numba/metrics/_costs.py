@@ -15,7 +15,7 @@ from .._tables.frames import is_frame
 from .._targets import labels
 from .._targets.known import is_known
 from .._targets.matrix import is_labelled
-from .._targets.order import other_order, require_one_order, warn_of_row_order
+from .._targets.order import other_order, require_columns_in_order, require_one_order, require_one_row_order
 from .._targets.targets import as_targets
 from ._counts import all_labels
 
@@ -57,9 +57,9 @@ def mean_cost(
     5.25
     """
     predicted = labels.as_labels("y_pred", y_pred)
-    warn_of_row_order(y_true=y_true, y_pred=y_pred, costs=costs, sample_weight=sample_weight)
-    named = _are_named(cost_matrix, costs)
-    if classes is None and not named and y_true is not None and _are_labels(y_true):
+    require_one_row_order(y_true=y_true, y_pred=y_pred, costs=costs, sample_weight=sample_weight)
+    is_guessed = classes is None and not _are_named(cost_matrix, costs)
+    if is_guessed and y_true is not None and _are_labels(y_true):
         seen = all_labels(labels.as_labels("y_true", y_true), predicted)
         if cost_matrix is not None and 0 in seen.tolist():  # class numbers, of which a sample may lack some
             numbers = np.arange((_shape(cost_matrix) or (0,))[-1])
@@ -67,10 +67,10 @@ def mean_cost(
         classes = seen if costs is None or _shape(costs)[1:] == seen.shape else None
         if classes is not None and (cost_matrix is not None or costs is not None):
             require_one_order(other_order(y_true, classes), classes, "cost_matrix" if costs is None else "costs")
-    targets = as_targets(
-        len(predicted), y_true, costs, cost_matrix, classes, sample_weight, other="y_pred", free_answers=True
-    )
-    return targets.mean(targets.paid(labels.positions("y_pred", predicted, targets.classes)))
+    targets = as_targets(len(predicted), y_true, costs, cost_matrix, classes, sample_weight, other="y_pred")
+    if is_guessed and costs is not None and targets.has_labels:
+        require_columns_in_order(targets.table, targets.labels(), targets.classes)
+    return targets.mean(targets.paid(labels.positions("y_pred", predicted, targets.classes, loosely=True)))
 
 
 class CostScorer:
@@ -135,7 +135,7 @@ class CostScorer:
             targets = final._same_targets(final._fitted(), X, len(predicted), y, costs, sample_weight)
             return -targets.mean(targets.paid(labels.positions("y_pred", predicted, targets.classes)))
         self._require_costs(y, costs)
-        warn_of_row_order(X=X, y=y, costs=costs, sample_weight=sample_weight)
+        require_one_row_order(X=X, y=y, costs=costs, sample_weight=sample_weight)
         classes: Any = self.classes
         if classes is None and not _are_named(self.cost_matrix, costs):
             classes = getattr(final, "decisions_", getattr(final, "classes_", None))

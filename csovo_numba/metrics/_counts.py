@@ -13,24 +13,26 @@ from .._runtime import settings
 from .._runtime.arrays import Array
 from .._targets import labels
 from .._targets.numbers import as_weights
-from .._targets.order import warn_of_row_order
+from .._targets.order import require_one_row_order
 
 
 def all_labels(true: Array, predicted: Array) -> Array:
-    distinct = {*true.tolist(), *predicted.tolist()}
-    return labels.sorted_labels("y_true with y_pred", labels.label_array(list(distinct)))
+    own = [labels.sorted_labels(name, given).tolist() for name, given in (("y_true", true), ("y_pred", predicted))]
+    return labels.sorted_labels("y_true with y_pred", labels.label_array(own[0] + own[1]))
 
 
 def _confusion(y_true: Any, y_pred: Any, classes: Any, sample_weight: Any) -> tuple[Array, Array]:
     true, predicted = labels.as_labels("y_true", y_true), labels.as_labels("y_pred", y_pred)
-    warn_of_row_order(y_true=y_true, y_pred=y_pred, sample_weight=sample_weight)
+    require_one_row_order(y_true=y_true, y_pred=y_pred, sample_weight=sample_weight)
     if len(true) != len(predicted):
         raise ValueError(f"y_true has {len(true)} labels, but y_pred has {len(predicted)}.")
     if classes is None:
         classes = all_labels(true, predicted)
         labels.refuse_continuous("y_true or y_pred", classes)
     classes = labels.as_classes("classes", classes)
-    cells = labels.positions("y_true", true, classes) * len(classes) + labels.positions("y_pred", predicted, classes)
+    labels.require_few_classes(len(classes), labels.MOST_CLASSES)
+    cells = labels.positions("y_true", true, classes, loosely=True) * len(classes)
+    cells += labels.positions("y_pred", predicted, classes, loosely=True)
     weight = None if sample_weight is None else as_weights(sample_weight, len(true))
     return np.bincount(cells, weight, len(classes) ** 2).reshape(len(classes), -1), classes
 

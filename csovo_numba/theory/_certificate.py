@@ -143,17 +143,15 @@ def certificate(
     decoder_for = model._decoder_for(fitted, targets)
 
     guarantee = decoder_for(slice(None)).guarantee(fitted.classes)
-    answers = model._over(fitted, table, lambda batch, span: decoder_for(span).decide(batch, None))
+    answers = model._decide(fitted, table, targets)
     if model._answers_otherwise():
         own_answers = positions("the predictions", np.asarray(model.predict(X)), fitted.classes)
         if (own_answers != answers).any():  # the theorem is about the answers that the subclass has replaced
             guarantee, answers = None, own_answers
     cost = targets.mean(targets.paid(answers))
     if guarantee is None:
-        least = targets.table.min(axis=1)[targets.index]
-        return Certificate(method, "it has no guarantee", cost, targets.mean(least), {})
-    argument = "costs" if targets.matrix is None else "cost_matrix"
-    refuse(argument, np.isinf(targets.table), "inf, which has no finite bound,")
+        return Certificate(method, "it has no guarantee", cost, targets.mean(targets.least()), {})
+    refuse(targets.argument, np.isinf(targets.table), "inf, which has no finite bound,")
     labels = targets.labels()
     weight = targets.weight / targets.weight.sum()
 
@@ -167,7 +165,7 @@ def certificate(
             shares = guarantee.shares(wrong, batch) * (row_costs.max(axis=1) - floor)[:, None]
         else:
             floor = row_costs.min(axis=1)
-            own = guarantee if targets.known is None else decoder_for(span).guarantee(fitted.classes)
+            own = guarantee if (decoder := decoder_for(span)) is fitted.decoder else decoder.guarantee(fitted.classes)
             assert own is not None
             shares = own.shares(row_costs, batch)
         return (np.column_stack([floor, shares]) * weight[span, None]).sum(axis=0)

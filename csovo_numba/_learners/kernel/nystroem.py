@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import copy
+from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Literal
 
 import numpy as np
 
+from ..._core.configurable import settings_key
 from ..._core.learner import Abilities, Learner, Trainer
 from ..._core.round import Round
 from ..._core.scorer import Encoded, Scorer
@@ -87,8 +89,8 @@ class Nystroem(Learner):
     def _path(self) -> list[Nystroem]:
         return [self._with(learner=inner) for inner in self._inner()._path()]
 
-    def _family(self) -> str:
-        return repr(self._with(learner=None))
+    def _family(self) -> Hashable:
+        return settings_key(self._with(learner=None))
 
     def _place_on_path(self) -> float:
         return self._inner()._place_on_path()

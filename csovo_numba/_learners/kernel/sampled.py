@@ -17,6 +17,8 @@ from .scorer import KernelScorer
 
 _EASIEST = 0.02  # a row far beyond every margin is still drawn this often, against 1 for a row on the wrong side
 _FEWEST_PILOT_ROWS = 256
+_FEWEST_OF_A_CLASS = 20  # rows that it can expect in a sample, if there is room
+_SURE = 1e30
 
 
 class SampledTrainer(Trainer):
@@ -65,8 +67,24 @@ class SampledTrainer(Trainer):
             hardness[span] = (abs(signed) * np.clip(1.25 - margin, _EASIEST, 1)).sum(axis=1)
         return hardness
 
+    def _fair_to_classes(self, size: Array, most: int) -> Array:
+        """The sizes, raised so that no class gets far less than an equal share of the sample, or none of it."""
+        labels = self.features.table.labels
+        if labels is None or np.count_nonzero(size) <= most:
+            return size
+        totals = np.bincount(labels.places, size)
+        n_classes = np.count_nonzero(totals)
+        if self.most < n_classes:
+            raise ValueError(f"max_rows is {self.most}, but a sample needs a row of each of the {n_classes} classes.")
+        least = totals.sum() * min(1, _FEWEST_OF_A_CLASS * n_classes / most) / n_classes
+        size = size * np.maximum(1, np.divide(least, totals, out=np.ones(len(totals)), where=totals > 0))[labels.places]
+        by_class = np.lexsort((size, labels.places))
+        largest = by_class[np.diff(labels.places[by_class], append=-1) != 0]
+        size[largest] *= _SURE  # each class's weightiest row stands for itself alone
+        return size
+
     def _on_sample(self, problems: Round, size: Array, most: int) -> KernelScorer:
-        rows, factors = priority_sample(size, most, self.seed)
+        rows, factors = priority_sample(self._fair_to_classes(size, most), most, self.seed)
         if not len(rows):  # no problem has any weight
             rows, factors = problems.rows[:1], np.ones(1)
         kept = np.isin(problems.rows, rows)

@@ -12,10 +12,13 @@ import numpy as np
 from ..._core.configurable import has_params
 from ..._core.learner import Learner
 from ..._runtime.arrays import Array
-from ..._runtime.errors import warn_about_input
 from ..._tables.table import RowLabels
 from ..._targets.labels import show, sort_key
 from .voter import Voter
+
+# As scikit-learn, LightGBM, CatBoost and XGBoost call them.
+_CATEGORY_SETTINGS = {"categorical_features", "categorical_feature", "categorical_column", "cat_feature", "cat_column"}
+_CATEGORY_SETTINGS |= {"cat_features", "feature_types"}
 
 
 def acts_as_alone(classifier: Any, truth: RowLabels | None) -> bool:
@@ -87,6 +90,15 @@ def _is_keyed_by(value: Any, labels: set[Any]) -> bool:
     return isinstance(value, list | tuple) and any(_is_keyed_by(item, labels) for item in value)
 
 
+def names_categories(classifier: Any) -> bool:
+    """Whether its settings say that some columns of X hold categories. It must then get those as they are."""
+    values = (value for name, value in _settings(classifier).items() if name in _CATEGORY_SETTINGS)
+    return any(
+        value not in ("auto", "from_dtype", "warn", "") if isinstance(value, str) else np.size(value)
+        for value in values
+    )
+
+
 def has_threshold(classifier: Any) -> bool:
     """Whether it has a setting that moves its answers away from its likeliest class."""
     if isinstance(classifier, Learner):  # a user's own may call any setting so
@@ -99,7 +111,7 @@ def has_threshold(classifier: Any) -> bool:
     return any(params.get(name) is not None for name in ("threshold", "thresholds"))
 
 
-def warn_of_lost_settings(classifier: Any, truth: RowLabels | None) -> None:
+def require_no_lost_settings(classifier: Any, truth: RowLabels | None) -> None:
     """For binary problems: settings that are tied to a label, and cannot mean there what they say."""
     if truth is None:
         return
@@ -114,18 +126,18 @@ def warn_of_lost_settings(classifier: Any, truth: RowLabels | None) -> None:
         if _names_a_label(classifier, truth.names):
             return
     for name, value in tied.items():
-        warn_about_input(f"learner has {name}={value!r}, but {cause}. Say what mistakes cost in cost_matrix instead.")
+        raise ValueError(f"learner has {name}={value!r}, but {cause}. Say what mistakes cost in cost_matrix instead.")
 
 
-def warn_of_overruled_settings(classifier: Any) -> None:
+def require_no_overruled_settings(classifier: Any) -> None:
     """For probabilities: settings that would move the classifier's own answers, which nobody asks for."""
     if has_threshold(classifier):
-        found = "a threshold of its own, which is ignored"
+        found = "a threshold of its own, which would be ignored"
     elif isinstance(_settings(classifier).get("class_weight"), Mapping) and not hasattr(classifier, "predict_proba"):
-        found = "class weights, but calibration takes them out again"
+        found = "class weights, but calibration would take them out again"
     else:
         return
-    warn_about_input(f"learner has {found}. Say what mistakes cost in cost_matrix instead.")
+    raise ValueError(f"learner has {found}. Say what mistakes cost in cost_matrix instead.")
 
 
 def _tied_settings(classifier: Any) -> dict[str, Any]:

@@ -24,7 +24,8 @@ from .labelling import (
     has_threshold,
     labels_of_classes,
     labels_of_sides,
-    warn_of_lost_settings,
+    names_categories,
+    require_no_lost_settings,
 )
 from .scorers import OutsideLogChances, OutsideMargins, OutsideVotes, as_theirs
 from .voter import Voter
@@ -48,7 +49,7 @@ class Outside(Learner):
         if is_prefitted(self.classifier):
             names = getattr(self.classifier, "feature_names_in_", None)
             return _BareNumbers(None if names is None else tuple(names))
-        return StandardisedView(double=True)
+        return UntouchedView() if names_categories(self.classifier) else StandardisedView(double=True)
 
     @property
     def _abilities(self) -> Abilities:
@@ -154,7 +155,7 @@ class OutsideTrainer(Trainer):
             raise ValueError(_PREFITTED)
 
         truth = self.features.table.labels
-        warn_of_lost_settings(self.classifier, truth)
+        require_no_lost_settings(self.classifier, truth)
         as_alone = acts_as_alone(self.classifier, truth)
 
         def solve(p: int) -> tuple[Voter, ...] | float:
@@ -201,10 +202,9 @@ class OutsideTrainer(Trainer):
             return (self._voter(rows, places, names, rng, sample_weight=weight),)
         if weight.min() == weight.max():
             return (self._voter(rows, places, names, rng),)
-        # Rejection sampling against the very largest weight would leave nothing beside a freak one.
-        # So the few rows above this bound are repeated instead.
-        bound = np.sort(weight)[-min(5, len(weight))]
-        expected = np.minimum(weight / bound, _MOST_COPIES)
+        # Rejection sampling against the very largest weight would leave little beside a few heavy rows.
+        # So those are repeated instead.
+        expected = weight / max(np.sort(weight)[-min(5, len(weight))], weight.max() / _MOST_COPIES)
         voters = []
         for _ in range(_COSTING_VOTERS):
             copies = np.floor(expected + rng.random(len(rows))).astype(np.intp)

@@ -58,10 +58,20 @@ class _Shard:
         np.multiply(objective.table[objective.index[entries]], objective.weight[entries, None], out=targets)
         scores[:] = objective.base
 
-    def differentiate(self, wants_loss: bool) -> float:
+    def differentiate(self) -> None:
         if self.multinomial:
-            return multinomial(self.targets, self.scores, self.slopes, self.curvatures, wants_loss, self.n_outputs)
-        return logistic(self.targets, self.scores, self.slopes, self.curvatures, wants_loss)
+            multinomial(self.targets, self.scores, self.slopes, self.curvatures, False, self.n_outputs)
+        else:
+            logistic(self.targets, self.scores, self.slopes, self.curvatures, False)
+
+    def losses(self) -> Array:
+        """That of each binary problem, or the one multinomial loss."""
+        if self.multinomial:
+            return np.array(
+                [multinomial(self.targets, self.scores, self.slopes, self.curvatures, True, self.n_outputs)]
+            )
+        logistic(self.targets, self.scores, self.slopes, self.curvatures, True)
+        return self.slopes[:-LANES].reshape(-1, self.n_outputs).sum(axis=0, dtype=np.float64)
 
     def place(self, tree: Array, codes: Array) -> None:
         find_leaves(tree, codes, self.rows, self.moving, self.found)
@@ -71,16 +81,16 @@ class _Shard:
 
 
 class Booster:
-    """Trains on the kept entries of `objective`, and scores the held-out ones of `check` as it goes."""
+    """Trains on the kept entries of a split, and scores the held-out ones as it goes."""
 
-    def __init__(self, binned: Binned, objective: Objective, check: Objective, recipe: Recipe, split: Split) -> None:
+    def __init__(self, binned: Binned, objective: Objective, recipe: Recipe, split: Split) -> None:
         kept, held = split
         self.recipe = recipe
         self.grown: list[Grown] = []
         n_shards = 1 << ((len(kept) - 1) // SHARD_ROWS).bit_length()  # a power of two divides well among threads
         self.spans = spans(len(kept), math.ceil(len(kept) / n_shards))
         self.shards = [_Shard(objective, kept[span]) for span in self.spans]
-        self.held = _Shard(check, held)
+        self.held = _Shard(objective, held)
 
         like = cell_for(objective.n_outputs)
         cells = aligned_empty((len(kept) * len(like),))
@@ -94,9 +104,6 @@ class Booster:
         self.values = aligned_empty((recipe.n_leaves, n_panels(objective.n_outputs) * LANES))
         self.values[:] = 0
         self.sums = aligned_empty((len(self.shards), 2, *self.values.shape))  # of the slopes and the curvatures
-
-    def held_out_loss(self) -> float:
-        return self.held.differentiate(wants_loss=True)
 
     def add_tree(self, seeds: list[int], workers: Workers) -> None:
         """The splits come from a sketch of some rows, and the leaves' values from all rows and outputs."""
@@ -122,7 +129,7 @@ class Booster:
 
     def _sketch(self, seed: int, number: int) -> None:
         shard, span = self.shards[number], self.spans[number]
-        shard.differentiate(wants_loss=False)
+        shard.differentiate()
         order = self.growth.order[span]
         drawn = order[: _draw_rows(self.recipe.row_share, seed, span.start, order)]
         self.growth.bounds[number, 0] = span.start, span.start + len(drawn)

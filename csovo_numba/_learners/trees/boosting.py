@@ -190,40 +190,44 @@ def _boost_round(binned: Binned, problems: Round, labels: Array, recipe: Recipe,
 
 
 def _boost(binned: Binned, objective: Objective, labels: Array, recipe: Recipe, workers: Workers) -> TreeScorer:
-    objective, check = objective.for_boosting(labels)
+    objective = objective.for_boosting()
     entries = np.arange(len(objective.rows))
     if recipe.n_folds is not None:
         splits = splits_for(recipe.folding, objective.rows, by_first_row(labels), recipe.n_folds, recipe.seed)
         splits = at_most(recipe.n_folds, splits)
-        trees = _boost_in_step(binned, objective, check, recipe, splits, workers)
+        trees = _boost_in_step(binned, objective, recipe, splits, workers)
         if np.isin(entries, np.concatenate([kept for kept, _ in splits])).all():
             return trees
         recipe = recipe._replace(n_trees=trees.n_trees // len(splits), n_folds=None)
-    return _boost_in_step(binned, objective, check, recipe, [(entries, entries[:0])], workers)
+    return _boost_in_step(binned, objective, recipe, [(entries, entries[:0])], workers)
 
 
 def _boost_in_step(
-    binned: Binned, objective: Objective, check: Objective, recipe: Recipe, splits: list[Split], workers: Workers
+    binned: Binned, objective: Objective, recipe: Recipe, splits: list[Split], workers: Workers
 ) -> TreeScorer:
     """The folds' models grow together. One fold alone may hold no row of a rare class, and would never stop."""
-    boosters = [Booster(binned, objective, check, recipe, split) for split in splits]
+    boosters = [Booster(binned, objective, recipe, split) for split in splits]
     rng = np.random.default_rng([recipe.seed, 5])
 
-    def advance(seeds: Array, fold: int) -> float:
+    def advance(seeds: Array, fold: int) -> Array:
         for tree_seeds in seeds[:, fold].tolist():
             workers.check()
             boosters[fold].add_tree(tree_seeds, workers)
-        return boosters[fold].held_out_loss()
+        return boosters[fold].held.losses()
 
     work = 50 * _TREES_PER_CHECK * len(boosters) * len(objective.rows) * (binned.n_drawn + objective.n_outputs)
     by_fold = len(objective.rows) < len(boosters) * SHARD_ROWS  # else the threads share out the shards
-    least = sum(booster.held_out_loss() for booster in boosters)
+    history = [np.sum([booster.held.losses() for booster in boosters], axis=0)]
+    least = history[0].sum()
     n_grown = n_best = 0
     workers.report("trees", 0, recipe.n_trees)
     while n_grown < min(recipe.n_trees, n_best + _PATIENCE / recipe.learning_rate):
         n_more = min(_TREES_PER_CHECK, recipe.n_trees - n_grown)
         seeds = rng.integers(2**32, size=(n_more, len(boosters), 3))
-        loss = sum(workers.map(partial(advance, seeds), range(len(boosters)), work, threaded=by_fold))
+        history.append(
+            np.sum(workers.map(partial(advance, seeds), range(len(boosters)), work, threaded=by_fold), axis=0)
+        )
+        loss = np.minimum(history[-1], history[0]).sum()  # a problem that trees only harm does not stop the others
         n_grown += n_more
         if loss < least or recipe.n_folds is None:
             least = loss
@@ -231,5 +235,10 @@ def _boost_in_step(
         workers.report("trees", n_grown, recipe.n_trees, may_end_sooner=recipe.n_folds is not None)
     if n_grown < recipe.n_trees:
         workers.report_early_end("trees", n_grown, "the held-out loss no longer fell")
-    grown = [tree for booster in boosters for tree in booster.grown[:n_best]]
+    own_best = _TREES_PER_CHECK * np.argmin(history, axis=0) if recipe.n_folds is not None else n_best
+    grown = [
+        tree._replace(values=tree.values * (number < own_best))
+        for booster in boosters
+        for number, tree in enumerate(booster.grown[:n_best])
+    ]
     return TreeScorer.of(grown, objective.base, 1 / len(boosters))

@@ -1,6 +1,7 @@
 """`RandomForest`: deep trees, bagged, that regress on the signed weights."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -21,6 +22,7 @@ from .trainer import TreeLearner, TreeTrainer
 from .tree import SPLIT_SIZE
 
 _MOST_VALUES = 32 * 4096  # in the leaves of a tree, unless `min_rows` is set
+_MOST_UNITS = 1e4  # beyond it, float32 would lose an ordinary difference of two columns
 
 
 @describe_learner
@@ -97,9 +99,12 @@ class ForestTrainer(TreeTrainer):
 
     def _fit(self, problems: Round) -> Scorer:
         table = problems.table
-        if table.shape[1] > problems.n_problems or np.isnan(table).any():
-            blocks = self.blocks(problems, 24 * len(table))
-            return Scorer.join([self._forest(Objective.of_round(block)) for block in blocks])
+        has_giants = np.nanmax(abs(table), initial=0) > _MOST_UNITS
+        if table.shape[1] > problems.n_problems or np.isnan(table).any() or has_giants:
+            objectives: Iterator[Objective] = map(Objective.of_round, self.blocks(problems, 24 * len(table)))
+            if has_giants:  # they would have the only say in the splits, so every other tree goes by the sides alone
+                objectives = (replace(own, guides=(own.table, np.sign(own.table))) for own in objectives)
+            return Scorer.join([self._forest(objective) for objective in objectives])
         # Summed over all pairs, the squared differences of K columns are K times their squares about the mean.
         centred = Objective(table - table.mean(axis=1, keepdims=True), problems.index, problems.rows, problems.weight)
         return Differences(self._forest(centred), problems.first, problems.second)

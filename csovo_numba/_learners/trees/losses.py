@@ -10,18 +10,17 @@ import numpy as np
 
 from ..._runtime.arrays import Array
 from ..._runtime.compiler import compiled
-from ..._runtime.simd.lanes import LANES, exp, larger, load, smaller, store, total, where_less
+from ..._runtime.simd.lanes import LANES, exp, larger, load, smaller, store, where_less
 
 _FAR = -30.0  # a score this far below another leaves a slope too small to matter, but not denormal when squared
 
 
 @compiled()
-def logistic(signed: Array, scores: Array, slopes: Array, curvatures: Array, wants_loss: bool) -> float:
+def logistic(signed: Array, scores: Array, slopes: Array, curvatures: Array, wants_loss: bool) -> None:
     """Each output is a problem of its own, with the loss `|signed| * log(1 + exp(-sign(signed) * score))`.
 
-    Slopes point downhill. It returns the summed loss if that is wanted.
+    Slopes point downhill. If the loss is wanted, it is written in their place.
     """
-    loss = 0.0
     for at in range(0, len(signed) - LANES, LANES):
         target, score = load(signed, at), load(scores, at)
         size = larger(score, 0 - score)
@@ -34,8 +33,7 @@ def logistic(signed: Array, scores: Array, slopes: Array, curvatures: Array, wan
             z = small / (2 + small)  # log(1 + small) is 2 atanh(z), and z is at most 1/3
             square = z * z
             log = 2 * z * (1 + square * (1 / 3 + square * (1 / 5 + square * (1 / 7 + square * (1 / 9)))))
-            loss += total(weight * log + larger(0 - target * score, 0))
-    return loss
+            store(slopes, at, weight * log + larger(0 - target * score, 0))
 
 
 @compiled(reorder=True)

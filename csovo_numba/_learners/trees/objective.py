@@ -1,12 +1,10 @@
 """What trees are asked to learn: some outputs for each entry, from a round or from weighted labels."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from ..._core.regrets import without_lone_giants
 from ..._core.round import Round
 from ..._runtime.arrays import Array
 
@@ -36,22 +34,16 @@ class Objective:
     def n_outputs(self) -> int:
         return self.table.shape[1]
 
-    @cached_property
-    def _sizes(self) -> Array:
-        return abs(self.table).max(axis=1)[self.index]
-
     def totals(self, table: Array, weight: Array) -> Array:
         """The weighted sum over the entries of some table like ours."""
         return np.einsum("t,tp->p", np.bincount(self.index, weight, len(table)), table)
 
-    def _tamed(self) -> Array:
-        """The weights, of at most 1, and without freaks that would drown all others in float32."""
-        weight = without_lone_giants(self.weight / self.weight.max(), self._sizes)
-        return np.maximum(weight / weight.max(), _LIGHTEST)
+    def _relative_weight(self) -> Array:
+        return np.maximum(self.weight / self.weight.max(), _LIGHTEST)
 
     def for_regression(self) -> tuple["Objective", float]:
         """With float32 targets about their mean, of at most 1 in size; and their unit."""
-        weight = self._tamed()
+        weight = self._relative_weight()
         mean = self.totals(self.table, weight / weight.sum())
         table = self.table - mean
         unit = float(abs(table).max()) or 1.0
@@ -61,18 +53,15 @@ class Objective:
         table, *guides = (each.astype(np.float32, order="C") for each in (table, *guides))
         return replace(self, table=table, weight=weight, base=mean, guides=tuple(guides)), unit
 
-    def for_boosting(self, labels: Array) -> tuple["Objective", "Objective"]:
-        """What to train on; and what to stop on, where a lone giant must not have the only say.
+    def for_boosting(self) -> "Objective":
+        """With targets in units of the dispersion: the slopes' variance over their curvature at the base.
 
-        Their targets are in units of the dispersion: the slopes' variance over their curvature at the base. That is
-        1 for unweighted labels. In these units a leaf's sums say as much as those of so many unweighted rows would,
-        so one penalty suits any costs.
+        That is 1 for unweighted labels. In these units a leaf's sums say as much as those of so many unweighted rows
+        would, so one penalty suits any costs.
         """
-        weight = self._tamed()
-        typical = without_lone_giants(weight, self._sizes, labels)
-        table, base = self._labels_in_units(typical) if self.multinomial else self._problems_in_units(typical)
-        training = replace(self, table=table, weight=weight, base=base)
-        return training, replace(training, weight=typical)
+        weight = self._relative_weight()
+        table, base = self._labels_in_units(weight) if self.multinomial else self._problems_in_units(weight)
+        return replace(self, table=table, weight=weight, base=base)
 
     def _labels_in_units(self, weight: Array) -> tuple[Array, Array]:
         totals = self.totals(self.table, weight)
