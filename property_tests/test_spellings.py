@@ -9,7 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from csovo_numba._tables.adapters import cells_of
-from csovo_numba._tables.reading import as_rows, first_table, same_table
+from csovo_numba._tables.raw import as_raw
+from csovo_numba._tables.reading import first_table, same_table
 
 GROUPINGS = [("", "."), ("", ","), (",", "."), (".", ","), (" ", ","), ("\u202f", ","), ("'", "."), ("\u00a0", ".")]
 DRESSES = [
@@ -37,7 +38,7 @@ EPOCH = datetime.datetime(1970, 1, 1)
 
 def read_back(texts):
     """The column as training reads it, having checked that each cell alone is read alike."""
-    table = first_table(as_rows({"column": texts}))
+    table = first_table(as_raw({"column": texts}))
     (reader,) = table.schema.readers
     assert [reader.read(cells_of([text], "column"))[0] for text in texts] == table.values[:, 0].tolist()
     return table
@@ -87,4 +88,4 @@ def test_many_dates_are_read_as_the_standard_library_reads_each(spelling):
     texts = [(datetime.datetime(2024, 1, 1) + datetime.timedelta(seconds=each)).strftime(spelling) for each in offsets]
     shift = 7200 * spelling.endswith("+02:00")
     expected = [(datetime.datetime.strptime(text, spelling) - EPOCH).total_seconds() - shift for text in texts]
-    assert first_table(as_rows({"column": texts})).values[:, 0] == pytest.approx(expected, abs=1e-6, rel=0)
+    assert first_table(as_raw({"column": texts})).values[:, 0] == pytest.approx(expected, abs=1e-6, rel=0)

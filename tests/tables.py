@@ -8,7 +8,8 @@ import polars as pl
 import pyarrow as pa
 
 import csovo_numba as cs
-from csovo_numba._tables.reading import as_rows, first_table
+from csovo_numba._tables.raw import as_raw
+from csovo_numba._tables.reading import first_table
 
 
 def orders(n=240, k=3, seed=0):
@@ -132,7 +133,7 @@ def fitted_on(column, y=None, **settings):
 
 def read_as(column, reading=None):
     """A training column as its reader reads it, before anything is derived from it or left out."""
-    return first_table(as_rows({"odd": column}), reading and {"odd": reading}).values[:, 0]
+    return first_table(as_raw({"odd": column}), reading and {"odd": reading}).values[:, 0]
 
 
 def tickets(n=600, seed=0):

@@ -96,6 +96,16 @@ def _bring_into_range(table: Array, median: float, unit: float) -> None:
     table[is_forbidden] = above * (largest / scale)
 
 
+def without_lone_giants(weight: Array, size: Array) -> Array:
+    """The weights, lowered for the one or two entries whose `weight * size` is over ten times that of any other.
+
+    It is only for setting a penalty, which those alone must not make so strong that nothing is learnt from the rest.
+    """
+    load = weight * size
+    limit = 10 * np.partition(load, -3)[-3] if len(load) > 3 else 0
+    return weight * (limit / np.maximum(load, limit)) if 0 < limit < load.max() else weight
+
+
 def _require_copies(count: float, table: Array) -> None:
     what = f"Working on {table.shape[0]:,} x {table.shape[1]:,} costs"
     require_memory(count * table.nbytes, what, "Use a sample, a cost matrix, or partial_fit on batches.")

@@ -26,6 +26,7 @@ from .risk import Risk, combine, expected_costs
 
 _NEGLIGIBLE = 1e-3  # a source with a smaller share of the weights is not refitted
 _LEAST_ROWS = 0.1  # of the training rows; they cannot show that a class is much rarer anywhere than one of them
+_SMALL_CHANCE = 1e-4  # adding no more than this changes only decisions under extreme costs
 _FOREST = RandomForest(300)  # for per-example costs; one for all plans, so that they share its fit
 
 
@@ -82,12 +83,11 @@ class RiskPlan:
         if self.calibrated:
             _require_calibration(self.data, len(learners))
 
-        is_ours = self.calibrated or any(learner is None for learner in given)  # else it is taken at its word
-        self.least_chance = _LEAST_ROWS / len(self.data.rows) if is_ours else 0.0
-
         matrix = job.targets.matrix
         self.costs = PriceTable(job, self.data, learners) if matrix is None else FixedPrices(matrix.values)
         has_trees = any(isinstance(learner._abilities.view, BinnedView) for learner in learners)
+        is_bold = self.calibrated or has_trees  # else the learner is taken at its word
+        self.least_chance = min(_LEAST_ROWS / len(self.data.rows), _SMALL_CHANCE) if is_bold else 0.0
         is_default = any(learner is None for learner in given) and not job.views.table.sparse
         self.regressor = _FOREST if has_trees or is_default else None
         self.roots: RootsTrial | None = None

@@ -11,7 +11,7 @@ from .._core.decoder import Decoder
 from .._core.job import Job
 from .._core.learner import Learner, Trainer
 from .._core.priority import priority_sample
-from .._core.regrets import Regrets
+from .._core.regrets import Regrets, without_lone_giants
 from .._features.views import Features, is_too_wide
 from .._learners.kernel.function import KERNEL_VIEW
 from .._learners.kernel.nystroem import Nystroem
@@ -32,6 +32,7 @@ Train = Callable[[Trainer, Regrets], Decoder]
 _KERNEL_ROWS = 16_384  # the Gram matrix fills the default memory budget
 _KERNEL_WORK = 2.5e10  # the sum over the problems of their rows, squared
 _BOOSTED_PROBLEMS = 100  # a forest's work does not grow with the pairs
+_CLEAN = 0.2  # how often a nearest neighbour has another label, over how often a random row has
 _FRAGILE = 0.07  # one dear row's share of what the best constant answer pays
 FEWEST_FOR_TREES = 100  # rows; with fewer, early stopping is a guess
 _FEWEST_FOR_TRIAL = 1000  # rows; a quarter of fewer could not tell two learners apart
@@ -55,9 +56,7 @@ class Defaults:
         self.labels = regrets.cheapest()
         self.most_rows = _most_rows(regrets, n_problems)
         self.stakes = Stakes.of(regrets)
-        self.n_dear = self.stakes.evenness * np.count_nonzero(
-            self.stakes.each
-        )  # in effect, the rows that bear the costs
+        self.n_dear = self.stakes.evenness * int(np.count_nonzero(self.stakes.each))  # the effective rows
 
     @property
     def features(self) -> Features:
@@ -65,20 +64,30 @@ class Defaults:
 
     @cached_property
     def noise(self) -> Noise:
-        size = np.sqrt(self.stakes.each) * self.regrets.weight  # so that a few dear rows count, but not alone
+        return self._noise(np.sqrt(self.stakes.each))  # so that a few dear rows count, but not alone
+
+    def _noise(self, stakes: Array) -> Noise:
         kin = self.job.views.folding.kin(self.features.n_rows)[self.regrets.rows]
+        size = stakes * self.regrets.weight
         return neighbour_noise(self.features, self.regrets.rows, self.labels, size, kin, self.job.workers)
 
     @cached_property
     def kernel(self) -> KernelSVM:
         """Clean classes repay a close fit; overlapping ones punish it, and so do costs that rest on a few rows."""
         closeness = np.clip(2 * (1 - self.noise.overall) / max(self.noise.overall, 0.01), 0.5, 20)
-        C = self._C(closeness)
+        C = self._C(closeness, self._stakes_for_kernel())
         return KernelSVM(C=C, tol=0.01, max_rows=self.most_rows if len(self.labels) > self.most_rows else None)
 
-    def _C(self, closeness: float) -> float:
+    def _stakes_for_kernel(self) -> Stakes:
+        """One or two very dear rows call for no caution if they lie among their own kind."""
+        weight = without_lone_giants(self.regrets.weight, self.stakes.each)
+        if weight is self.regrets.weight or self._noise(self.stakes.each).overall > _CLEAN:
+            return self.stakes
+        return Stakes.of(replace(self.regrets, weight=weight))
+
+    def _C(self, closeness: float, stakes: Stakes) -> float:
         """That under which a dear row is fitted so closely, whatever the costs and the weights."""
-        return self.job.for_weights(float(f"{closeness / self.stakes.dear_weight:.2g}"))
+        return self.job.for_weights(float(f"{closeness / stakes.dear_weight:.2g}"))
 
     def best(self, train: Train) -> Learner:
         """A look at the data names a favourite, and a trial of the method `train` may overturn it."""
@@ -100,7 +109,7 @@ class Defaults:
 
     def _distances_serve(self) -> bool:
         """Whether they part the classes cleanly, or far better than any one column does."""
-        return self.noise.overall <= max(0.2, self.noise.best_column / 1.5)
+        return self.noise.overall <= max(_CLEAN, self.noise.best_column / 1.5)
 
     def _favours_trees(self) -> bool:
         """Not if a single dear row could undo the savings. Trees draw tight boxes round the few that they have seen."""
@@ -114,7 +123,10 @@ class Defaults:
 
     def _smooth_path(self) -> list[Learner]:
         """Kernel logistic regression, from nearly the best constant to a close fit of the dear rows."""
-        return [Nystroem(Logistic(self._C(fit), tol=1e-3), n_components=_SMOOTH_COMPONENTS) for fit in _SMOOTH_FITS]
+        return [
+            Nystroem(Logistic(self._C(fit, self.stakes), tol=1e-3), n_components=_SMOOTH_COMPONENTS)
+            for fit in _SMOOTH_FITS
+        ]
 
     def _sample(self) -> Job:
         """A sample with all the dear rows, and the weight of the whole."""

@@ -78,7 +78,7 @@ def require_one_order(own_order: Array | None, classes: Array, name: str) -> Non
 def require_columns_in_order(costs: Array, places: Array, classes: Array) -> None:
     """Bare costs follow the sorted `classes`. Refuse those in which the labels are cheapest in another order."""
     n_classes = len(classes)
-    if n_classes > len(costs):
+    if n_classes > len(costs) or classes.tolist() == list(range(n_classes)):  # numbers of columns leave no doubt
         return
     sample = slice(None, None, 1 + costs.size // 2**20)
     costs, places = costs[sample], places[sample]

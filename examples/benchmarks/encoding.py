@@ -15,7 +15,8 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from csovo_numba import SGDSVM, KernelSVM
 from csovo_numba._features.views import Views
 from csovo_numba._runtime.workers import Workers
-from csovo_numba._tables.reading import as_rows, first_table
+from csovo_numba._tables.raw import as_raw
+from csovo_numba._tables.reading import first_table
 
 
 def mixed_frame(n_rows: int, most_levels: int = 30) -> pd.DataFrame:
@@ -39,7 +40,7 @@ def mixed_frame(n_rows: int, most_levels: int = 30) -> pd.DataFrame:
 def ours(learner: Any, frame: pd.DataFrame) -> Any:
     """All that `fit` does to X before the learner starts."""
     workers = Workers(1)
-    views = Views.of(first_table(as_rows(frame), None), np.ones(len(frame)), True, workers)
+    views = Views.of(first_table(as_raw(frame), None), np.ones(len(frame)), True, workers)
     return views.features(learner._abilities.view).whole(workers)
 
 

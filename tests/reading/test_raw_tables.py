@@ -10,7 +10,8 @@ import pytest
 import scipy.sparse as sp
 
 import csovo_numba as cs
-from csovo_numba._tables.reading import as_rows, first_table
+from csovo_numba._tables.raw import as_raw
+from csovo_numba._tables.reading import first_table
 
 from common import ESTIMATORS, LEARNERS, MATRIX, agreement, blobs, each
 from tables import FORMS, orders, records
@@ -20,7 +21,7 @@ NEW, y_new = orders(seed=1)
 
 
 def read(X, categorical=None):
-    return first_table(as_rows(X), None, categorical)
+    return first_table(as_raw(X), None, categorical)
 
 
 @each("form", FORMS)

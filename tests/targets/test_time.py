@@ -8,7 +8,7 @@ from sklearn.model_selection import TimeSeriesSplit
 from sklearn.pipeline import make_pipeline
 
 import csovo_numba as cs
-from csovo_numba._targets.time import _joined
+from csovo_numba._targets.folding import joined_groups
 
 from common import each
 
@@ -154,7 +154,7 @@ def test_days_and_groups_are_joined_as_the_parts_of_a_graph_are(seed):
     first, second = (np.unique(np.random.default_rng([seed, k]).integers(70, size=90), True, True) for k in (0, 1))
     first, second = first[1][first[2]], second[1][second[2]]
     parts = connected_components((first[:, None] == first) | (second[:, None] == second))[1]
-    joined = _joined(first, second)
+    joined = joined_groups(first, second)
     assert np.array_equal(joined[:, None] == joined, parts[:, None] == parts)
 
 

@@ -87,6 +87,7 @@ class Booster:
         kept, held = split
         self.recipe = recipe
         self.grown: list[Grown] = []
+        self.work = 50 * len(objective.rows) * (binned.n_drawn + objective.n_outputs)  # for a tree
         n_shards = 1 << ((len(kept) - 1) // SHARD_ROWS).bit_length()  # a power of two divides well among threads
         self.spans = spans(len(kept), math.ceil(len(kept) / n_shards))
         self.shards = [_Shard(objective, kept[span]) for span in self.spans]

@@ -15,9 +15,9 @@ from ..._runtime import settings
 from ..._runtime.arrays import Array
 from ..._runtime.memory import CACHE_VALUES, require_memory, spans
 from ..._runtime.workers import Workers
-from ..._targets.folding import Split, at_most, by_first_row
+from ..._targets.folding import at_most, by_first_row
 from ..._targets.folds import splits_for
-from .booster import SHARD_ROWS, Booster, Recipe
+from .booster import Booster, Recipe
 from .histograms import Binned, histogram_size
 from .objective import Objective
 from .scorer import TreeScorer
@@ -37,8 +37,8 @@ class GradientBoosting(TreeLearner):
     weighted logistic one, or under `MinimumRisk` and `CostTransform` the multinomial. Sparse X may have up to 1,024
     columns.
 
-    One model is trained for each fold. All stop where their summed held-out loss is least, and their scores are
-    averaged. The folds follow the estimator's `cv` and `groups`. If they never train on some rows, as splits in time do
+    One model is trained for each fold. Each problem keeps the trees up to its least held-out loss, and the folds'
+    scores are averaged. The folds follow the estimator's `cv` and `groups`. If they never train on some rows, as splits in time do
     not on the latest, one model of as many trees is then trained on all.
 
     Parameters
@@ -192,21 +192,34 @@ def _boost_round(binned: Binned, problems: Round, labels: Array, recipe: Recipe,
 def _boost(binned: Binned, objective: Objective, labels: Array, recipe: Recipe, workers: Workers) -> TreeScorer:
     objective = objective.for_boosting()
     entries = np.arange(len(objective.rows))
+    boosters: list[Booster] = []
+    n_trees = np.array([recipe.n_trees])
     if recipe.n_folds is not None:
         splits = splits_for(recipe.folding, objective.rows, by_first_row(labels), recipe.n_folds, recipe.seed)
         splits = at_most(recipe.n_folds, splits)
-        trees = _boost_in_step(binned, objective, recipe, splits, workers)
-        if np.isin(entries, np.concatenate([kept for kept, _ in splits])).all():
-            return trees
-        recipe = recipe._replace(n_trees=trees.n_trees // len(splits), n_folds=None)
-    return _boost_in_step(binned, objective, recipe, [(entries, entries[:0])], workers)
+        trains_on_all = np.isin(entries, np.concatenate([kept for kept, _ in splits])).all()
+        if objective.multinomial:  # no number of trees could name a class that a fold lacks
+            splits = [(kept, held[np.isin(labels[held], labels[kept])]) for kept, held in splits]
+        boosters = [Booster(binned, objective, recipe, split) for split in splits]
+        n_trees = _grow_in_step(boosters, recipe, workers)
+        boosters = boosters if trains_on_all else []
+    if not boosters:
+        recipe = recipe._replace(n_trees=int(n_trees.max()), n_folds=None)
+        boosters = [Booster(binned, objective, recipe, (entries, entries[:0]))]
+        _grow_in_step(boosters, recipe, workers)
+    grown = [
+        tree._replace(values=tree.values * (number < n_trees))
+        for booster in boosters
+        for number, tree in enumerate(booster.grown[: n_trees.max()])
+    ]
+    return TreeScorer.of(grown, objective.base, 1 / len(boosters))
 
 
-def _boost_in_step(
-    binned: Binned, objective: Objective, recipe: Recipe, splits: list[Split], workers: Workers
-) -> TreeScorer:
-    """The folds' models grow together. One fold alone may hold no row of a rare class, and would never stop."""
-    boosters = [Booster(binned, objective, recipe, split) for split in splits]
+def _grow_in_step(boosters: list[Booster], recipe: Recipe, workers: Workers) -> Array:
+    """Grow the folds' models together, and return how many trees are best for each binary problem, or for all classes.
+
+    One fold alone may hold no row of a rare class, and would never stop.
+    """
     rng = np.random.default_rng([recipe.seed, 5])
 
     def advance(seeds: Array, fold: int) -> Array:
@@ -215,30 +228,24 @@ def _boost_in_step(
             boosters[fold].add_tree(tree_seeds, workers)
         return boosters[fold].held.losses()
 
-    work = 50 * _TREES_PER_CHECK * len(boosters) * len(objective.rows) * (binned.n_drawn + objective.n_outputs)
-    by_fold = len(objective.rows) < len(boosters) * SHARD_ROWS  # else the threads share out the shards
-    history = [np.sum([booster.held.losses() for booster in boosters], axis=0)]
-    least = history[0].sum()
-    n_grown = n_best = 0
+    work = _TREES_PER_CHECK * sum(booster.work for booster in boosters)
+    by_fold = len(boosters[0].shards) < len(boosters)  # else the threads share out the shards
+    first = least = np.sum([booster.held.losses() for booster in boosters], axis=0)
+    n_best = np.zeros(len(first), np.intp)
+    least_total = first.sum()
+    n_grown = n_useful = 0
     workers.report("trees", 0, recipe.n_trees)
-    while n_grown < min(recipe.n_trees, n_best + _PATIENCE / recipe.learning_rate):
+    while n_grown < min(recipe.n_trees, n_useful + _PATIENCE / recipe.learning_rate):
         n_more = min(_TREES_PER_CHECK, recipe.n_trees - n_grown)
         seeds = rng.integers(2**32, size=(n_more, len(boosters), 3))
-        history.append(
-            np.sum(workers.map(partial(advance, seeds), range(len(boosters)), work, threaded=by_fold), axis=0)
-        )
-        loss = np.minimum(history[-1], history[0]).sum()  # a problem that trees only harm does not stop the others
+        losses = np.sum(workers.map(partial(advance, seeds), range(len(boosters)), work, threaded=by_fold), axis=0)
         n_grown += n_more
-        if loss < least or recipe.n_folds is None:
-            least = loss
-            n_best = n_grown
+        n_best[losses < least] = n_grown
+        least = np.minimum(least, losses)
+        total = np.minimum(losses, first).sum()  # a problem that trees only harm does not stop the others
+        if total < least_total or recipe.n_folds is None:
+            least_total, n_useful = total, n_grown
         workers.report("trees", n_grown, recipe.n_trees, may_end_sooner=recipe.n_folds is not None)
     if n_grown < recipe.n_trees:
         workers.report_early_end("trees", n_grown, "the held-out loss no longer fell")
-    own_best = _TREES_PER_CHECK * np.argmin(history, axis=0) if recipe.n_folds is not None else n_best
-    grown = [
-        tree._replace(values=tree.values * (number < own_best))
-        for booster in boosters
-        for number, tree in enumerate(booster.grown[:n_best])
-    ]
-    return TreeScorer.of(grown, objective.base, 1 / len(boosters))
+    return np.minimum(n_best, n_useful)

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from ..._core.regrets import without_lone_giants
 from ..._core.round import Round
 from ..._runtime.arrays import Array
 
@@ -60,8 +61,10 @@ class Objective:
         would, so one penalty suits any costs.
         """
         weight = self._relative_weight()
-        table, base = self._labels_in_units(weight) if self.multinomial else self._problems_in_units(weight)
-        return replace(self, table=table, weight=weight, base=base)
+        usual = without_lone_giants(weight, abs(self.table).max(axis=1)[self.index])
+        in_units = self._labels_in_units if self.multinomial else self._problems_in_units
+        table, base = in_units(weight)
+        return replace(self, table=table if usual is weight else in_units(usual)[0], weight=weight, base=base)
 
     def _labels_in_units(self, weight: Array) -> tuple[Array, Array]:
         totals = self.totals(self.table, weight)
