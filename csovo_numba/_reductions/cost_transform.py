@@ -8,6 +8,7 @@ import numpy as np
 from .._core.decoder import Decoder, Guarantee, Wrapper, masked
 from .._core.learner import Trainer
 from .._core.regrets import Regrets
+from .._core.round import giants_rule
 from .._core.scorer import Scorer, check_scorer
 from .._features.batch import Batch
 from .._help.estimators import describe_settings
@@ -112,6 +113,9 @@ class CostTransform(BaseReduction):
         require_memory(16 * len(regrets.rows) * len(classes), what, _INSTEAD)
         table = np.empty_like(regrets.table)
         mixture_weights(regrets.blended(self.blend).table, table)
+        sizes = table.max(axis=1)[regrets.index]
+        if giants_rule(np.average(sizes, weights=regrets.weight), sizes.max()):  # as `Round.problem` does
+            table /= sizes.max()
         mass = table[regrets.index] * regrets.weight[:, None]
         if not mass.any():  # every answer costs the same
             mass[:, 0] = 1

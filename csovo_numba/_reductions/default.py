@@ -1,4 +1,4 @@
-"""The learner that is used when the user names none: a kernel machine or trees, whichever suits the data."""
+"""The learner that is used when the user names none: a kernel machine or trees, by the data and the costs."""
 
 import math
 from collections.abc import Callable
@@ -33,7 +33,7 @@ _KERNEL_ROWS = 16_384  # the Gram matrix fills the default memory budget
 _KERNEL_WORK = 2.5e10  # the sum over the problems of their rows, squared
 _BOOSTED_PROBLEMS = 100  # a forest's work does not grow with the pairs
 _CLEAN = 0.2  # how often a nearest neighbour has another label, over how often a random row has
-_FRAGILE = 0.07  # one dear row's share of what the best constant answer pays
+_FRAGILE, _RUINOUS = 0.07, 1.0  # one dear row's share of what the best constant answer pays
 FEWEST_FOR_TREES = 100  # rows; with fewer, early stopping is a guess
 _FEWEST_FOR_TRIAL = 1000  # rows; a quarter of fewer could not tell two learners apart
 _TRIAL_ROWS = 4096  # to train on, and as many to hold out
@@ -46,7 +46,7 @@ _CAUTION = 1.5  # standard errors by which the favourite must lose
 
 
 class Defaults:
-    """The two contenders for a job. `regrets` are the costs that the method trains with."""
+    """The contenders for a job. `regrets` are the costs that the method trains with."""
 
     def __init__(self, job: Job, regrets: Regrets, n_problems: int) -> None:
         self.job = job
@@ -94,11 +94,10 @@ class Defaults:
         if self.is_too_wide:
             return SGDSVM()
         trees, quick_trees = _trees(len(self.labels), self.n_problems)
-        may_boost = self.n_dear >= _FEWEST_FOR_BOOSTING and self.n_problems <= _BOOSTED_PROBLEMS
-        if self.stakes.giants_rule and may_boost and len(self.labels) >= FEWEST_FOR_TREES:
-            return trees  # each problem gets as many trees as its held-out rows bear out
+        if self.needs_boosting():
+            return trees
         if self._rests_on_few_rows() and not self._distances_serve():
-            best = least_log_loss(self._smooth_path() + [quick_trees] * may_boost, self._sample())
+            best = least_log_loss(self._smooth_path() + [quick_trees] * self._may_boost(), self._sample())
             return trees if best is quick_trees else best
         use_trees = self._favours_trees()
         if len(self.labels) >= _FEWEST_FOR_TRIAL:
@@ -111,9 +110,22 @@ class Defaults:
         """Whether they part the classes cleanly, or far better than any one column does."""
         return self.noise.overall <= max(_CLEAN, self.noise.best_column / 1.5)
 
+    def _one_dear_row(self) -> float:
+        """Its stake, as a share of all that the best constant answer pays."""
+        total = self.regrets.totals().min() / self.regrets.weight.mean()
+        return self.stakes.dear / total if total else 0.0
+
+    def _may_boost(self) -> bool:
+        has_rows = self.n_dear >= _FEWEST_FOR_BOOSTING and len(self.labels) >= FEWEST_FOR_TREES
+        return has_rows and self.n_problems <= _BOOSTED_PROBLEMS
+
+    def needs_boosting(self) -> bool:
+        """If one dear mistake undoes any saving, only boosting dares to leave the constant: where no fold shows one."""
+        return self._may_boost() and self._one_dear_row() > _RUINOUS
+
     def _favours_trees(self) -> bool:
         """Not if a single dear row could undo the savings. Trees draw tight boxes round the few that they have seen."""
-        is_fragile = self.stakes.dear > _FRAGILE * self.regrets.totals().min() / self.regrets.weight.mean()
+        is_fragile = self._one_dear_row() > _FRAGILE
         return len(self.labels) >= FEWEST_FOR_TREES and not (self._distances_serve() or is_fragile)
 
     def _rests_on_few_rows(self) -> bool:

@@ -15,7 +15,6 @@ class Stakes(NamedTuple):
     each: Array
     dear: float  # the stake of the row that a random unit of cost falls on
     evenness: float  # the mean stake's share of that, which is the effective share of the rows (Kish, 1965)
-    giants_rule: bool
     dear_weight: float  # what a dear row weighs in the problems that are left to learn, over 1 for even costs
 
     @classmethod
@@ -32,7 +31,7 @@ class Stakes(NamedTuple):
         ordinary = table <= (GIANT_GAP if is_ruled or not is_useful.all() else np.inf)
         unit, _ = _sizes((table * ordinary).mean(axis=1), weight)
         _, own = _sizes((table * ordinary).mean(axis=1, where=is_useful), weight)
-        return cls(stakes[regrets.index], dear, mean / dear if dear else 1.0, is_ruled, own / unit if own else 1.0)
+        return cls(stakes[regrets.index], dear, mean / dear if dear else 1.0, own / unit if own else 1.0)
 
 
 def _sizes(stakes: Array, weight: Array) -> tuple[float, float]:

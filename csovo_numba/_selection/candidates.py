@@ -19,6 +19,7 @@ from .._probability.prices import PriceTable
 from .._reductions.csovo import CSOVO
 from .._reductions.default import FEWEST_FOR_TREES, Defaults, boosting_for
 from .._reductions.filter_tree import FilterTree
+from .._reductions.pairs import n_pairs
 from .screening import SAMPLE_ROWS, say_on_a_sample
 
 _MOST_BOOSTED_CLASSES = 50
@@ -44,6 +45,8 @@ def default_candidates(given: Any, job: Job) -> list[Estimator]:
         candidates += [MinimumRisk(family) for family in families]
     if len(job.regrets.rows) <= _MOST_UNSCREENED and job.targets.has_labels:
         candidates.append(CSOVO(defaults.kernel))
+    if Defaults(job, job.regrets, n_pairs(job.regrets.n_classes)).needs_boosting():
+        candidates.append(CSOVO(boosting_for(len(job.regrets.rows))))  # no probability is ever small enough here
     return [*candidates, MinimumRisk([])]
 
 

@@ -37,9 +37,9 @@ class GradientBoosting(TreeLearner):
     weighted logistic one, or under `MinimumRisk` and `CostTransform` the multinomial. Sparse X may have up to 1,024
     columns.
 
-    One model is trained for each fold. Each problem keeps the trees up to its least held-out loss, and the folds'
-    scores are averaged. The folds follow the estimator's `cv` and `groups`. If they never train on some rows, as splits in time do
-    not on the latest, one model of as many trees is then trained on all.
+    One model is trained for each fold, and their scores are averaged. Each problem keeps the trees up to its least
+    held-out loss. The folds follow the estimator's `cv` and `groups`. If they never train on some rows, as splits in
+    time do not on the latest, one model of as many trees is then trained on all.
 
     Parameters
     ----------
