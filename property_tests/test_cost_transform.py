@@ -45,12 +45,15 @@ def test_tsew_multiplies_the_mixture_by_the_rows_weight(form, blend):
     assert np.allclose(seen / seen.max(), expected / expected.max())
 
 
-def test_tsew_caps_a_freak_cost_so_that_the_others_still_differ():
+@pytest.mark.parametrize("giant", [1e300, np.inf])
+def test_tsew_beside_a_giant_cost_keeps_the_others_apart_and_the_weights_in_range(giant):
     data = sample(0, 3)
-    data = replace(data, costs=np.vstack([[0, 1, 1e300], data.costs[1:]]))
+    data = replace(data, costs=np.vstack([[0, 1, giant], data.costs[1:]]))
     learner, seen = multiclass(data)
     fitted(data, learner)
-    assert 1e-9 < 1 - seen[0, 1] / seen[0, 0] < 1e-7 and seen[0, 2] == 0
+    largest = data.regrets[1:].max()
+    assert 1 - seen[0, 1] / seen[0, 0] == pytest.approx(1e-9 / largest, rel=1e-3) and seen[0, 2] == 0
+    assert seen[0, 0] == pytest.approx(data.weight[0])
 
 
 def test_tsew_gives_the_first_class_where_all_costs_are_equal():
