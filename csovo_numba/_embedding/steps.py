@@ -109,5 +109,5 @@ STEPS = [
     (weigh_costs, TABLE, MATRICES, TABLE),
     (mix_in_roots, SINGLE_TABLE, INTS, FLOATS, FLOATS, FLOAT, TABLE),
     (negate, TABLE),
-    (lift_chances, FLOAT, TABLE),
+    (lift_chances, FLOATS, TABLE),
 ]

@@ -20,8 +20,12 @@ from .evidence import Labelled
 # Gaussian priors, as precisions. Test costs are flat for a factor of three around each.
 _UNEQUAL_WEIGHTS = 2.5  # over a source's usual say
 _TOTAL_WEIGHT = 0.1
+_FEW_CASES = 2.0  # over the cases that tell; a few that happen to be told apart would else make it too sure
 _OWN_OFFSET = 5.0
 _SHARE_FACTOR = 0.5
+
+_LEAST_ROWS, _LEAST_CHANCE = 0.1, 1e-4
+_SMALL_CLASS, _SMALL_CLASS_FACTOR = 20, 10
 
 
 class Calibration(NamedTuple):
@@ -42,7 +46,8 @@ def calibrate(evidence: Array, kinds: Array, data: Labelled, mass: Array, worker
     log_share = np.log(mass[present] / mass.sum())
     weight = data.weight / data.weight.max(initial=1e-300) * np.exp(-log_share / 2)[labels]
     # Against the priors, a rare class's few cases must count as few, however much they weigh.
-    surprise = weight * (1 - np.exp(log_share))[labels]
+    rarity = (1 - np.exp(log_share))[labels]
+    surprise = weight * rarity
     weight /= (surprise @ weight / surprise.sum()) if surprise.any() else 1
     terms = np.concatenate([evidence[:, :, present], np.broadcast_to(log_share, (1, len(labels), n_present))])
     truth = labels[:, None] == np.arange(n_present)
@@ -52,7 +57,7 @@ def calibrate(evidence: Array, kinds: Array, data: Labelled, mass: Array, worker
     usual_say = 1 / (len(set(kinds)) * np.bincount(kinds)[kinds])
     start = np.concatenate([0.75 * usual_say, np.zeros(1 + n_present)])
     prior = np.diag([*(_UNEQUAL_WEIGHTS / usual_say), _SHARE_FACTOR] + [_OWN_OFFSET] * n_present)
-    prior[:n_sources, :n_sources] += _TOTAL_WEIGHT - _UNEQUAL_WEIGHTS
+    prior[:n_sources, :n_sources] += _TOTAL_WEIGHT + _FEW_CASES / max(1, weight @ rarity) - _UNEQUAL_WEIGHTS
 
     def evaluate(point: Array) -> tuple[float, Array]:
         factors, own_offsets = np.split(point, [len(terms)])
@@ -83,6 +88,16 @@ def calibrate(evidence: Array, kinds: Array, data: Labelled, mass: Array, worker
     offset = np.full(len(present), -np.inf)
     offset[present] = point[n_sources] * log_share + point[n_sources + 1 :]
     return Calibration(point[:n_sources], offset)
+
+
+def least_chances(data: Labelled) -> Array:
+    """What is added to each class's chance, since n rows cannot show that it is far below 1 / n anywhere.
+
+    The few rows of a small class may also lie together by luck. Both decide only under extreme costs.
+    """
+    counts = np.bincount(data.labels, minlength=len(data.truths))
+    least = min(_LEAST_ROWS / len(data.labels), _LEAST_CHANCE)
+    return np.where(counts < _SMALL_CLASS, _SMALL_CLASS_FACTOR * least, least) * (counts > 0)
 
 
 def _derivatives(terms: Array, chance: Array, truth: Array, weight: Array) -> tuple[Array, Array]:

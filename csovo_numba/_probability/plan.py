@@ -18,15 +18,13 @@ from .._reductions.pairs import n_pairs
 from .._runtime.arrays import Array
 from .._runtime.memory import BLOCK_BYTES, require_memory, spans
 from .._targets.folds import Folds
-from .calibration import Calibration, calibrate
+from .calibration import Calibration, calibrate, least_chances
 from .direct import Blend, Direct, RootsTrial, fit_blends
 from .evidence import FLOOR, EvidenceTrial, Labelled
 from .prices import FixedPrices, Prices, PriceTable
 from .risk import Risk, combine, expected_costs
 
 _NEGLIGIBLE = 1e-3  # a source with a smaller share of the weights is not refitted
-_LEAST_ROWS = 0.1  # of the training rows; they cannot show that a class is much rarer anywhere than one of them
-_SMALL_CHANCE = 1e-4  # adding no more than this changes only decisions under extreme costs
 _FOREST = RandomForest(300)  # for per-example costs; one for all plans, so that they share its fit
 
 
@@ -87,7 +85,7 @@ class RiskPlan:
         self.costs = PriceTable(job, self.data, learners) if matrix is None else FixedPrices(matrix.values)
         has_trees = any(isinstance(learner._abilities.view, BinnedView) for learner in learners)
         is_bold = self.calibrated or has_trees  # else the learner is taken at its word
-        self.least_chance = min(_LEAST_ROWS / len(self.data.rows), _SMALL_CHANCE) if is_bold else 0.0
+        self.least_chances = least_chances(self.data) if is_bold and self.sources else None
         is_default = any(learner is None for learner in given) and not job.views.table.sparse
         self.regressor = _FOREST if has_trees or is_default else None
         self.roots: RootsTrial | None = None
@@ -135,7 +133,7 @@ class RiskPlan:
             prices=self.costs.bent(prices, self.regressor),
             floor=self.costs.floor(self.regressor),
             direct=direct,
-            least_chance=self.least_chance,
+            least_chances=self.least_chances,
         )
         return Fitted(risk, next(iter(self.learners), None), trials.capped)
 
@@ -179,7 +177,7 @@ class RiskPlan:
             [values[cases] for values in said.evidence],
             *combiner.calibration,
             self.calibrated,
-            self.least_chance,
+            self.least_chances,
         )
         regrets = expected_costs(batch, chances, combiner.prices.regrets(batch))
         if said.roots is not None:

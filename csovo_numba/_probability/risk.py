@@ -18,15 +18,15 @@ from .prices import Prices
 
 
 def combine(
-    batch: Batch, evidence: list[Array], weights: Array, offset: Array, calibrated: bool, least_chance: float
+    batch: Batch, evidence: list[Array], weights: Array, offset: Array, calibrated: bool, least: Array | None
 ) -> Array:
     """The chances of the true classes."""
     logs = batch.repeated(offset)
     for weight, values in zip(weights.tolist(), evidence):
         batch.run(add_evidence, values, weight, FLOOR if calibrated else -np.inf, logs)
     batch.run(softmax, logs)
-    if least_chance:
-        batch.run(lift_chances, least_chance, logs)
+    if least is not None:
+        batch.run(lift_chances, least, logs)
     return logs
 
 
@@ -70,17 +70,11 @@ def softmax(logs: Array) -> None:
 
 
 @compiled(inline=True)
-def lift_chances(least: float, chances: Array) -> None:
-    """Add `least` to each chance but those of 0, which are of classes that training lacked."""
+def lift_chances(least: Array, chances: Array) -> None:
+    total = 1 + least.sum()
     for n in range(len(chances)):
-        own = chances[n]
-        total = 1.0
-        for truth in range(len(own)):
-            lift = least if own[truth] > 0 else 0.0
-            own[truth] += lift
-            total += lift
-        for truth in range(len(own)):
-            own[truth] /= total
+        for truth in range(len(least)):
+            chances[n, truth] = (chances[n, truth] + least[truth]) / total
 
 
 @compiled(inline=True)
@@ -112,7 +106,7 @@ class Risk(Decoder, tag="risk"):
     prices: Prices  # after per-example costs, those above the row's cheapest
     floor: Prices | None = None  # then the cost of that cheapest answer, as a matrix of one column
     direct: Direct | None = None
-    least_chance: float = 0.0
+    least_chances: Array | None = None  # (n_truths,), which are added to the chances
 
     def at_prices(self, matrices: Array) -> "Risk":
         """For a batch whose costs are given: one matrix, or one for each row."""
@@ -129,7 +123,7 @@ class Risk(Decoder, tag="risk"):
 
     def chances(self, batch: Batch) -> Array:
         evidence = [source.evidence(batch) for source in self.sources]
-        return combine(batch, evidence, self.weights, self.offset, self.calibrated, self.least_chance)
+        return combine(batch, evidence, self.weights, self.offset, self.calibrated, self.least_chances)
 
     def expected(self, batch: Batch) -> Array:
         chances = self.chances(batch)
@@ -157,7 +151,9 @@ class Risk(Decoder, tag="risk"):
     def check(self, n_features: int, n_classes: int) -> None:
         expect(self.truths.ndim == 1 and self.offset.shape == self.truths.shape, "the list of true classes")
         expect(self.offset.dtype == np.float64 and np.isfinite(self.offset.max()), "the calibration")
-        expect(0 <= self.least_chance < 1, "the calibration")
+        if self.least_chances is not None:
+            expect_array(self.least_chances, np.float64, self.truths.shape, "the calibration")
+            expect((self.least_chances >= 0).all(), "the calibration")
         expect_array(self.weights, np.float64, (len(self.sources),), "the calibration")
         self.prices.check(n_features, (len(self.truths), n_classes))
         if self.floor is not None:
