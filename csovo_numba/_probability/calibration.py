@@ -20,12 +20,13 @@ from .evidence import Labelled
 # Gaussian priors, as precisions. Test costs are flat for a factor of three around each.
 _UNEQUAL_WEIGHTS = 2.5  # over a source's usual say
 _TOTAL_WEIGHT = 0.1
-_FEW_CASES = 2.0  # over the cases that tell; a few that happen to be told apart would else make it too sure
+_LUCK = 3.0  # more of that, over the number of rare cases; a few may be told apart by chance
 _OWN_OFFSET = 5.0
 _SHARE_FACTOR = 0.5
 
 _LEAST_ROWS, _LEAST_CHANCE = 0.1, 1e-4
-_SMALL_CLASS, _SMALL_CLASS_FACTOR = 20, 10
+_FEW_ROWS, _RARE_SHARE = 20, 0.05
+_RARE_FACTOR = 10
 
 
 class Calibration(NamedTuple):
@@ -57,7 +58,8 @@ def calibrate(evidence: Array, kinds: Array, data: Labelled, mass: Array, worker
     usual_say = 1 / (len(set(kinds)) * np.bincount(kinds)[kinds])
     start = np.concatenate([0.75 * usual_say, np.zeros(1 + n_present)])
     prior = np.diag([*(_UNEQUAL_WEIGHTS / usual_say), _SHARE_FACTOR] + [_OWN_OFFSET] * n_present)
-    prior[:n_sources, :n_sources] += _TOTAL_WEIGHT + _FEW_CASES / max(1, weight @ rarity) - _UNEQUAL_WEIGHTS
+    for_luck = _LUCK * max(0, 1 / max(1, weight @ rarity) - 1 / _FEW_ROWS)
+    prior[:n_sources, :n_sources] += _TOTAL_WEIGHT + for_luck - _UNEQUAL_WEIGHTS
 
     def evaluate(point: Array) -> tuple[float, Array]:
         factors, own_offsets = np.split(point, [len(terms)])
@@ -93,11 +95,12 @@ def calibrate(evidence: Array, kinds: Array, data: Labelled, mass: Array, worker
 def least_chances(data: Labelled) -> Array:
     """What is added to each class's chance, since n rows cannot show that it is far below 1 / n anywhere.
 
-    The few rows of a small class may also lie together by luck. Both decide only under extreme costs.
+    The few rows of a rare class may also lie together by luck. Both decide only under extreme costs.
     """
     counts = np.bincount(data.labels, minlength=len(data.truths))
+    is_rare = counts < min(_FEW_ROWS, _RARE_SHARE * len(data.labels))
     least = min(_LEAST_ROWS / len(data.labels), _LEAST_CHANCE)
-    return np.where(counts < _SMALL_CLASS, _SMALL_CLASS_FACTOR * least, least) * (counts > 0)
+    return np.where(is_rare, _RARE_FACTOR * least, least) * (counts > 0)
 
 
 def _derivatives(terms: Array, chance: Array, truth: Array, weight: Array) -> tuple[Array, Array]:
