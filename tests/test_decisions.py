@@ -53,7 +53,7 @@ def test_counts_and_shares(case):
     assert answers.tolist() == ["accept"] * (100 - count) + ["review"] * count
 
 
-@each("capacity", [0.05, {2: 1}, {0: -1}, {0: 2.5}, {0: "5%"}, {0: np.nan}, {0: True}, {0: 1, 1: 1}])
+@each("capacity", [0.05, {2: 1}, {0: -1}, {0: 2.5}, {0: 1.0}, {0: "5%"}, {0: np.nan}, {0: True}, {0: 1, 1: 1}])
 def test_bad_capacity(capacity):
     with pytest.raises(ValueError, match="capacity"):
         cs.decisions.assign(np.ones((3, 2)), capacity)

@@ -45,11 +45,12 @@ def check_order_for_caller(classes: Array) -> None:
 
 
 def _assumes_sorted(module: str, frame: Any, n_classes: int) -> bool:
+    names = frame.f_locals if module in ("sklearn.metrics._scorer", "sklearn.calibration") else {}
     if module == "sklearn.metrics._scorer" and frame.f_code.co_name == "_score":  # but with a pos_label, it looks it up
-        scorer = frame.f_locals["self"]
+        scorer = names["self"]
         return type(scorer).__name__ == "_Scorer" and (n_classes > 2 or scorer._get_pos_label() is None)
-    if module == "sklearn.calibration" and type(owner := frame.f_locals.get("self")).__name__.endswith("ClassifierCV"):
-        return n_classes == 2 or owner.method == "temperature"
+    if module == "sklearn.calibration" and (method := names.get("method", getattr(names.get("self"), "method", None))):
+        return n_classes == 2 or method == "temperature"
     return not _ASSUME_SORTED.isdisjoint([module, f"{module}.{frame.f_code.co_name}"])
 
 

@@ -48,12 +48,16 @@ class StandardisedView(View):
     that a column whose variation would vanish beside its offset in float32 is centred.
     """
 
-    # A heavy-tailed column is replaced by its normal scores, or is clipped in training so that the map stays affine.
-    tails: Literal["rank", "clip", "keep"] = "keep"
+    # A heavy-tailed column is replaced by its normal scores, or is clipped: in training only, so that the map stays
+    # affine, or always.
+    tails: Literal["rank", "clip", "always clip", "keep"] = "keep"
     needs_dense: bool = False
     sparse_levels: bool = False  # any number of levels may be one-hot, and a sparse table's empty columns left out
     keep_constant: bool = False  # for a learner that may meet more rows; else nothing gives a new value a unit
     double: bool = False
+
+    def bounded(self) -> "StandardisedView":
+        return replace(self, tails="always clip") if self.tails == "clip" else self
 
     def simplified(self, views: Views) -> "StandardisedView":
         table = views.table
@@ -127,8 +131,10 @@ class StandardisedView(View):
         encoding = replace(encoding, may_be_sparse=self.sparse_levels)
         if self.tails == "rank":
             encoding = replace(encoding, curves=tuple(tail.normal_scores() for tail in views.tails))
-        if self.tails == "clip":
+        if self.tails in ("clip", "always clip"):
             encoding = _clipped(encoding, views.tails)
+        if self.tails == "always clip":
+            encoding = replace(encoding, curves=encoding.clips, clips=())
         return encoding, spread, square
 
 

@@ -117,6 +117,10 @@ class View(ABC):
         """This view without the options that make no difference to this table, so that more views are equal."""
         return self
 
+    def bounded(self) -> "View":
+        """The same, but such that a new row far out in a heavy tail gets no far-out features."""
+        return self
+
     @abstractmethod
     def fit(self, views: "Views") -> Features: ...
 

@@ -27,6 +27,7 @@ _SHARE_FACTOR = 0.5
 _LEAST_ROWS, _LEAST_CHANCE = 0.1, 1e-4
 _FEW_ROWS, _RARE_SHARE = 20, 0.05
 _RARE_FACTOR = 10
+_MOST_ADDED = 0.1  # of a class's share
 
 
 class Calibration(NamedTuple):
@@ -100,7 +101,7 @@ def least_chances(data: Labelled) -> Array:
     counts = np.bincount(data.labels, minlength=len(data.truths))
     is_rare = counts < min(_FEW_ROWS, _RARE_SHARE * len(data.labels))
     least = min(_LEAST_ROWS / len(data.labels), _LEAST_CHANCE)
-    return np.where(is_rare, _RARE_FACTOR * least, least) * (counts > 0)
+    return np.minimum(np.where(is_rare, _RARE_FACTOR * least, least), _MOST_ADDED * data.mass / data.weight.sum())
 
 
 def _derivatives(terms: Array, chance: Array, truth: Array, weight: Array) -> tuple[Array, Array]:

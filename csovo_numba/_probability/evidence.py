@@ -2,6 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Hashable
 from dataclasses import dataclass
 
 import numpy as np
@@ -148,10 +149,11 @@ class EvidenceTrial(Trial):
     """Fits a source, and reads its evidence."""
 
     data: Labelled
+    is_bounded: bool  # its features are other than the learner's own
 
     @property
-    def task(self) -> str:
-        return "evidence"
+    def task(self) -> Hashable:
+        return "evidence", self.is_bounded
 
     def fit(self, trainer: Trainer, entries: Array) -> Source:
         return fit_source(trainer, self.data.take(entries))

@@ -73,17 +73,23 @@ class RiskPlan:
         self.data = Labelled.of(job)
         self.learners = [learner_for_chances(learner, job) for learner in given]
         learners = self.learners if len(self.data.truths) > 1 else []  # one true class leaves nothing to learn
-        self.sources = [EvidenceTrial(learner, job.features(learner), self.data) for learner in learners]
         _, self.kinds = np.unique([type(learner).__name__ for learner in learners], return_inverse=True)
         # A forest's shares are too timid, and out of bag their calibration takes no more fits.
         trusted = [learner._abilities.probabilities and not learner._abilities.out_of_bag for learner in learners]
         self.calibrated = len(learners) > 1 or not all(trusted)
         if self.calibrated:
             _require_calibration(self.data, len(learners))
+        # A linear model would be surest of the largest amounts, where mistakes are dearest, and outvote the others.
+        views = [learner._abilities.view for learner in learners]
+        used = [job.views.features(view.bounded() if self.calibrated else view) for view in views]
+        self.sources = [
+            EvidenceTrial(learner, own, self.data, own is not job.features(learner))
+            for learner, own in zip(learners, used)
+        ]
 
         matrix = job.targets.matrix
         self.costs = PriceTable(job, self.data, learners) if matrix is None else FixedPrices(matrix.values)
-        has_trees = any(isinstance(learner._abilities.view, BinnedView) for learner in learners)
+        has_trees = any(isinstance(view, BinnedView) for view in views)
         is_bold = self.calibrated or has_trees  # else the learner is taken at its word
         self.least_chances = least_chances(self.data) if is_bold and self.sources else None
         is_default = any(learner is None for learner in given) and not job.views.table.sparse

@@ -37,7 +37,7 @@ class Prices(Record, tag="prices"):
 
     matrix: Array  # (n_truths, n_answers); within one prediction, maybe one such for each row
     trend: Scorer | None = None  # what to add to each cell, or to all, in multiples of `unit`
-    limits: Array | None = None  # (2, n_truths, n_answers): the least and the most seen
+    limits: Array | None = None  # (2, n_truths, n_answers): the least and the most that a cell may be
     unit: float = 1.0
     bend: Scorer | None = None  # what the trend misses, of which `trust` is added too
     trust: float = 0.0
@@ -174,7 +174,7 @@ class PriceTable:
         agreement, spread = ((data.weight[:, None] * found * table).sum() for table in (missed, found))
         if agreement <= spread / 2:  # it would add more noise than it removes
             return prices
-        limits = _limits(data, self.regrets) * self.unit
+        limits = _limits(data, self.regrets) * self.unit if prices.limits is None else prices.limits
         trust = float(min(1, agreement / spread))
         return replace(prices, limits=limits, unit=self.unit, bend=Encoded.join(forests), trust=trust)
 
@@ -197,16 +197,19 @@ class PriceTable:
         depth = 0 if features is None else features.width + 1
         means = np.zeros(shape)
         slopes = np.zeros((*shape, depth), np.float32)
+        is_exact = np.zeros(shape, bool)
         for truth in np.unique(data.labels):
             members = np.flatnonzero(data.labels == truth)
             part, own = data.take(members), table[members]
             means[truth] = np.average(own, axis=0, weights=part.weight)
             if features is not None and len(own) > 2 * depth and np.ptp(own, axis=0).any():
-                slopes[truth] = _regress(features, part, own - means[truth]).T
+                slopes[truth], is_exact[truth] = _regress(features, part, own - means[truth])
         if features is None or not slopes.any():
             return Prices(means * unit)
         trend = Encoded(features.encoding, LinearScorer(slopes.reshape(-1, depth)))
-        return Prices(means * unit, trend, _limits(data, table) * unit, unit)
+        limits = _limits(data, table) * unit
+        limits[1, is_exact] = _FORBIDDEN  # a cost that follows an amount goes on rising beyond the amounts seen
+        return Prices(means * unit, trend, limits, unit)
 
     def _missed(self, prices: Prices, table: Array, unit: float) -> Array:
         """Each entry's row of the table, less what the prices say for its true class."""
@@ -264,8 +267,8 @@ def _limits(data: Labelled, table: Array) -> Array:
     return limits
 
 
-def _regress(features: Features, part: Labelled, centred: Array) -> Array:
-    """Least squares, shrunk by the F statistic so that pure noise leaves next to nothing."""
+def _regress(features: Features, part: Labelled, centred: Array) -> tuple[Array, Array]:
+    """Each column's slopes, shrunk by the F statistic so that noise leaves next to nothing; and whether they fit."""
     depth = features.width + 1
     weight = part.weight / part.weight.mean()
     gram = np.zeros((depth, depth))
@@ -279,4 +282,5 @@ def _regress(features: Features, part: Labelled, centred: Array) -> Array:
     explained = (slopes * moment).sum(axis=0)
     total = weight @ centred**2
     by_chance = (total - explained) * depth / (len(weight) - depth)
-    return slopes * np.clip(1 - 2 * by_chance / np.maximum(explained, 1e-100), 0, 1)
+    kept = np.clip(1 - 2 * by_chance / np.maximum(explained, 1e-100), 0, 1)
+    return (slopes * kept).T, kept * explained > (1 - _MUCH) * total

@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.model_selection import GroupKFold, KFold, LeaveOneGroupOut, RepeatedKFold, ShuffleSplit, TimeSeriesSplit
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
 
 import csovo_numba as cs
 
@@ -122,20 +124,55 @@ def test_a_few_kinds_of_row_are_not_copies():
     assert search.cv_results_["mean_cost"][search.best_index_] < 0.06
 
 
-@each("case", [(200, 600, 0.15), (120, 1500, 0)])
-def test_repeats_that_may_be_copies_get_a_warning_until_the_user_decides(case):
+@each("case", [(200, 600, 0.15), (105, 1100, 0)])
+def test_repeats_that_may_be_copies_are_kept_together_until_the_user_decides(case):
     X, y = products(*case)
-    with pytest.warns(cs.InputWarning, match="repeated rows"):
-        cs.MinimumRisk(cs.RandomForest(10)).fit(X, y)
-    assert cs.MinimumRisk(cs.RandomForest(10)).fit(X, y, groups=range(len(y))).score(X, y) > -0.2
+    together, alone = (cs.compare(X, y, [], groups=groups)["cost-blind"].mean_cost for groups in (None, range(len(y))))
+    assert together > max(0.35, alone + 0.1)  # a new product's label is a coin's toss
 
 
-def test_splits_that_part_copies_or_groups_get_a_warning():
+@each("how", [{"cv": KFold(shuffle=True, random_state=0)}, {"groups": "pairs"}])
+def test_the_users_folds_never_test_a_row_on_its_copy(how):
+    X, y = products(150, 400, noise=0)
+    how = {"groups": np.arange(400) % 300} if "groups" in how else how
+    assert cs.compare(X, y, [], **how)["cost-blind"].mean_cost > 0.35
+
+
+def test_splits_that_part_groups_get_a_warning():
     X, y, groups = customers(noise=0)
-    with pytest.warns(cs.InputWarning, match="repeated rows"):
-        cs.MinimumRisk(cs.KernelSVM(), cv=KFold()).fit(X, y)
     with pytest.warns(cs.InputWarning, match="same groups on both sides"):
         cs.MinimumRisk(cs.KernelSVM(), cv=TimeSeriesSplit()).fit(X, y, groups=groups)
+
+
+def test_a_group_in_two_spellings_is_one():
+    X, y, groups = customers(30)
+    names = np.where(np.arange(len(y)) % 2, [f"Shop {n}" for n in groups], [f"shop {n} " for n in groups])
+    typed, clean = (cs.compare(X, y, [], groups=given)["cost-blind"] for given in (names, groups))
+    assert typed[:3] == clean[:3]
+
+
+def test_one_group_is_refused_where_a_cost_is_reported():
+    X, y = blobs()
+    for call in (cs.compare, cs.CostSensitiveCV().fit):
+        with pytest.raises(ValueError, match="groups has only one group"):
+            call(X, y, groups=np.ones(150))
+    assert cs.MinimumRisk().fit(X, y, groups=np.ones(150)).score(X, y) > -0.1
+
+
+@each("how", ["groups", "cv"])
+def test_compare_passes_its_folds_into_a_pipeline(how, seen):
+    X, y, groups = customers(30)
+    X[:, 0] = groups
+    piped = make_pipeline(FunctionTransformer(), cs.MinimumRisk(Spy(), standardize=False))
+    cs.compare(X, y, [piped], **{how: groups if how == "groups" else groups % 3})
+    assert len(seen) > 5 and not any(trained & asked for trained, asked in seen)
+
+
+def test_a_class_that_comes_only_in_the_last_fold_is_learnt():
+    X, y = blobs(900, 2, gap=6)
+    y[-60:], X[-60:, 3] = 2, X[-60:, 3] + 8
+    model = cs.MinimumRisk(cs.GradientBoosting(), cv=TimeSeriesSplit(4)).fit(X, y)
+    assert model.predict_proba(X[-60:])[:, 2].mean() > 0.9
 
 
 @each(

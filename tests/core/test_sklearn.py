@@ -8,7 +8,7 @@ from sklearn.base import clone
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.ensemble import BaggingClassifier
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import make_scorer
+from sklearn.metrics import average_precision_score, make_scorer
 from sklearn.model_selection import GridSearchCV, KFold, TunedThresholdClassifierCV, cross_val_predict, cross_val_score
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import make_pipeline
@@ -134,23 +134,46 @@ def test_scorers_that_assume_sorted_classes(method, piped):
         ours = method(cs.Logistic(), cost_matrix=matrix, **settings)
         return make_pipeline(StandardScaler(), ours) if piped else ours
 
-    with pytest.warns(cs.InputWarning, match="as if the classes were sorted"):
-        cross_val_score(model(), X, target, scoring="roc_auc")
+    with pytest.raises(ValueError, match="as if the classes were sorted"):
+        cross_val_score(model(), X, target, scoring="roc_auc", error_score="raise")
     with pytest.raises(ValueError, match="as if the classes were sorted"):
         CalibratedClassifierCV(model()).fit(X, target).predict_proba(X)
     in_order = model(classes=["fraud", "ok"])
     assert cross_val_score(in_order, X, target, scoring="roc_auc").mean() > 0.7
+    named = make_scorer(average_precision_score, response_method="decision_function", pos_label="fraud")
+    found, expected = (cross_val_score(each, X, target, scoring=named) for each in (model(), in_order))
+    assert found == pytest.approx(expected, abs=1e-3)
     assert CalibratedClassifierCV(in_order).fit(X, target).score(X, target) > 0.7
     assert TunedThresholdClassifierCV(model(), thresholds=10).fit(X, target).best_score_ > 0.6
     assert model().fit(X, target).decision_function(X).shape == (150,)
 
 
 def test_cross_validated_scores_of_unsorted_classes():
-    with pytest.warns(cs.InputWarning, match="as if the classes were sorted"):
+    with pytest.raises(ValueError, match="as if the classes were sorted"):
         cross_val_predict(cs.MinimumRisk(cs.Logistic(), classes=[2, 0, 1]), X, y, method="predict_proba")
     for ensemble in (OneVsRestClassifier, BaggingClassifier):
-        with pytest.warns(cs.InputWarning, match="as if the classes were sorted"):
+        with pytest.raises(ValueError, match="as if the classes were sorted"):
             ensemble(cs.MinimumRisk(cs.Logistic(), classes=[1, 0])).fit(X, y % 2).predict(X)
+
+
+def test_calibration_of_three_unsorted_classes_is_right_or_refused():
+    model = cs.CSOVO(cs.Logistic(), classes=[2, 0, 1])
+    assert CalibratedClassifierCV(model).fit(*blobs()).score(*blobs()) > 0.9
+    if tuple(map(int, sklearn.__version__.split(".")[:2])) >= (1, 8):
+        with pytest.raises(ValueError, match="as if the classes were sorted"):
+            CalibratedClassifierCV(model, method="temperature").fit(X, y)
+
+
+@each("method", ESTIMATORS)
+def test_decisions_are_the_answers_and_the_columns_of_the_scores(method):
+    X, y = blobs(k=2, gap=5)
+    matrix = {"b": {"b": 0, "a": 9, "ask": 1}, "a": {"b": 9, "a": 0, "ask": 1}}
+    if method is cs.WeightedBinary:
+        matrix = {"b": {"b": 0, "a": 9}, "a": {"b": 9, "a": 0}}
+    model = method(cost_matrix=matrix).fit(X, np.array(["a", "b"])[y])
+    scores = model.decision_function(X)
+    assert model.decisions_.tolist() == list(matrix["a"])
+    assert (model.decisions_[scores.argmax(axis=1) if scores.ndim == 2 else 1 * (scores > 0)] == model.predict(X)).all()
 
 
 def test_clone_and_nested_settings():

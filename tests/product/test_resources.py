@@ -51,6 +51,28 @@ print(len(cs.CostTree(cs.SGDSVM(1), n_jobs=1).fit(X, y).classes_))
     assert n_classes == "100"
 
 
+@linux
+@pytest.mark.slow
+def test_classes_are_taken_up_to_the_limit_and_refused_at_once_beyond_it():
+    code = """
+X, y = rng.normal(size=(40_002, 2)), np.arange(40_002) // 2
+cs.CSOVO(cs.SGDSVM(1), n_jobs=1).fit(X[:60], y[:60] % 30)
+leave(400)
+paired = [cs.CSOVO, cs.OneVsOne, cs.AllPairsFilterTree, cs.SECOC, cs.CostTransform, cs.MinimumRisk, cs.CostSensitiveCV]
+others = [cs.FilterTree(), cs.OneVsAll(), cs.MinimumRisk(cs.Logistic()), cs.CostTransform(cs.Logistic())]
+for fit, n in [*((method().fit, 2002) for method in paired), (cs.compare, 2002), *((m.fit, 40_002) for m in others)]:
+    try:
+        fit(X[:n], y[:n])
+    except ValueError as error:
+        print(error)
+print(len(cs.CSOVO(cs.SGDSVM(1), n_jobs=1).fit(X[:2000], y[:2000]).classes_))
+"""
+    *refusals, n_classes = run(CAPPED + code, timeout=120).splitlines()
+    expected = [("1,001", "1,000")] * 8 + [("20,001", "20,000")] * 4
+    assert [tuple(re.findall(r"[\d,]{5,}", line)[:2]) for line in refusals] == expected
+    assert n_classes == "1000"
+
+
 def test_an_allocation_that_no_estimate_foresaw():
     with pytest.raises(MemoryError, match=r"1,000,000,000 x 1,000,000 values needs about"), explaining_memory_errors():
         np.empty((10**9, 10**6))

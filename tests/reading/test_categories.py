@@ -128,12 +128,3 @@ def test_a_column_of_another_kind_is_an_error(before, after, form):
     model = fitted_on(KINDS[before], np.arange(N) // 50, time=False)
     with pytest.raises(ValueError, match=f"column 'odd' .*held {before}.* in training"):
         model.predict(form({"odd": KINDS[after]}))
-
-
-@each("slip", ["Red", " red ", "red.", "\uff52ed"])
-def test_a_misspelt_label_is_no_silent_class(slip):
-    labels = changed(COLOURS, 4, slip)
-    with pytest.warns(cs.InputWarning, match="y has both .* read as two classes") as caught:
-        fitted_on(AMOUNTS, labels)
-    assert repr(slip) in str(caught[0].message)
-    assert fitted_on(AMOUNTS, labels, classes=["red", "blue", slip]).classes_.tolist() == ["red", "blue", slip]

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import pickle
 import re
 import struct
@@ -233,3 +234,48 @@ def test_a_class_of_the_same_name_does_not_affect_loading(tmp_path):
             pass
 
     assert np.array_equal(cs.load(tmp_path / "model").predict(X), model.predict(X))
+
+
+@pytest.mark.skipif(os.name != "posix", reason="it needs the modes of files")
+@each("mode", [0o600, 0o666])
+def test_a_draft_is_no_less_private_than_the_file_that_it_replaces(mode, tmp_path, monkeypatch):
+    model, path, drafts = cs.CSOVO(cs.Logistic()).fit(X, y), tmp_path / "model", []
+    model.save(path)
+    path.chmod(mode)
+    monkeypatch.setattr(os, "fsync", lambda descriptor: drafts.append(os.fstat(descriptor).st_mode & 0o777))
+    model.save(path)
+    assert [draft & ~mode for draft in drafts] == [0] and path.stat().st_mode & 0o777 == mode
+
+
+@pytest.mark.parametrize(
+    ("depth", "width", "message"),
+    [
+        (60, 2, "more than 32 deep"),
+        (5000, 1, "more than 32 deep"),
+        (25, 2, "shared so much"),
+        (4, 900, "shared so much"),
+    ],
+)
+def test_records_that_stand_for_far_more_than_the_file_are_refused(depth, width, message, tmp_path):
+    path = tmp_path / "model"
+    cs.CSOVO(cs.Logistic()).fit(X, y).save(path)
+    header, arrays = taken_apart(path)
+    *records, encoded, posed, model = header["records"]
+    for _ in range(depth):
+        records.append({"tag": "side_by_side", "fields": {"parts": {"tuple": [{"record": len(records) - 1}] * width}}})
+    for record, field in ((encoded, "inner"), (posed, "scorer"), (model, "decoder")):
+        record["fields"][field] = {"record": len(records) - 1}
+        records.append(record)
+    with pytest.raises(ValueError, match=f"Cannot load .*{message}"):
+        cs.load(put_together(path, {**header, "records": records, "model": {"record": len(records) - 1}}, arrays, 2))
+
+
+def test_a_header_past_the_limit_is_neither_read_nor_written(tmp_path, monkeypatch):
+    model, path = cs.CSOVO(cs.Logistic()).fit(X, y), tmp_path / "model"
+    model.save(path)
+    before = path.read_bytes()
+    monkeypatch.setattr("csovo_numba._records.limits._LONGEST_HEADER", 100)
+    for call in (cs.load, model.save):
+        with pytest.raises(ValueError, match=r"its header has .* bytes, and the limit is 100"):
+            call(path)
+    assert path.read_bytes() == before

@@ -31,7 +31,7 @@ def test_partial_fit_guards():
     X, y = blobs()
     with pytest.raises(AttributeError, match="SGDSVM"):
         cs.CSOVO().partial_fit(X, y)
-    with pytest.warns(UserWarning, match="first batch"):
+    with pytest.raises(ValueError, match="first batch"):
         cs.CSOVO(cs.SGDSVM()).partial_fit(X[:1], y[:1], classes=[0, 1, 2])
     model = cs.CSOVO(cs.SGDSVM()).partial_fit(X[y < 2], y[y < 2], classes=[0, 1, 2])
     before = model.decision_function(X)

@@ -164,3 +164,12 @@ def test_the_companion_of_a_reduction_is_saved(tmp_path):
     search = cs.CostSensitiveCV(candidates=[cs.CSOVO(cs.SGDSVM())]).fit(X, y)
     search.save(tmp_path / "model")
     assert np.array_equal(cs.load(tmp_path / "model").predict_proba(X), search.predict_proba(X))
+
+
+def test_candidates_whose_settings_print_alike_are_both_fitted():
+    X, y = blobs(400, 40, gap=1)
+    orders = [list(range(40)), [*range(30), *range(39, 29, -1)]]
+    candidates = [cs.FilterTree(cs.SGDSVM(1), hierarchy=[order[:-5], order[-5:]]) for order in orders]
+    assert repr(candidates[0]) == repr(candidates[1])
+    search = cs.CostSensitiveCV(candidates=candidates, cost_matrix=cs.costs.absolute(40)).fit(X, y)
+    assert len(set(search.cv_results_["mean_cost"])) == 2

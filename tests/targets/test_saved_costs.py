@@ -11,14 +11,14 @@ import pytest
 
 import csovo_numba as cs
 
-from common import MATRIX, blobs, each
+from common import MATRIX, agreement, blobs, each
 
 X, y = blobs(60, gap=2)
 LEVELS = ["low", "mid", "high"]
 NAMED = np.array(LEVELS)[y]
 LABELLED = pd.DataFrame(MATRIX, LEVELS, LEVELS)
 COSTS = pd.DataFrame(MATRIX[y] + 1, columns=LEVELS)
-TOLD = (ValueError, cs.InputWarning)
+TIMES = COSTS + np.arange(60)[:, None] / 7
 
 READERS = {
     "pandas": lambda text: pd.read_csv(io.StringIO(text)),
@@ -39,33 +39,81 @@ def expected_costs(matrix, labels=NAMED, **settings):
     ("saved", "message"),
     [
         (COSTS.to_csv(), "column '(Unnamed: 0)?', which has no name"),
-        (COSTS.sample(frac=1, random_state=0).reset_index().to_csv(index=False), "'index', which looks like row"),
-        (COSTS.assign(no=np.arange(60) + 1).to_csv(index=False), "'no', which looks like row numbers"),
-        (COSTS.assign(CustomerID=np.arange(60) ** 2).to_csv(index=False), "'CustomerID', which looks like row"),
-        (COSTS.assign(Gesamt=COSTS.sum(axis=1)).to_csv(index=False), "'Gesamt', which looks like totals"),
-        (COSTS.assign(Total=-1).to_csv(index=False), "'Total', which looks like totals"),
+        (COSTS.sample(frac=1, random_state=0).reset_index().to_csv(index=False), "'index', which holds row numbers"),
+        (COSTS.assign(no=2 * np.arange(60) + 10**6).to_csv(index=False), "'no', which holds row numbers"),
+        ((-COSTS).assign(Gesamt=-COSTS.sum(axis=1)).to_csv(index=False), "'Gesamt', which holds the sum"),
+        ((-COSTS).assign(mittel=-COSTS.mean(axis=1)).round(3).to_csv(index=False), "'mittel', which holds the mean"),
+        (TIMES.assign(vbs=TIMES.min(axis=1)).to_csv(index=False), "'vbs', which holds the least"),
         (COSTS.to_csv(index=False, sep=";"), "with ';' as the separator"),
     ],
-    ids=["saved index", "reset index", "numbers", "ids", "sum", "total", "separator"],
+    ids=["saved index", "reset index", "ids", "sum of gains", "mean", "least", "separator"],
 )
 def test_a_column_of_costs_that_is_no_class(reader, saved, message):
     costs = READERS[reader](saved)
     for arguments in ({"y": NAMED, "costs": costs}, {"costs": costs}, {"y": costs}):
-        with pytest.raises(TOLD, match=message):
+        with pytest.raises(ValueError, match=message):
             cs.CSOVO(cs.Logistic()).fit(X, **arguments)
 
 
 def test_such_a_column_elsewhere():
-    with pytest.raises(cs.InputWarning, match="column 0, which looks like row numbers"):
+    with pytest.raises(ValueError, match="column 0, which holds row numbers"):
         cs.CSOVO(cs.Logistic()).fit(X, y, costs=np.column_stack([np.arange(60), COSTS]))
     with pytest.raises(ValueError, match="column '__index_level_0__'"):
         cs.CSOVO(cs.Logistic()).fit(X, costs=pa.Table.from_pandas(COSTS, preserve_index=True))
-    with pytest.raises(cs.InputWarning, match="column 'y', which looks like the labels"):
+    with pytest.raises(ValueError, match="column 'y', which holds the labels"):
         cs.CSOVO(cs.Logistic()).fit(X, y, costs=pd.DataFrame(MATRIX[y]).assign(y=y))
     with pytest.raises(ValueError, match="Its column 'Total' is none of them"):
         cs.CSOVO(cs.Logistic()).fit(X, costs=COSTS).score(X, costs=COSTS.assign(Total=0))
-    with pytest.raises(cs.InputWarning, match="expected_costs has the column 'Total'"):
-        cs.decisions.assign(COSTS.assign(Total=0), {"low": 3})
+    with pytest.raises(ValueError, match="expected_costs has the column 'best'"):
+        cs.decisions.assign(TIMES.assign(best=TIMES.min(axis=1)), {"low": 3})
+
+
+def test_totals_that_are_never_cheapest_do_no_harm():
+    margins = pd.concat([WITH_TOTALS, WITH_TOTALS.sum().to_frame("All").T])
+    for method in (cs.CSOVO, cs.MinimumRisk):
+        expected = method(cs.Logistic(), cost_matrix=LABELLED).fit(X, NAMED).predict(X)
+        for model in (
+            method(cs.Logistic(), cost_matrix=WITH_TOTALS).fit(X, NAMED),
+            method(cs.Logistic(), cost_matrix=margins).fit(X, NAMED),
+            method(cs.Logistic()).fit(X, NAMED, costs=COSTS.assign(Total=COSTS.sum(axis=1))),
+        ):
+            assert "All" not in model.predict(X) and agreement(model.predict(X), expected) > 0.9
+
+
+@each("names", [["seq_scan", "index_scan", "id"], ["level 1", "level 2", "total"], ["row", "mean", "sum"]])
+def test_names_raise_no_alarm(names):
+    costs = pd.DataFrame(np.random.default_rng(0).integers(1, 60, (60, 3)), columns=names)
+    assert cs.CSOVO(cs.Logistic()).fit(X, costs=costs).decisions_.tolist() == names
+
+
+def test_the_name_of_an_axis_counts_only_if_it_says_transposed_and_that_matters():
+    for name in ("action", "decision", "target", "actual \\ decision"):
+        assert expected_costs(LABELLED.rename_axis(name)) == expected_costs(LABELLED)
+    symmetric = LABELLED + LABELLED.T
+    assert expected_costs(symmetric.iloc[:, ::-1].rename_axis("predicted")) == expected_costs(symmetric)
+
+
+@each("reader", READERS)
+@each(
+    "write",
+    [lambda v: f"${v:,.2f}", lambda v: f"{v:,.0f}", lambda v: f"{v:_.2f} \u20ac".replace(".", ",").replace("_", ".")],
+)
+def test_costs_as_people_type_them(reader, write):
+    matrix = LABELLED * 500
+    assert expected_costs(READERS[reader](matrix.map(write).to_csv(index_label="true"))) == expected_costs(matrix)
+
+
+@pytest.mark.parametrize(
+    ("cells", "message"),
+    [
+        (["$1", "\u20ac5"], "mixes currencies"),
+        (["1.500 \u20ac", "5"], "decimal mark"),
+        (["1,5", "2.5"], "decimal mark"),
+    ],
+)
+def test_typed_costs_that_are_in_doubt(cells, message):
+    with pytest.raises(ValueError, match=f"cost_matrix .*{message}"):
+        expected_costs([[0, cells[0]], [cells[1], 0]], y % 2)
 
 
 def test_answers_that_only_resemble_those():
@@ -83,11 +131,10 @@ WITH_TOTALS = LABELLED.assign(All=LABELLED.sum(axis=1))
 LONG = LABELLED.rename_axis(index="truth", columns="estimate").stack().rename("cost")
 NUMBERED_LONG = pd.DataFrame(MATRIX).stack().reset_index().set_axis(["i", "j", "c"], axis=1)
 MISTAKES = {
-    "a column of totals": (WITH_TOTALS.to_csv(), "column 'All', which looks like totals"),
-    "margins": (pd.concat([WITH_TOTALS, WITH_TOTALS.sum().to_frame("All").T]).to_csv(), "'All', which looks like tot"),
-    "a row of totals": (LABELLED.to_csv() + "Total,15,4,5\n", "row 'Total', which looks like totals"),
-    "predictions": (LABELLED.T.to_csv(index_label="Predicted"), "calls its rows 'Predicted'.*Transpose"),
-    "a corner cell": (LABELLED.T.to_csv(index_label="y_pred / y_true"), "Transpose"),
+    "totals of gains": ((-1 - WITH_TOTALS).assign(All=-3 - WITH_TOTALS["All"]).to_csv(), "'All', which holds the sum"),
+    "predictions": (LABELLED.T.to_csv(index_label="Predicted"), "axis called 'Predicted'.*transpose"),
+    "another corner cell": (LABELLED.T.to_csv(index_label="decision\\actual"), "transpose"),
+    "a corner cell": (LABELLED.T.to_csv(index_label="y_pred / y_true"), "transpose"),
     "semicolons": (LABELLED.to_csv(sep=";"), "with ';' as the separator"),
     "tabs": (LABELLED.to_csv(sep="\t", index_label="true"), r"with '\\t' as the separator"),
     "long": (LONG.to_csv(), "Pivot it"),
@@ -96,7 +143,7 @@ MISTAKES = {
     "long, of numbers": (NUMBERED_LONG.to_csv(index=False), "Pivot it"),
     "long, of two rows": ("actual,predicted,cost\n0,1,1\n1,0,5\n", "Pivot it"),
     "a blank": ("true,low,mid,high\nlow,0,1,4\nmid,6,0,\nhigh,9,3,0\n", "NaN at row 'mid', column 'high'"),
-    "a word": ("true,low,mid,high\nlow,0,1,4\nmid,6,0,1\nhigh,$9,3,0\n", "row 'high', column 'low' does not.*\\$9"),
+    "a word": ("true,low,mid,high\nlow,0,1,4\nmid,6,0,1\nhigh,lots,3,0\n", "row 'high', column 'low' does not.*lots"),
 }
 
 
@@ -106,28 +153,28 @@ def test_a_mistake_in_a_saved_matrix_is_named(reader, mistake):
     saved, message = MISTAKES[mistake]
     matrix, fitted = READERS[reader](saved), cs.MinimumRisk(cs.Logistic()).fit(X, NAMED)
     for call in (lambda: expected_costs(matrix), lambda: fitted.predict(X, cost_matrix=matrix)):
-        with pytest.raises(TOLD, match=message):
+        with pytest.raises(ValueError, match=message):
             call()
 
 
 @pytest.mark.parametrize(
-    ("matrix", "error", "message"),
+    ("matrix", "message"),
     [
-        (LABELLED.T.rename_axis(index="predicted", columns="truth"), ValueError, "Transpose"),
-        (LABELLED.T.rename_axis(columns="Actual class"), cs.InputWarning, "calls its columns 'Actual class'"),
-        (LONG.reset_index().to_dict("records"), ValueError, "Pivot it"),
-        (LONG.reset_index().iloc[:, ::-1].assign(note="ok"), ValueError, "Pivot it"),
-        (LONG.reset_index().pivot(index="truth", columns="estimate"), ValueError, "columns in several levels"),
-        (LABELLED.assign(All=LABELLED.mean(axis=1)), cs.InputWarning, "'All', which looks like totals"),
-        (LONG, ValueError, "Pivot it"),
-        (LONG.to_frame(), ValueError, "Pivot it"),
-        (READERS["pandas"](LABELLED.reset_index().to_csv()), ValueError, "'Unnamed: 0', which has no name"),
-        (READERS["pandas"](LABELLED.reset_index(drop=True).to_csv()), ValueError, "'Unnamed: 0'"),
-        (LABELLED.replace(3, np.nan).to_dict("index"), ValueError, "NaN at row 'high', column 'mid'"),
+        (LABELLED.T.rename_axis(index="predicted", columns="truth"), "transpose"),
+        (LABELLED.assign(review=1).T, "row for 'review' but no column.* transpose it"),
+        (LABELLED.T.rename_axis(columns="Actual class"), "axis called 'Actual class'"),
+        (LONG.reset_index().to_dict("records"), "Pivot it"),
+        (LONG.reset_index().iloc[:, ::-1].assign(note="ok"), "Pivot it"),
+        (LONG.reset_index().pivot(index="truth", columns="estimate"), "columns in several levels"),
+        (LONG, "Pivot it"),
+        (LONG.to_frame(), "Pivot it"),
+        (READERS["pandas"](LABELLED.reset_index().to_csv()), "'Unnamed: 0', which has no name"),
+        (READERS["pandas"](LABELLED.reset_index(drop=True).to_csv()), "'Unnamed: 0'"),
+        (LABELLED.replace(3, np.nan).to_dict("index"), "NaN at row 'high', column 'mid'"),
     ],
 )
-def test_a_mistake_in_a_frame_is_named(matrix, error, message):
-    with pytest.raises(error, match=message):
+def test_a_mistake_in_a_frame_is_named(matrix, message):
+    with pytest.raises(ValueError, match=message):
         expected_costs(matrix)
 
 
@@ -166,11 +213,12 @@ def test_a_first_column_that_may_be_labels_or_costs_is_not_guessed(frame, column
 
 
 def test_the_default_names_of_an_arrow_table_are_no_labels():
-    expected = cs.CSOVO(cs.Logistic()).fit(X, NAMED, costs=MATRIX[y]).decision_function(X)
+    model = cs.CSOVO(cs.Logistic(), classes=LEVELS)
+    expected = model.fit(X, NAMED, costs=MATRIX[y]).decision_function(X)
     for prefix in ("", "f"):
         matrix, costs = (pa.table({f"{prefix}{k}": table[:, k] for k in range(3)}) for table in (MATRIX, MATRIX[y]))
         assert expected_costs(matrix) == expected_costs(MATRIX)
-        assert np.array_equal(cs.CSOVO(cs.Logistic()).fit(X, NAMED, costs=costs).decision_function(X), expected)
+        assert np.array_equal(model.fit(X, NAMED, costs=costs).decision_function(X), expected)
 
 
 def test_a_bad_cell_of_a_frame_is_named_by_its_labels():

@@ -26,6 +26,7 @@ from .trainer import TreeLearner, TreeTrainer
 
 _TREES_PER_CHECK = 4
 _PATIENCE = 1.5  # in learning rates: the trees that may pass without a lower held-out loss
+_FEWEST_IN_A_CLASS = 10  # rows
 _ABSENT = -1e4  # the score of a label without weight, whose chance is then 0
 
 
@@ -198,8 +199,9 @@ def _boost(binned: Binned, objective: Objective, labels: Array, recipe: Recipe, 
         splits = splits_for(recipe.folding, objective.rows, by_first_row(labels), recipe.n_folds, recipe.seed)
         splits = at_most(recipe.n_folds, splits)
         trains_on_all = np.isin(entries, np.concatenate([kept for kept, _ in splits])).all()
-        if objective.multinomial:  # no number of trees could name a class that a fold lacks
-            splits = [(kept, held[np.isin(labels[held], labels[kept])]) for kept, held in splits]
+        # No number of trees could name a whole class that a fold lacks. A few odd rows, though, may be any rows.
+        is_odd = np.bincount(labels)[labels] < _FEWEST_IN_A_CLASS
+        splits = [(kept, held[is_odd[held] | np.isin(labels[held], labels[kept])]) for kept, held in splits]
         boosters = [Booster(binned, objective, recipe, split) for split in splits]
         n_trees = _grow_in_step(boosters, recipe, workers)
         boosters = boosters if trains_on_all else []

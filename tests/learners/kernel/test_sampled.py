@@ -40,3 +40,14 @@ def test_it_samples_kernel_features_too(n_absent):
     X, y = blobs(600, gap=4)
     model = cs.CSOVO(cs.Nystroem(cs.KernelSVM(max_rows=300), n_components=30))
     assert agreement(model.fit(X, y, sample_weight=np.arange(600) >= n_absent).predict(X), y) > 0.95
+
+
+@each("method", [cs.CSOVO, cs.OneVsAll, cs.MinimumRisk])
+def test_a_sample_keeps_a_rare_class(method):
+    X, y = blobs(9000, gap=8)
+    kept = (y < 2) | (np.arange(9000) < 18)
+    for seed in range(3):
+        model = method(cs.KernelSVM(max_rows=100), random_state=seed).fit(X[kept], y[kept])
+        assert np.mean(model.predict(X[y == 2]) == 2) > 0.9
+    with pytest.raises(ValueError, match="max_rows is 2, but a sample needs a row of each of the 3 classes"):
+        method(cs.KernelSVM(max_rows=2)).fit(X, y)

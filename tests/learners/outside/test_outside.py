@@ -1,7 +1,10 @@
 """Other libraries' classifiers as learners."""
 
+import threading
+
 import numpy as np
 import pytest
+import sklearn
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import f1_score, make_scorer
@@ -89,18 +92,61 @@ def test_a_threshold_keeps_the_order_of_the_scores():
     assert np.array_equal(scores.argsort(), Eager().fit(X, y).decision_function(X).argsort())
 
 
-def test_settings_that_cannot_act_as_they_say_get_a_warning():
+def test_settings_that_cannot_act_as_they_say_are_refused():
     X, y = blobs()
     for model, labels, message in [
         (cs.CSOVO(LogisticRegression(class_weight={0: 1, 1: 9})), y, "stand for other classes each time"),
         (cs.CSOVO(TIED["class weights"]([0, 1])), np.where(y, "ok", "fraud"), "gets as 0 and 1 in sorted order"),
         (cs.CSOVO(TIED["monotone"](None)), y, "monotonic_cst=.* stand for other classes"),
         (cs.CSOVO(TIED["threshold"]([0, 1])), np.where(y, "ok", "fraud"), "pos_label=1, but the classes are"),
-        (cs.MinimumRisk(SVC(class_weight={1: 9})), y % 2, "calibration takes them out again"),
-        (cs.MinimumRisk(TIED["threshold"]([0, 1])), y % 2, "threshold of its own, which is ignored"),
+        (cs.MinimumRisk(SVC(class_weight={1: 9})), y % 2, "calibration would take them out again"),
+        (cs.MinimumRisk(TIED["threshold"]([0, 1])), y % 2, "threshold of its own, which would be ignored"),
     ]:
-        with pytest.warns(cs.InputWarning, match=message):
+        with pytest.raises(ValueError, match=message):
             model.fit(X, labels)
+
+
+@each("method", [cs.CSOVO, cs.MinimumRisk])
+def test_a_classifier_that_names_columns_of_categories_gets_them_as_they_are(method):
+    rng = np.random.default_rng(0)
+    X = np.column_stack([rng.integers(12, size=600), rng.normal(size=600)])
+    y = np.isin(X[:, 0], [0, 2, 4, 7, 9]) * 1
+
+    class Checking(HistGradientBoostingClassifier):
+        def fit(self, X, y, sample_weight=None):
+            assert set(X[:, 0]) == set(range(12))
+            return super().fit(X, y, sample_weight)
+
+    assert method(Checking(max_iter=9, max_depth=1, categorical_features=[0])).fit(X, y).score(X, y) == 0
+
+
+def test_scikit_learns_settings_hold_on_our_threads():
+    seen, both_started = set(), threading.Barrier(2, timeout=30)
+
+    class Spy(LogisticRegression):
+        def fit(self, X, y, sample_weight=None):
+            both_started.wait()
+            seen.add((threading.get_ident(), sklearn.get_config()["working_memory"]))
+            return super().fit(X, y)
+
+    with sklearn.config_context(working_memory=77):
+        cs.CSOVO(Spy(), n_jobs=2).fit(*blobs(k=4))
+    assert [memory for _, memory in seen] == [77, 77]
+
+
+def test_costing_counts_a_few_heavy_rows_in_full():
+    shares = []
+
+    class Counting:
+        def fit(self, X, y):
+            shares.append(np.mean(X[:, 0] == 0))
+
+        def predict(self, X):
+            return np.zeros(len(X))
+
+    weight = np.r_[5000, np.ones(5000)]
+    cs.CSOVO(Counting(), standardize=False).fit(np.c_[:5001] / 7, np.arange(5001) % 2, sample_weight=weight)
+    assert np.mean(shares) == pytest.approx(0.5, abs=0.05)
 
 
 class Strict(LogisticRegression):

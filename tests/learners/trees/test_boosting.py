@@ -25,8 +25,9 @@ def test_the_losses_and_their_derivatives(width):
     rng = np.random.default_rng(0)
     signed, scores = rng.normal(size=(2, 37, width)) * np.array([1, 4])[:, None, None]
     slopes, curvatures = flat(0 * scores), flat(0 * scores)
-    loss = logistic(flat(signed), flat(scores), slopes, curvatures, True)
-    assert loss == pytest.approx((abs(signed) * np.logaddexp(0, -np.sign(signed) * scores)).sum(), rel=1e-5)
+    logistic(flat(signed), flat(scores), slopes, curvatures, True)
+    assert slopes == pytest.approx(flat(abs(signed) * np.logaddexp(0, -np.sign(signed) * scores)), abs=1e-4)
+    logistic(flat(signed), flat(scores), slopes, curvatures, False)
     assert slopes == pytest.approx(flat(signed * expit(-np.sign(signed) * scores)), abs=1e-5)
     assert curvatures == pytest.approx(flat(abs(signed) * expit(scores) * expit(-scores)), abs=1e-5)
 
@@ -96,10 +97,18 @@ def test_shards_give_the_same_model_on_any_number_of_threads(n_folds, monkeypatc
     X, y = blobs(3000, 9, 20, gap=1)
     learner = cs.GradientBoosting(8, n_folds=n_folds, row_share=1)
     whole = cs.MinimumRisk(learner).fit(X, y).predict_proba(X)
-    for module in ("booster", "boosting"):
-        monkeypatch.setattr(f"csovo_numba._learners.trees.{module}.SHARD_ROWS", 400)
+    monkeypatch.setattr("csovo_numba._learners.trees.booster.SHARD_ROWS", 400)
     one, three = (cs.MinimumRisk(learner, n_jobs=n_jobs).fit(X, y).predict_proba(X) for n_jobs in (1, 3))
     assert np.array_equal(one, three) and np.median(abs(one - whole)) < 1e-5
+
+
+@each("time", [None, 0])
+def test_a_problem_of_pure_noise_gets_no_trees_while_another_learns(time):
+    rng = np.random.default_rng(0)
+    X, new = rng.normal(size=(2, 3000, 4))
+    costs = np.column_stack([1 + 1000 * (rng.random(3000) < 0.01), 3 + X[:, 1] / 3, 3 - X[:, 1] / 3])
+    answers = cs.CSOVO(cs.GradientBoosting(), time=time).fit(X, costs=costs).predict(new)
+    assert agreement(answers, 1 + (new[:, 1] > 0)) > 0.98
 
 
 def test_100_classes_are_boosted_within_the_budget(monkeypatch):
