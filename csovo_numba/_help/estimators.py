@@ -12,10 +12,10 @@ cost_matrix : array-like, nested dict or data frame, default=None
     What each prediction costs for each true class, as `cost_matrix[true][predicted]`. A dict or a frame is read
     by its labels, and a bare array follows `classes`. Extra columns, such as "review", are further answers that
     the model may give. None charges 1 for every mistake, unless `fit` is given `costs`. A cost of `inf`
-    counts as very dear; only `allowed` in `predict` rules an answer out for certain.
+    is dearer than any other; only `allowed` in `predict` rules an answer out for certain.
 classes : array-like, default=None
     The labels, in the order of a bare cost matrix or of the columns of `costs`. By default they come from
-    labelled costs, or else are the sorted labels of `y`. Giving them also settles any warning about odd labels
+    labelled costs, or else are the sorted labels of `y`. Giving them also settles any doubt about odd labels
     or cost columns. Sort them for scikit-learn's `roc_auc` and `neg_log_loss`, which assume that order.
 categorical : list of str or int, default=None
     The names or positions of the columns whose numbers are codes for categories. Text columns need not be
@@ -56,10 +56,10 @@ cv : int, splitter, list of (train, test) rows or array-like, default=None
     fold number for each row, where -1 is never held out. Every inner step follows them. Splits in time order
     work, though their first rows are never held out.
 classes_ : ndarray of shape (n_classes,)
-    The labels that can be predicted, in the order of the columns of `decision_function` and `allowed`.
+    The labels that can be predicted, in your order.
 decisions_ : ndarray of shape (n_decisions,)
-    The answers that can be given, in the order of the columns of `expected_costs`, `decision_function` and
-    `allowed`.
+    The answers that can be given, in the order of the columns of `decision_function`, `allowed` and any
+    `expected_costs`.
 n_features_in_ : int
     The number of columns of X in training.
 feature_names_in_ : ndarray of shape (n_features_in_,)
@@ -79,12 +79,13 @@ X : table of shape (n_rows, n_features)
     finds its columns by name, and takes one record, a dict of cells, as a table of one row.
 y : array-like of shape (n_rows,), default=None
     The true label of each row, not one-hot. It may be left out if `costs` is a table, and that table may also
-    be passed here. Rows are always paired with those of X by position, not by a pandas index.
+    be passed here. Rows are paired with those of X by position; a pandas index in another order is an error.
 costs : table of shape (n_rows, n_classes) or nested dict, default=None
     Costs that differ from row to row, in place of a cost matrix. A table holds what each prediction would cost
     for each row. Beside labels `y`, it may be `{true label: {answer: a number or a column}}`.
 sample_weight : array-like of shape (n_rows,), default=None
-    How much each row counts. A weight of 2 acts like repeating the row, and 0 leaves it out.
+    How much each row counts against the others; 0 leaves it out. Only a learner that you name with a `C`, or
+    another library's, also goes by their size, so that 2 acts like repeating the row.
 groups : array-like of shape (n_rows,), default=None
     Whom each row is about, such as a customer. Wherever rows are held out, the rows of a group stay together.
 allowed : array-like of bool or dict, default=None

@@ -36,9 +36,9 @@ class ConvergenceWarning(UserWarning):
 
 
 class InputWarning(UserWarning):
-    """The data can be used, but looks like a mistake. The message names the place, and says how it was read.
+    """A result is right by a stated rule, but may surprise you. The message names the place, and says how it was read.
 
-    `warnings.simplefilter("error", InputWarning)` makes every such doubt an error, and "ignore" silences them.
+    `warnings.simplefilter("error", InputWarning)` makes each of these an error, and "ignore" silences them.
 
     Examples
     --------

@@ -79,6 +79,8 @@ def test_it_still_does_after_saving_it_again(path, tmp_path):
 def test_named_learners_fit_clean_data_as_they_did(path):
     # Release 1.0.0 scored a combination on the rows that calibrated it, and so reported too low a cost.
     corrected = ["mean_cost"] if path.match("1.0.0/search-risk-combined.csovo") else []
+    if path.stem in ("risk-trend", "risk-known", "search-known"):  # those releases capped a cost at the largest seen
+        corrected = ["decision_function", "expected_costs"]
     model, form = cs.load(path), pins.pinned(path)[0]
     if form == "raw":  # the changelog's step, for a date as plain seconds
         model.set_params(columns={"date": "number"})
