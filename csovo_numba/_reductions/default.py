@@ -100,7 +100,9 @@ class Defaults:
             best = least_log_loss(self._smooth_path() + [quick_trees] * self._may_boost(), self._sample())
             return trees if best is quick_trees else best
         use_trees = self._favours_trees()
-        if len(self.labels) >= _FEWEST_FOR_TRIAL:
+        # Trees gain from rows that the kernel cannot afford, which a trial on a sample would not show.
+        is_settled = use_trees and len(self.labels) > 2 * _KERNEL_ROWS
+        if len(self.labels) >= _FEWEST_FOR_TRIAL and not is_settled:
             saving, doubt = self._trial(train, quick_trees)
             if abs(saving) > _CAUTION * doubt:
                 use_trees = saving > 0

@@ -60,6 +60,12 @@ def test_the_trial_overturns_a_wrong_favourite(draw, monkeypatch):
     assert isinstance(cs.CSOVO().fit(*draw(2000)).learner_, cs.GradientBoosting if draw is steps else cs.KernelSVM)
 
 
+def test_no_trial_overturns_trees_on_far_more_rows_than_a_kernel_can_afford(monkeypatch):
+    monkeypatch.setattr(Defaults, "_trial", lambda *_: (-1.0, 0.0))
+    monkeypatch.setattr("csovo_numba._reductions.default._KERNEL_ROWS", 600)
+    assert [type(cs.CSOVO().fit(*steps(n)).learner_) for n in (1200, 1201)] == [cs.KernelSVM, cs.GradientBoosting]
+
+
 def test_many_classes_get_a_forest():
     X = steps(600)[0]
     assert isinstance(cs.CSOVO().fit(X, X[:, 0].argsort().argsort() // 40).learner_, cs.RandomForest)
