@@ -99,6 +99,18 @@ def test_tsew_with_our_learners_finds_the_least_expected_cost(learner):
     assert model.predict([[0], [0]], allowed=[[True, True, True], [True, False, True]]).tolist() == [1, 0]
 
 
+@pytest.mark.parametrize("giant_weight, is_ruled", [(1, True), (1e-6, False)])
+def test_tsew_works_in_the_unit_of_a_giant_cost_only_if_that_outweighs_the_rest(giant_weight, is_ruled):
+    costs = np.array([[0, 1], [1, 0], [0, 1], [10**6, 0]])
+    data = replace(sample(0, 2, n_rows=4), costs=costs, weight=np.array([1, 1, 1, giant_weight]))
+    learner, posed = recorder(data.script)
+    fitted(data, cs.OneVsOne(learner))
+    ((rows, signed),) = posed
+    assert np.allclose(
+        np.bincount(rows, signed), [1, -1, 1, -(10**6)] * data.weight / (10**6 if is_ruled else 1), atol=0
+    )
+
+
 def test_the_tsew_certificate_is_the_regret():
     data = sample(3, 4)
     model = fitted(data, multiclass(data)[0])
