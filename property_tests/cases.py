@@ -146,6 +146,21 @@ def numbered(count):
     return np.arange(float(count))[:, None]
 
 
+def knowing(chances):
+    """A learner that gives these probabilities for the numbered rows."""
+
+    class Learner:
+        def fit(self, X, y, sample_weight):
+            return self
+
+        def predict_proba(self, X):
+            return chances[X[:, 0].astype(int)]
+
+        predict = predict_proba
+
+    return Learner()
+
+
 def exact_wap_values(costs):
     levels = sorted(set(costs.tolist()))
     rises = {high: Fraction(high - low) / int((costs <= low).sum()) for low, high in zip(levels, levels[1:])}

@@ -6,23 +6,8 @@ import pytest
 import csovo_numba as cs
 from csovo_numba import decisions, theory
 
-from cases import numbered
+from cases import knowing, numbered
 from samples import sample
-
-
-def knowing(chances):
-    """A learner that gives these probabilities for the numbered rows."""
-
-    class Learner:
-        def fit(self, X, y, sample_weight):
-            return self
-
-        def predict_proba(self, X):
-            return chances[X[:, 0].astype(int)]
-
-        predict = predict_proba
-
-    return Learner()
 
 
 def known_model(k, form="matrix"):
