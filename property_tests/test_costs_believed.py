@@ -74,12 +74,41 @@ def test_no_default_pays_clearly_more_than_the_best_constant_under_rare_timeouts
     assert expected[np.arange(2000), answers].mean() < 1.05 * expected.mean(axis=0).min()
 
 
-@pytest.mark.parametrize("method", [cs.CSOVO, cs.FilterTree, cs.CostSensitiveCV])
+@pytest.mark.parametrize(
+    "model", [cs.CSOVO(), cs.FilterTree(), cs.CostSensitiveCV(), *map(cs.CSOVO, LEARNERS[:-1])], ids=repr
+)
 @pytest.mark.parametrize("penalty", [1e4, 1e7, np.inf])
-def test_an_answer_is_still_given_where_its_giant_cost_never_comes(method, penalty):
+def test_an_answer_is_still_given_where_its_giant_cost_never_comes(model, penalty):
     new, _, fails, usual = timeouts(2000, 1, penalty, "flagged")
-    answers = method().fit(*timeouts(700, 0, penalty, "flagged")[:2]).predict(new)
+    answers = model.set_params(cost_matrix=None).fit(*timeouts(700, 0, penalty, "flagged")[:2]).predict(new)
     assert not (answers[fails] == 0).any() and np.mean((answers == usual.argmin(axis=1))[~fails]) > 0.85
+
+
+@pytest.mark.parametrize("learner", [None, cs.KernelSVM(), cs.Logistic(), cs.LinearSVM()], ids=repr)
+@pytest.mark.parametrize("cost", [1e4, 1e7, np.inf])
+def test_classes_that_lie_far_apart_are_told_apart_at_any_cost(learner, cost):
+    rng = np.random.default_rng(2)
+    y = rng.integers(2, size=1200)
+    X = rng.normal(size=(1200, 3)) + np.outer(y, [20, 0, 0])
+    model = cs.CSOVO(learner, cost_matrix=[[0, 1], [cost, 0]]).fit(X[:600], y[:600])
+    assert model.score(X[600:], y[600:]) > -0.05
+
+
+@pytest.mark.parametrize("model", [*(method() for method in COST_AWARE), cs.CSOVO(cs.Logistic())], ids=repr)
+def test_an_answer_that_is_always_forbidden_spares_the_others(model):
+    (X, costs, _, _), (new, _, _, usual) = timeouts(500, 0, 2), timeouts(1000, 1, 2)
+    costs[:, 0] = np.inf
+    if model.learner is not None:  # and so do giants of several sizes
+        costs[::2, 0], costs[5, 0] = 9, 1e12
+    assert np.mean(model.fit(X, costs=costs).predict(new) == 1 + usual[:, 1:].argmin(axis=1)) > 0.85
+
+
+def test_many_infinite_costs_of_one_answer_do_not_hide_a_few_timeouts_of_another():
+    rng = np.random.default_rng(1)
+    X = rng.normal(size=(2300, 4))
+    costs = 3 + np.column_stack([X[:, 0], -X[:, 0], X[:, 1]])
+    costs[rng.random(2300) < 0.05, 0], costs[X[:, 2] > 1, 1] = 1e7, np.inf
+    assert 0 not in cs.FilterTree().fit(X[:300], costs=costs[:300]).predict(X[300:])
 
 
 @pytest.mark.parametrize("method", DEFAULTS)

@@ -7,6 +7,7 @@ which keeps what rounds can share, such as a kernel matrix. Fitting a round give
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,6 +18,7 @@ from .._runtime import settings
 from .._runtime.arrays import Array
 from .._runtime.memory import BLOCK_BYTES, spans
 from .._runtime.workers import Demand, Workers
+from .apart import own_units
 from .configurable import Configurable, settings_key
 from .decoder import Decoder
 from .round import Round
@@ -32,6 +34,7 @@ class Abilities(NamedTuple):
     multiclass: bool = False  # its trainer has `fit_multiclass`
     probabilities: bool = False  # its trainer has `fit_probabilities`
     out_of_bag: bool = False  # its trainer's `batch` is scored as if each row had been held out
+    skewed: bool = False  # it weighs the classes, so its probabilities need calibration
     thread_safe: bool = True  # else it gets threads only if the user sets `n_jobs`
 
 
@@ -97,6 +100,8 @@ class Trainer(ABC):
 
     def fit(self, problems: Round) -> Encoded:
         """Fit a round, in blocks on the executor if there is one. X travels once for each block."""
+        if problems.units is None and not self.learner._abilities.online:  # whose steps suit any weights
+            problems = replace(problems, units=self.own_units(problems))
         if self.workers.executor is None:
             return self.encoded(self._fit(problems))
         n_blocks = self.workers.n_tasks(min(8, max(2, problems.n_problems // 8)))
@@ -107,6 +112,15 @@ class Trainer(ABC):
             parts.append(part)
             self.capped += capped
         return self.encoded(parts[0].join(parts))
+
+    def own_units(self, problems: Round) -> Array:
+        """For each problem, a unit of its own if this learner finds its very dear rows apart from the rest; else 0."""
+
+        def margins_of(part: Round, rows: Array) -> Array:
+            trainer = self.with_learner(self.learner)
+            return trainer.scores(trainer.fit(part), rows)
+
+        return own_units(problems, margins_of, self.features.asked, self.seed)
 
     def encoded(self, scorer: Scorer) -> Encoded:
         """A scorer of the features, made able to score new rows."""

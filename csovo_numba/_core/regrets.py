@@ -13,6 +13,7 @@ from .round import Round
 
 _GIANT = 1e5  # a regret of more medians than this has no say in the unit
 WIDEST_GAP = 1e9  # from one regret to the next higher; no data could show a mistake to be rarer than 1 in this
+_HALF_OF_FLOATS = float(np.finfo(np.float64).max / 2)
 _LARGEST = 1e15  # in the table; its square still fits float32
 
 
@@ -77,23 +78,28 @@ class Regrets:
 
 
 def _bring_into_range(table: Array, median: float, unit: float) -> None:
-    """Divide the regrets by the unit, and make them fit the learners' arithmetic. No other code limits a cost.
+    """Divide the regrets by the unit, and make them fit the learners' arithmetic.
 
     A regret that is `WIDEST_GAP` times the next lower one outweighs all lower ones together, so a wider gap would
     change no choice among answers. Wider gaps are closed to that, and inf is put that far above all.
     """
-    is_forbidden = np.isinf(table)
-    is_giant = (table / _GIANT > median) & ~is_forbidden
-    largest = float(table.max(where=~(is_giant | is_forbidden), initial=median))
-    if is_giant.any():
-        giants, places = np.unique(table[is_giant], return_inverse=True)
-        gaps = np.diff(np.log(np.append(largest, giants)))
-        closed = np.exp(np.log(largest) + np.minimum(gaps, np.log(WIDEST_GAP)).cumsum())
-        table[is_giant], largest = closed[places], float(closed[-1])
-    above = WIDEST_GAP if is_forbidden.any() else 1
-    scale = max(unit, largest / (_LARGEST / above))
-    table /= scale
-    table[is_forbidden] = above * (largest / scale)
+    is_giant = table / _GIANT > median
+    ordinary = float(table.max(where=~is_giant, initial=median))
+    if not is_giant.any(axis=0).all():  # beside a safe answer, one that is giant on every row only has to lose
+        table[:, is_giant.all(axis=0)] = min(10 * ordinary, _HALF_OF_FLOATS)
+        is_giant &= ~is_giant.all(axis=0)
+    giants, places = np.unique(table[is_giant], return_inverse=True)
+    np.divide(table, unit, out=table, where=~is_giant)
+    gaps = np.diff(np.log(np.append(ordinary, giants)))
+    start = np.log(ordinary) - np.log(unit)
+    for widest in np.log(WIDEST_GAP) * np.array([1, 2 / 3, 1 / 2, 1 / 3]):  # several of them must share the range
+        logs = start + np.minimum(gaps, widest).cumsum()
+        if (excess := logs.max(initial=start) - np.log(_LARGEST)) <= 0:
+            break
+    table[is_giant] = 0
+    if excess > 0:
+        table *= np.exp(-excess)
+    table[is_giant] = np.exp(logs - max(excess, 0))[places]
 
 
 def without_lone_giants(weight: Array, size: Array) -> Array:

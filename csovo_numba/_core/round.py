@@ -33,6 +33,7 @@ class Round:
     second: Array  # intp (n_problems,)
     offset: int = 0  # of the first problem within `whole`
     parent: "Round | None" = None
+    units: Array | None = None  # for each problem, 0 or a unit of its own; see `apart.py`
 
     @classmethod
     def listed(cls, signed: Array, index: Array, rows: Array, weight: Array) -> "Round":
@@ -52,7 +53,13 @@ class Round:
 
     def part(self, span: slice) -> "Round":
         first, second = self.first[span], self.second[span]
-        return replace(self, first=first, second=second, offset=self.offset + span.start, parent=self.whole)
+        units = None if self.units is None else self.units[span]
+        return replace(
+            self, first=first, second=second, offset=self.offset + span.start, parent=self.whole, units=units
+        )
+
+    def take(self, entries: Array) -> "Round":
+        return replace(self, index=self.index[entries], rows=self.rows[entries], weight=self.weight[entries])
 
     def signed(self, table_rows: Array | slice) -> Array:
         """The signed weights (rows, n_problems) of some rows of the table, before `weight`."""
@@ -70,13 +77,16 @@ class Round:
         """The rows of X that are present in one problem, and their signed weights.
 
         Giant costs have no say in the unit, so beside them a learner's penalty would count for nothing: it would draw
-        tight bounds round the rows that bear them, and miss the next. A problem that they rule is put in their unit.
+        tight bounds round the rows that bear them, and miss the next. A problem that they rule is put in their unit,
+        unless those rows are known to lie apart.
         """
+        unit = 0.0 if self.units is None else float(self.units[p])
+        most = GIANT_GAP * unit or np.inf
         rows, signed = np.empty(len(self.rows), np.intp), np.empty(len(self.rows))
         n, mean, largest = _problem(
-            self.table, self.index, self.rows, self.weight, self.first[p], self.second[p], rows, signed
+            self.table, self.index, self.rows, self.weight, self.first[p], self.second[p], most, rows, signed
         )
-        return rows[:n], signed[:n] / largest if giants_rule(mean, largest) else signed[:n]
+        return rows[:n], signed[:n] / (unit or (largest if giants_rule(mean, largest) else 1))
 
     @cached_property
     def problems_per_entry(self) -> float:
@@ -123,7 +133,15 @@ def constant_answer(signed: Array) -> float | None:
 
 @compiled()
 def _problem(
-    table: Array, index: Array, rows: Array, weight: Array, first: int, second: int, kept: Array, signed: Array
+    table: Array,
+    index: Array,
+    rows: Array,
+    weight: Array,
+    first: int,
+    second: int,
+    most: float,
+    kept: Array,
+    signed: Array,
 ) -> tuple[int, float, float]:
     """It returns the number of entries present, and the mean and the largest gap between the two columns."""
     n = 0
@@ -131,7 +149,7 @@ def _problem(
     for e in range(len(rows)):
         gap = table[index[e], second] - table[index[e], first]
         size = abs(gap) if gap == gap else 0.0
-        kept[n], signed[n] = rows[e], weight[e] * gap
+        kept[n], signed[n] = rows[e], weight[e] * math.copysign(min(size, most), gap)
         n += abs(signed[n]) > 0  # an absent entry is overwritten, which is quicker than a branch
         total += weight[e] * size
         mass += weight[e]

@@ -11,12 +11,9 @@ from .configurable import Configurable
 
 S = TypeVar("S", bound="SklearnClassifier")
 
-_ASSUME_SORTED = {
-    "sklearn.model_selection._validation._fit_and_predict",
-    "sklearn.multiclass",
-    "sklearn.ensemble._voting",
-    "sklearn.ensemble._bagging",
-}
+_ASSUME_SORTED = {"sklearn.multiclass", "sklearn.ensemble._voting", "sklearn.ensemble._bagging"}
+_CROSS_VALIDATING = "sklearn.model_selection._validation"
+_FOLLOW_OUR_ORDER = {"sklearn.model_selection._classification_threshold", "sklearn.ensemble._stacking"}
 
 
 def metadata_request(owner: Any, metadata: dict[str, list[str]], aliases: dict[tuple[str, str], Any]) -> Any:
@@ -32,26 +29,34 @@ def metadata_request(owner: Any, metadata: dict[str, list[str]], aliases: dict[t
 
 def check_order_for_caller(classes: Array) -> None:
     """Parts of scikit-learn read scores in sorted order, whatever `classes_` says. Only the stack shows who asks."""
+    if (module := _misreading_caller(len(classes))) and not is_sorted(classes):
+        raise ValueError(
+            f"classes_ is {show(classes)}, but {module} reads scores as if the classes were sorted. "
+            "Give the estimator its classes in sorted order, with classes=."
+        )
+
+
+def _misreading_caller(n_classes: int) -> str | None:
     frame: Any = sys._getframe()
-    while frame and (module := frame.f_globals.get("__name__", "")).startswith(("csovo_numba.", "sklearn.")):
-        if module == "sklearn.model_selection._classification_threshold":  # it follows our order, and gives labels
-            return
-        if _assumes_sorted(module, frame, len(classes)) and not is_sorted(classes):
-            raise ValueError(
-                f"classes_ is {show(classes)}, but {module} reads scores as if the classes were sorted. "
-                "Give the estimator its classes in sorted order, with classes=."
+    passes_them_on = None  # as `cross_val_predict` does, whose own caller may know better
+    while frame and (module := frame.f_globals.get("__name__", "")).startswith(("csovo_numba.", "sklearn.", "joblib.")):
+        function = frame.f_code.co_name
+        if module in _ASSUME_SORTED or module in _FOLLOW_OUR_ORDER:
+            return module if module in _ASSUME_SORTED else None
+        if module == "sklearn.calibration":
+            if method := frame.f_locals.get("method", getattr(frame.f_locals.get("self"), "method", None)):
+                return module if n_classes == 2 or method == "temperature" else None
+        elif module == "sklearn.metrics._scorer" and function == "_score":  # it looks up a pos_label, if it has one
+            scorer = frame.f_locals["self"]
+            return (
+                module
+                if type(scorer).__name__ == "_Scorer" and (n_classes > 2 or scorer._get_pos_label() is None)
+                else None
             )
+        elif module == _CROSS_VALIDATING and function == "_fit_and_predict":
+            passes_them_on = module
         frame = frame.f_back
-
-
-def _assumes_sorted(module: str, frame: Any, n_classes: int) -> bool:
-    names = frame.f_locals if module in ("sklearn.metrics._scorer", "sklearn.calibration") else {}
-    if module == "sklearn.metrics._scorer" and frame.f_code.co_name == "_score":  # but with a pos_label, it looks it up
-        scorer = names["self"]
-        return type(scorer).__name__ == "_Scorer" and (n_classes > 2 or scorer._get_pos_label() is None)
-    if module == "sklearn.calibration" and (method := names.get("method", getattr(names.get("self"), "method", None))):
-        return n_classes == 2 or method == "temperature"
-    return not _ASSUME_SORTED.isdisjoint([module, f"{module}.{frame.f_code.co_name}"])
+    return passes_them_on
 
 
 def predict_knowing(model: Any, X: Any, known: Any) -> Any:

@@ -54,6 +54,7 @@ class Features(ABC):
     weight: Array
     scale: FeatureScale
     sparse: bool = False
+    asked: Folding = field(default_factory=Folding, kw_only=True)  # by `cv`, `groups` and `time`
     _whole: Any = field(default=None, init=False)
 
     @abstractmethod
@@ -66,7 +67,7 @@ class Features(ABC):
 
     def subset(self, rows: Array) -> "Features":
         """Some of the rows, with the same encoding and scale."""
-        return replace(self, table=self.table.take(rows), weight=self.weight[rows])
+        return replace(self, table=self.table.take(rows), weight=self.weight[rows], asked=self.asked.take(rows))
 
     @property
     def n_rows(self) -> int:
@@ -170,4 +171,5 @@ class Views:
         view = view.simplified(self)
         if view not in self._made:
             self._made[view] = view.fit(self)
+            self._made[view].asked = self.asked
         return self._made[view]

@@ -75,12 +75,13 @@ class RiskPlan:
         learners = self.learners if len(self.data.truths) > 1 else []  # one true class leaves nothing to learn
         _, self.kinds = np.unique([type(learner).__name__ for learner in learners], return_inverse=True)
         # A forest's shares are too timid, and out of bag their calibration takes no more fits.
-        trusted = [learner._abilities.probabilities and not learner._abilities.out_of_bag for learner in learners]
+        abilities = [learner._abilities for learner in learners]
+        trusted = [can.probabilities and not (can.out_of_bag or can.skewed) for can in abilities]
         self.calibrated = len(learners) > 1 or not all(trusted)
         if self.calibrated:
             _require_calibration(self.data, len(learners))
         # A linear model would be surest of the largest amounts, where mistakes are dearest, and outvote the others.
-        views = [learner._abilities.view for learner in learners]
+        views = [can.view for can in abilities]
         used = [job.views.features(view.bounded() if self.calibrated else view) for view in views]
         self.sources = [
             EvidenceTrial(learner, own, self.data, own is not job.features(learner))

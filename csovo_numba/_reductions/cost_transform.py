@@ -21,8 +21,6 @@ from .one_vs_one import OneVsOne
 from .reduction import BaseReduction
 from .transform import mixture_weights
 
-# In units. One dear answer makes all the other labels of its row that heavy, and their
-# differences must not drown in rounding.
 _INSTEAD = "CSOVO solves the same pairs without it."
 
 

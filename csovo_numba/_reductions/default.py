@@ -7,6 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
+from .._core.apart import FEWEST_DEAR_ROWS
 from .._core.decoder import Decoder
 from .._core.job import Job
 from .._core.learner import Learner, Trainer
@@ -25,6 +26,7 @@ from .._runtime.arrays import Array
 from .._targets.folding import at_most, by_first_row
 from .._targets.folds import Folds, mean_and_error
 from .log_loss import least_log_loss
+from .pairs import all_pairs
 from .stakes import Stakes
 
 Train = Callable[[Trainer, Regrets], Decoder]
@@ -38,7 +40,6 @@ FEWEST_FOR_TREES = 100  # rows; with fewer, early stopping is a guess
 _FEWEST_FOR_TRIAL = 1000  # rows; a quarter of fewer could not tell two learners apart
 _TRIAL_ROWS = 4096  # to train on, and as many to hold out
 _UNEVEN, _FEW_DEAR_ROWS = 0.2, 200  # the effective share of the rows, and their effective number
-_FEWEST_FOR_BOOSTING = 20  # dear rows; fewer may lie together by chance in every fold
 _MOST_SMOOTH_CLASSES = 6
 _SMOOTH_FITS = (0.1, 1, 10, 100)
 _SMOOTH_COMPONENTS = 200
@@ -94,8 +95,8 @@ class Defaults:
         if self.is_too_wide:
             return SGDSVM()
         trees, quick_trees = _trees(len(self.labels), self.n_problems)
-        if self.needs_boosting():
-            return trees
+        if self.is_ruinous():
+            return self.bold_learner()
         if self._rests_on_few_rows() and not self._distances_serve():
             best = least_log_loss(self._smooth_path() + [quick_trees] * self._may_boost(), self._sample())
             return trees if best is quick_trees else best
@@ -118,12 +119,21 @@ class Defaults:
         return self.stakes.dear / total if total else 0.0
 
     def _may_boost(self) -> bool:
-        has_rows = self.n_dear >= _FEWEST_FOR_BOOSTING and len(self.labels) >= FEWEST_FOR_TREES
+        has_rows = self.n_dear >= FEWEST_DEAR_ROWS and len(self.labels) >= FEWEST_FOR_TREES
         return has_rows and self.n_problems <= _BOOSTED_PROBLEMS
 
-    def needs_boosting(self) -> bool:
-        """If one dear mistake undoes any saving, only boosting dares to leave the constant: where no fold shows one."""
-        return self._may_boost() and self._one_dear_row() > _RUINOUS
+    def is_ruinous(self) -> bool:
+        """Whether one dear mistake undoes any saving, and there are enough dear rows to show where none would come."""
+        return not self.is_too_wide and self._may_boost() and self._one_dear_row() > _RUINOUS
+
+    def bold_learner(self) -> Learner:
+        """Then the kernel machine if it finds the dear rows clearly apart; else boosting, which stops at a bad sign."""
+        if self.regrets.n_classes <= _MOST_SMOOTH_CLASSES and self._distances_serve():
+            kernel = self.kernel._with(max_rows=_TRIAL_ROWS)
+            pairs = self.regrets.round(self.regrets.table, *all_pairs(self.regrets.n_classes))
+            if self.job.trainer(kernel).own_units(pairs).any():
+                return self.kernel
+        return boosting_for(len(self.labels))
 
     def _favours_trees(self) -> bool:
         """Not if a single dear row could undo the savings. Trees draw tight boxes round the few that they have seen."""

@@ -4,7 +4,7 @@ Where a few rows bear most of the costs, the held-out cost hangs on which side t
 counts how near they came to the wrong side, so it is far steadier.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -31,10 +31,7 @@ class _PairsTrial(Trial):
         return "pairs"
 
     def fit(self, trainer: Trainer, entries: Array) -> Scorer:
-        pairs = self.pairs
-        return trainer.fit(
-            replace(pairs, index=pairs.index[entries], rows=pairs.rows[entries], weight=pairs.weight[entries])
-        )
+        return trainer.fit(self.pairs.take(entries))
 
     def read(self, trainer: Trainer, model: Scorer, entries: Array) -> Array:
         return trainer.scores(model, self.pairs.rows[entries])

@@ -45,8 +45,8 @@ def default_candidates(given: Any, job: Job) -> list[Estimator]:
         candidates += [MinimumRisk(family) for family in families]
     if len(job.regrets.rows) <= _MOST_UNSCREENED and job.targets.has_labels:
         candidates.append(CSOVO(defaults.kernel))
-    if Defaults(job, job.regrets, n_pairs(job.regrets.n_classes)).needs_boosting():
-        candidates.append(CSOVO(boosting_for(len(job.regrets.rows))))  # no probability is ever small enough here
+    if (by_cost := Defaults(job, job.regrets, n_pairs(job.regrets.n_classes))).is_ruinous():
+        candidates.append(CSOVO(by_cost.bold_learner()))  # no probability is ever small enough here
     return [*candidates, MinimumRisk([])]
 
 

@@ -35,6 +35,8 @@ def names_labels(header: Any) -> bool:
 def transposing_name(corner: Any, of_columns: Any) -> Any:
     """The name, if any, by which a matrix says that its rows are predictions. A corner cell names the rows first."""
     of_rows, *rest = re.split(r"[\\/|]| vs\b", corner, maxsplit=1) if isinstance(corner, str) else [corner]
+    if rest and ("\u2192" in of_rows or "\u2193" in rest[0]):  # unless arrows say otherwise
+        of_rows, rest = rest[0], [of_rows]
     if role_of(of_rows) == TRUE or corner == of_columns:
         return None
     if role_of(of_rows) == PREDICTED or TRUE in map(role_of, rest):

@@ -7,7 +7,7 @@ import numpy as np
 
 from .._runtime.arrays import Array
 from .._tables.arrays import as_array, refuse
-from .._tables.cells import is_missing, loose_spelling, tidied
+from .._tables.cells import is_blank_word, is_missing, loose_spelling, tidied
 
 MOST_CLASSES = 20_000  # their 0/1 matrix takes 3 GB
 MOST_PAIRED_CLASSES = 1000  # they have half a million pairs
@@ -106,7 +106,7 @@ def _spelt_once(name: str, labels: Array, distinct: Array) -> Array:
         if not isinstance(label, str):
             kept[label] = label
             continue
-        if tidied(label) in ("", "nan"):
+        if is_blank_word(label) and tidied(label) not in ("None", "NA"):  # those are common classes too
             raise ValueError(
                 f"{name} has the blank or missing label {label!r} at row {labels.tolist().index(label)}. "
                 "Drop such rows or, if it is a class, list them all with classes=."

@@ -11,6 +11,7 @@ from .._runtime.arrays import Array
 _FIRST_ROWS = 64  # clean data is told apart within these, so it needs no pass of its own
 _FEWEST_ROWS = 20  # among fewer, a pattern may be chance
 _MANY_CLASSES = 30
+_ROUNDING = 2e-3
 _MANY_VALUES = 200
 _MISSING_REPEATS = 10  # so many pairs of equal cells fail to occur by chance once in 20,000 tables
 
@@ -23,16 +24,22 @@ def require_costs_in_y(costs: Array) -> None:
             'replaces each column of y by its ranks: leave y out, and pass params={"costs": ...}. '
             "If the ranks are the costs, pass them as costs=."
         )
-    if _sum_to_one(costs[:_FIRST_ROWS]) and _sum_to_one(costs) and np.count_nonzero(costs.any(axis=0)) > 1:
+    low, high = costs.min(), costs.max()
+    is_coded = all(((part == low) | (part == high)).all() for part in (costs[:_FIRST_ROWS], costs))
+    shares = costs == high if is_coded and (costs.shape[1] > 2 or low == -high) else costs  # as -1 and 1, say
+    if _sum_to_one(shares[:_FIRST_ROWS]) and _sum_to_one(shares) and np.count_nonzero(shares.any(axis=0)) > 1:
         raise ValueError(
-            f"y looks {'one-hot' if np.isin(costs, (0, 1)).all() else 'like probabilities'}, but a two-dimensional y "
+            f"y looks {'one-hot' if is_coded else 'like probabilities'}, but a two-dimensional y "
             "is read as costs. Pass the labels themselves or, if these are costs, pass them as costs=."
         )
 
 
 def _sum_to_one(table: Array) -> bool:
-    """But for rounding. Rows of zeros may be among one-hot ones, where the first column was dropped."""
-    return bool((table >= 0).all() and ((abs((totals := table.sum(axis=1)) - 1) < 0.035) | (totals == 0)).all())
+    """But for rounding and a few rows. Rows of zeros may be among one-hot ones, where the first column was dropped."""
+    if table.min() < 0 or table.max() > 1:
+        return False
+    totals = table.sum(axis=1)
+    return bool(np.mean((abs(totals - 1) < 0.035) | (totals == 0)) > 0.95)
 
 
 def _are_ranks(table: Array) -> bool:
@@ -70,7 +77,8 @@ def require_answers(
     name: str, table: Array, answers: Sequence[Any], meant: Collection[Any], listed_in: str, y: Array | None = None
 ) -> None:
     """Each column of costs becomes an answer. So ids, the labels `y` and summaries that could win must not be there."""
-    for position, found in _false_answers(table, y) if table.shape[1] > 2 else ():
+    has_names = not isinstance(answers, range)
+    for position, found in _false_answers(table, y, has_names) if table.shape[1] > 2 else ():
         if answers[position] not in meant:
             raise ValueError(
                 f"{name} has the column {answers[position]!r}, which holds {found}, but would be read as the costs of "
@@ -78,38 +86,60 @@ def require_answers(
             )
 
 
-@np.errstate(invalid="ignore", over="ignore")
-def _summaries(table: Array) -> dict[str, Array]:
-    """For each way to sum up the other columns, whether each cell is that of its row."""
-    total = table.sum(axis=1, keepdims=True)
-    two_least = np.partition(table, 1, axis=1)
-    return {
-        "the sum of the others": np.isclose(2 * table, total, rtol=1e-4, atol=0),
-        "the mean of the others": np.isclose(table.shape[1] * table, total, rtol=2e-3, atol=0) & (table.shape[1] > 3),
-        "the least of the others": (table == two_least[:, :1]) & (table == two_least[:, 1:2]),
-    }
-
-
-def _false_answers(table: Array, y: Array | None) -> Iterator[tuple[int, str]]:
+def _false_answers(table: Array, y: Array | None, has_names: bool) -> Iterator[tuple[int, str]]:
     head = table[:_FIRST_ROWS]
     is_long = len(table) >= max(_FEWEST_ROWS, table.shape[1] + 1)
-    for found, cells in _summaries(head).items():
-        for position in np.flatnonzero(cells.all(axis=0)).tolist():
+    for found, is_so in _SUMMARIES.items() if has_names else ():
+        for position in np.flatnonzero(is_so(head)).tolist():
             column, others = table[:, position, None], np.delete(table, position, axis=1)
-            # It does no harm if it never changes, or if one other answer is always as cheap.
-            may_win = column.min() < column.max() and not (others <= column).all(axis=0).any()
+            # It does no harm if it never changes, or if a different answer is always as cheap.
+            is_beaten = ((others <= column).all(axis=0) & (others < column).any(axis=0)).any()
             is_telling = is_long or (column < others).all(axis=1).any()
-            if may_win and is_telling and _summaries(table)[found][:, position].all():
+            if column.min() < column.max() and not is_beaten and is_telling and is_so(table)[position]:
                 yield position, found
-    if not is_long:
-        return
-    for position in np.flatnonzero(_may_be_numbering(table)).tolist():
-        if _numbers_the_rows(table[:, position]):
+    for position in np.flatnonzero((head == np.floor(head)).all(axis=0)).tolist() if is_long else ():
+        column = table[:, position]
+        if not np.isfinite(column).all() or column.min() == column.max():
+            continue
+        if _numbers_the_rows(column) or _numbers_runs_of_rows(column):
             yield position, "row numbers or ids"
-    if y is not None and y.dtype.kind in "biuf" and y.min() < y.max():
-        for position in np.flatnonzero((head == y[:_FIRST_ROWS, None]).all(axis=0)).tolist():
-            if np.array_equal(table[:, position], y):
-                yield position, "the labels"
+        if y is not None and y.dtype.kind in "biuf" and np.array_equal(column, y):
+            yield position, "the labels"
+        are_small = column.min() >= 0 and column.max() < _MANY_CLASSES and (column == np.floor(column)).all()
+        if has_names and are_small and (np.delete(table, position, axis=1) > column.max()).all():
+            yield position, "small numbers below all the other costs, as a column of folds does"
+
+
+@np.errstate(invalid="ignore", over="ignore")
+def _is_sum(table: Array) -> Array:
+    return np.isclose(2 * table, table.sum(axis=1, keepdims=True), rtol=1e-4, atol=0).all(axis=0)
+
+
+@np.errstate(invalid="ignore", over="ignore")
+def _is_mean(table: Array) -> Array:
+    is_near = np.isclose(table, table.mean(axis=1, keepdims=True), rtol=_ROUNDING, atol=0)
+    return is_near.all(axis=0) & (table.shape[1] > 3)  # half way between two answers is a common third
+
+
+@np.errstate(invalid="ignore", over="ignore")
+def _is_least(table: Array) -> Array:
+    """But for rounding. There may be several such columns, beside at least two others."""
+    least = table.min(axis=1, keepdims=True)
+    is_near = abs(table - least) <= _ROUNDING * np.maximum(abs(least), np.median(abs(least)))
+    is_least = is_near.all(axis=0)
+    return is_least & (np.count_nonzero(~is_least) > 1 and is_near[:, ~is_least].any(axis=1).all())
+
+
+_SUMMARIES = {
+    "the sum of the others": _is_sum,
+    "the mean of the others": _is_mean,
+    "the least of the others": _is_least,
+}
+
+
+def _numbers_runs_of_rows(column: Array) -> bool:
+    """As the id of a problem does, if each has several runs."""
+    return column[-1] - column[0] >= _FEWEST_ROWS and bool(np.isin(np.diff(column), (0, 1)).all())
 
 
 def _may_be_numbering(table: Array) -> Array:

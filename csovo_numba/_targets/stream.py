@@ -11,6 +11,7 @@ from .forms import Targets
 
 _ENOUGH = 10  # rows of a typical class, on each side of a comparison
 _UNLIKE = 4
+_MISSING = 30  # rows of other classes, that a run of one class would have had by chance
 
 
 def tallied(targets: Targets, earlier: Array | None = None) -> Array:
@@ -22,10 +23,13 @@ def tallied(targets: Targets, earlier: Array | None = None) -> Array:
     among_recent = recent @ (recent - 1) / max(1, n_recent * (n_recent - 1))
     if n_recent * among_recent < _ENOUGH:
         return np.array([past, recent])
-    if n_past * among_recent >= _ENOUGH and among_recent > _UNLIKE * (recent @ past) / n_recent / n_past:
+    with_earlier = recent @ past / n_recent / max(n_past, 1)
+    has_taken_over = n_past * among_recent >= _ENOUGH and among_recent > _UNLIKE * with_earlier
+    is_one_class = n_past > 0 and recent.max() == n_recent
+    if has_taken_over or (is_one_class and n_recent * (1 - with_earlier) >= _MISSING):
         raise ValueError(
-            f"The batches are sorted by class: the latest rows are mostly {names.tolist()[recent.argmax()]!r}, which "
-            "was rare in the earlier ones. An online learner would forget the other classes. Shuffle the rows or, if "
+            f"The batches are sorted by class: the latest rows are mostly {names.tolist()[recent.argmax()]!r}, unlike "
+            "the earlier ones. An online learner would forget the other classes. Shuffle the rows or, if "
             "the classes really have changed, mix earlier rows into this batch or start again with a new model."
         )
-    return np.array([past + recent, 0 * recent])
+    return np.array([past, recent] if is_one_class else [past + recent, 0 * recent])

@@ -6,7 +6,7 @@ import pytest
 import sklearn
 from sklearn.base import clone
 from sklearn.calibration import CalibratedClassifierCV
-from sklearn.ensemble import BaggingClassifier
+from sklearn.ensemble import BaggingClassifier, StackingClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import average_precision_score, make_scorer
 from sklearn.model_selection import GridSearchCV, KFold, TunedThresholdClassifierCV, cross_val_predict, cross_val_score
@@ -158,7 +158,9 @@ def test_cross_validated_scores_of_unsorted_classes():
 
 def test_calibration_of_three_unsorted_classes_is_right_or_refused():
     model = cs.CSOVO(cs.Logistic(), classes=[2, 0, 1])
-    assert CalibratedClassifierCV(model).fit(*blobs()).score(*blobs()) > 0.9
+    stacked = StackingClassifier([("ours", model)])
+    for wrapper in (CalibratedClassifierCV(model), CalibratedClassifierCV(model, ensemble=False), stacked):
+        assert wrapper.fit(*blobs()).score(*blobs()) > 0.9
     if tuple(map(int, sklearn.__version__.split(".")[:2])) >= (1, 8):
         with pytest.raises(ValueError, match="as if the classes were sorted"):
             CalibratedClassifierCV(model, method="temperature").fit(X, y)

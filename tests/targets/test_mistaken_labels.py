@@ -27,6 +27,8 @@ ONE_HOT = {
     "integers": lambda: np.eye(3, dtype=int)[y],
     "floats": lambda: np.eye(3, dtype=np.float32)[y],
     "lists": lambda: np.eye(3)[y].tolist(),
+    "signs": lambda: 2 * np.eye(3)[y] - 1,
+    "a row with two": lambda: np.vstack([[1, 1, 0], np.eye(3)[y[1:]]]),
     "an unused class": lambda: np.eye(4)[y],
     "pandas": lambda: pd.get_dummies(NAMED, dtype=int),
     "nullable": lambda: pd.get_dummies(NAMED, dtype="Int64"),
@@ -171,7 +173,7 @@ def test_labels_that_nearly_agree_are_refused_until_the_classes_are_named(slip):
             assert cs.CSOVO(LEARNER, **settings).fit(X, labels).classes_.tolist() == both
 
 
-@each("blank", ["", "  ", "nan"])
+@each("blank", ["", "  ", "nan", "NaN", "<NA>"])
 def test_a_blank_label_is_no_class_unless_it_is_listed(blank):
     labels = np.where(np.arange(60) == 7, blank, NAMED)
     with pytest.raises(ValueError, match=f"y has the blank or missing label {blank!r} at row 7"):
@@ -290,6 +292,8 @@ def test_batches_that_are_sorted_by_class(shares, size):
     assert len(stream(labels, size).classes_) == len(shares)
     with pytest.raises(ValueError, match="sorted by class"):
         stream(np.sort(labels), size)
+    with pytest.raises(ValueError, match="sorted by class"):
+        stream(np.sort(labels)[::-1], size)
 
 
 def test_a_sorted_batch_loses_nothing_and_is_noticed_after_a_fit_and_in_a_loaded_model(tmp_path):
@@ -297,7 +301,7 @@ def test_a_sorted_batch_loses_nothing_and_is_noticed_after_a_fit_and_in_a_loaded
     cs.CSOVO(cs.SGDSVM(), classes=range(3)).fit(rows[labels < 2], labels[labels < 2]).save(tmp_path / "model")
     model = cs.load(tmp_path / "model")
     before = model.decision_function(rows)
-    with pytest.raises(ValueError, match="mostly 2, which was rare"):
+    with pytest.raises(ValueError, match="mostly 2, unlike"):
         model.partial_fit(rows[labels == 2], labels[labels == 2])
     assert np.array_equal(model.decision_function(rows), before)
     assert agreement(model.partial_fit(rows, labels).partial_fit(rows, labels).predict(rows), labels) > 0.9

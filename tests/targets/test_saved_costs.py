@@ -44,9 +44,26 @@ def expected_costs(matrix, labels=NAMED, **settings):
         ((-COSTS).assign(Gesamt=-COSTS.sum(axis=1)).to_csv(index=False), "'Gesamt', which holds the sum"),
         ((-COSTS).assign(mittel=-COSTS.mean(axis=1)).round(3).to_csv(index=False), "'mittel', which holds the mean"),
         (TIMES.assign(vbs=TIMES.min(axis=1)).to_csv(index=False), "'vbs', which holds the least"),
+        (
+            (99 * TIMES).assign(a=(99 * TIMES).min(axis=1).round(1)).eval("b = a").to_csv(index=False),
+            "'a', which holds the le",
+        ),
+        (TIMES.assign(case=np.arange(60) // 2).to_csv(index=False), "'case', which holds row numbers"),
+        ((9 + TIMES).assign(fold=np.arange(60) % 5).to_csv(index=False), "'fold', which holds small numbers"),
         (COSTS.to_csv(index=False, sep=";"), "with ';' as the separator"),
     ],
-    ids=["saved index", "reset index", "ids", "sum of gains", "mean", "least", "separator"],
+    ids=[
+        "saved index",
+        "reset index",
+        "ids",
+        "sum of gains",
+        "mean",
+        "least",
+        "rounded twins",
+        "runs",
+        "folds",
+        "separator",
+    ],
 )
 def test_a_column_of_costs_that_is_no_class(reader, saved, message):
     costs = READERS[reader](saved)
@@ -133,6 +150,7 @@ NUMBERED_LONG = pd.DataFrame(MATRIX).stack().reset_index().set_axis(["i", "j", "
 MISTAKES = {
     "totals of gains": ((-1 - WITH_TOTALS).assign(All=-3 - WITH_TOTALS["All"]).to_csv(), "'All', which holds the sum"),
     "predictions": (LABELLED.T.to_csv(index_label="Predicted"), "axis called 'Predicted'.*transpose"),
+    "arrows": (LABELLED.T.to_csv(index_label="Actual \u2192 / Predicted \u2193"), "transpose"),
     "another corner cell": (LABELLED.T.to_csv(index_label="decision\\actual"), "transpose"),
     "a corner cell": (LABELLED.T.to_csv(index_label="y_pred / y_true"), "transpose"),
     "semicolons": (LABELLED.to_csv(sep=";"), "with ';' as the separator"),

@@ -135,7 +135,7 @@ class _MappedFeatures(Features):
 
     def subset(self, rows: Array) -> Features:
         source = self.source.subset(rows)
-        return replace(self, table=source.table, weight=source.weight, source=source)
+        return replace(self, table=source.table, weight=source.weight, asked=source.asked, source=source)
 
     def take(self, rows: Array | slice, workers: Workers) -> Array:
         numbers = np.arange(rows.start, rows.stop) if isinstance(rows, slice) else rows
@@ -170,6 +170,7 @@ class NystroemTrainer(Trainer):
             weight=features.weight,
             scale=scale,
             source=features,
+            asked=features.asked,
         )
         self.inner = learner._inner()._bind(mapped, self.workers, seed)
         self.capped = self.inner.capped

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ..._core.configurable import has_params
+from ..._core.configurable import has_params, is_prefitted
 from ..._core.learner import Learner
 from ..._runtime.arrays import Array
 from ..._tables.table import RowLabels
@@ -19,6 +19,7 @@ from .voter import Voter
 # As scikit-learn, LightGBM, CatBoost and XGBoost call them.
 _CATEGORY_SETTINGS = {"categorical_features", "categorical_feature", "categorical_column", "cat_feature", "cat_column"}
 _CATEGORY_SETTINGS |= {"cat_features", "feature_types"}
+_CLASS_WEIGHTS = {"class_weight", "class_weights", "scale_pos_weight"}
 
 
 def acts_as_alone(classifier: Any, truth: RowLabels | None) -> bool:
@@ -99,6 +100,14 @@ def names_categories(classifier: Any) -> bool:
     )
 
 
+def balances_classes(classifier: Any) -> bool:
+    """Then its probabilities are those of a world in which all classes are equally common."""
+    settings = _settings(classifier)
+    return any(settings.get(name) for name in ("is_unbalance", "auto_class_weights")) or isinstance(
+        settings.get("class_weight"), str
+    )
+
+
 def has_threshold(classifier: Any) -> bool:
     """Whether it has a setting that moves its answers away from its likeliest class."""
     if isinstance(classifier, Learner):  # a user's own may call any setting so
@@ -133,8 +142,8 @@ def require_no_overruled_settings(classifier: Any) -> None:
     """For probabilities: settings that would move the classifier's own answers, which nobody asks for."""
     if has_threshold(classifier):
         found = "a threshold of its own, which would be ignored"
-    elif isinstance(_settings(classifier).get("class_weight"), Mapping) and not hasattr(classifier, "predict_proba"):
-        found = "class weights, but calibration would take them out again"
+    elif _tied_settings(classifier).keys() & _CLASS_WEIGHTS and not is_prefitted(classifier):
+        found = "class weights, which would skew its probabilities"
     else:
         return
     raise ValueError(f"learner has {found}. Say what mistakes cost in cost_matrix instead.")
@@ -147,4 +156,6 @@ def _tied_settings(classifier: Any) -> dict[str, Any]:
 def _is_tied(name: str, value: Any) -> bool:
     if name in ("class_weight", "class_weights"):
         return not isinstance(value, str)  # "balanced" suits any labels
-    return name in ("pos_label", "monotonic_cst", "monotone_constraints") or (name == "scale_pos_weight" and value != 1)
+    if name in ("monotonic_cst", "monotone_constraints"):
+        return "1" in str(list(value.values()) if isinstance(value, Mapping) else value)  # 0 constrains nothing
+    return name == "pos_label" or (name == "scale_pos_weight" and value != 1)

@@ -20,6 +20,7 @@ from ..._runtime.arrays import Array
 from ..._runtime.workers import Workers
 from .labelling import (
     acts_as_alone,
+    balances_classes,
     fit_on_labels,
     has_threshold,
     labels_of_classes,
@@ -59,6 +60,7 @@ class Outside(Learner):
             weights="sample_weight" in inspect.signature(self.classifier.fit).parameters,
             multiclass=True,
             probabilities=hasattr(self.classifier, "predict_proba"),
+            skewed=balances_classes(self.classifier),
             thread_safe=False,
         )
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from ..._core.apart import FEWEST_DEAR_ROWS
 from ..._core.regrets import without_lone_giants
 from ..._core.round import Round
 from ..._runtime.arrays import Array
@@ -64,7 +65,10 @@ class Objective:
         usual = without_lone_giants(weight, abs(self.table).max(axis=1)[self.index])
         in_units = self._labels_in_units if self.multinomial else self._problems_in_units
         table, base = in_units(weight)
-        return replace(self, table=table if usual is weight else in_units(usual)[0], weight=weight, base=base)
+        table = table if usual is weight else in_units(usual)[0]
+        if not self.multinomial:
+            table[:, self._hangs_on_luck(weight)] = 0
+        return replace(self, table=table, weight=weight, base=base)
 
     def _labels_in_units(self, weight: Array) -> tuple[Array, Array]:
         totals = self.totals(self.table, weight)
@@ -83,3 +87,10 @@ class Objective:
         table *= np.divide(ups + downs, variance, out=np.zeros(len(ups)), where=learnable)
         base = np.where(learnable, np.log(ups / downs).clip(-30, 30), answer)
         return table.clip(-1e15, 1e15), base
+
+    def _hangs_on_luck(self, weight: Array) -> Array:
+        """For each problem, whether a few rows each far outweigh its other side. No folds could vouch for its trees."""
+        sides = np.maximum(self.table, 0), np.maximum(-self.table, 0)
+        totals = np.array([self.totals(side, weight) for side in sides])
+        dear = np.array([self.totals(side**2, weight**2) for side in sides]) / np.maximum(totals, 1e-300)
+        return ((dear > 10 * totals[::-1]) & (totals < FEWEST_DEAR_ROWS * dear)).any(axis=0)

@@ -99,7 +99,8 @@ def test_settings_that_cannot_act_as_they_say_are_refused():
         (cs.CSOVO(TIED["class weights"]([0, 1])), np.where(y, "ok", "fraud"), "gets as 0 and 1 in sorted order"),
         (cs.CSOVO(TIED["monotone"](None)), y, "monotonic_cst=.* stand for other classes"),
         (cs.CSOVO(TIED["threshold"]([0, 1])), np.where(y, "ok", "fraud"), "pos_label=1, but the classes are"),
-        (cs.MinimumRisk(SVC(class_weight={1: 9})), y % 2, "calibration would take them out again"),
+        (cs.MinimumRisk(SVC(class_weight={1: 9})), y % 2, "would skew its probabilities"),
+        (cs.MinimumRisk(LogisticRegression(class_weight={1: 9})), y % 2, "would skew its probabilities"),
         (cs.MinimumRisk(TIED["threshold"]([0, 1])), y % 2, "threshold of its own, which would be ignored"),
     ]:
         with pytest.raises(ValueError, match=message):
@@ -147,6 +148,12 @@ def test_costing_counts_a_few_heavy_rows_in_full():
     weight = np.r_[5000, np.ones(5000)]
     cs.CSOVO(Counting(), standardize=False).fit(np.c_[:5001] / 7, np.arange(5001) % 2, sample_weight=weight)
     assert np.mean(shares) == pytest.approx(0.5, abs=0.05)
+
+
+def test_the_probabilities_of_a_classifier_that_balances_the_classes_are_put_right():
+    X, y = blobs(3000, 15, gap=2)
+    model = cs.MinimumRisk(LogisticRegression(class_weight="balanced")).fit(X, y == 0)
+    assert model.predict_proba(X)[:, 1].mean() == pytest.approx(1 / 15, rel=0.1)
 
 
 class Strict(LogisticRegression):
