@@ -1,7 +1,8 @@
-"""Run mutmut over the code that the theorems are about, with `property_tests/` as the only tests.
+"""Run mutmut over the theorems' code, calibration and the defaults, with `property_tests/` as the only tests.
 
-    python .ci/mutate.py              # every mutant
-    python .ci/mutate.py --survivors  # only those that no earlier run has caught
+    python .ci/mutate.py                          # every mutant
+    python .ci/mutate.py --survivors              # only those that no earlier run has caught
+    python .ci/mutate.py --areas voting sampling  # only those in some areas
 
 It works on a copy in `build/mutation/`, with the JIT off. `docs/theory.md` gives the method and the counts.
 """
@@ -34,24 +35,27 @@ AREAS = {
     "transformation": r"costs|_reductions/(transform|cost_transform)",
     "voting": r"_reductions/(voting|pairwise|pairs|margins)",
     "sampling": r"sampling|_reductions/(resampling|weighted_binary)",
-    "reductions": r"_reductions/(?!default|incremental)\w+",
+    "reductions": r"_reductions/(?!default|stakes|log_loss|incremental)\w+",
     "decisions": r"decisions|_capacity/\w+|_probability/risk",
     "theory": r"theory/\w+",
+    "calibration": r"_probability/calibration",
+    "defaults": r"_reductions/(default|stakes|log_loss)|_selection/(screening|candidates)|_core/(priority|regrets)",
 }
-# Model-file validation, memory estimates, printing, the default learner's budget, and builders of cost matrices.
+# Model-file validation, memory estimates, printing, `_learner_for`, and builders of cost matrices.
 LEFT_OUT_FUNCTIONS = re.compile(
-    r"\.(check|demand|require_pairs|_require_memory|__repr__|__str__|_rows|_notes|_repr_html_|_learner_for)$"
+    r"\.(check|demand|require_pairs|_require_(memory|copies)|__repr__|__str__|_rows|_notes|_repr_html_|_learner_for)$"
     r"|^(?!posed|pairwise).*\.(_n_problems|_blend)$"
     r"|^costs\.(_grades|absolute|interval_insensitive|randomized_proportional)$"
 )
-LEFT_OUT_LINES = re.compile(r"raise |what = |require_memory\(")
+LEFT_OUT_LINES = re.compile(r"raise |what = |require_memory\(|_require_copies\(")
 WORDING = re.compile(r"(?<=refuse\()(.*), ('[^']*'|None)\)$")  # the last argument of `refuse`
 
 SWAPS = [("min", "max"), ("argmin", "argmax"), ("minimum", "maximum"), ("any", "all"), ("left", "right")]
 SLIPS = {"floor": "rint", "ceil": "rint", **dict(SWAPS), **{b: a for a, b in SWAPS}}
 SECONDS_FOR_A_TEST = 5
 STATUS_BY_EXIT_CODE = {0: "surviving", 33: "surviving", 1: "killed", -signal.SIGVTALRM: "timed out"}
-COLUMNS = ["left out", "killed", "timed out", "equivalent", "surviving"]
+CAUGHT = ["killed", "timed out"]
+COLUMNS = ["left out", *CAUGHT, "equivalent", "surviving"]
 
 SETTINGS = """
 [tool.mutmut]
@@ -97,7 +101,7 @@ class Undecorate(ast.NodeTransformer):
         return [node, *(ast.parse(f"{node.name} = {decorator}({node.name})").body[0] for decorator in decorators)]
 
 
-def copy_the_project() -> dict[Path, str]:
+def copy_the_project(chosen: list[str]) -> dict[Path, str]:
     """Make the scratch copy and enter it. Return the area of each file to mutate, which now has a statement a line."""
     shutil.rmtree(SCRATCH, ignore_errors=True)
     for folder in ("csovo_numba", "property_tests"):
@@ -106,7 +110,7 @@ def copy_the_project() -> dict[Path, str]:
     areas = {}
     for path in sorted(Path("csovo_numba").rglob("*.py")):
         matching = [area for area, files in AREAS.items() if re.fullmatch(rf"csovo_numba/({files})\.py", str(path))]
-        if matching:
+        if matching and matching[0] in chosen:
             areas[path] = matching[0]
             path.write_text(ast.unparse(Undecorate().visit(ast.parse(path.read_text()))))
     settings = SETTINGS.format(paths=json.dumps([str(path) for path in areas]))
@@ -172,15 +176,15 @@ def run(mutants: list[Mutant], n_jobs: int) -> dict[str, str]:
     return {mutant.key: STATUS_BY_EXIT_CODE.get(exit_codes[mutant.name], "surviving") for mutant in mutants}
 
 
-def report(mutants: list[Mutant], status: dict[str, str]) -> float:
+def report(mutants: list[Mutant], status: dict[str, str], areas: list[str]) -> float:
     """Print the survivors and the counts. Return the share caught of the mutants that change behaviour."""
     for mutant in mutants:
         if status[mutant.key] == "surviving":
             print(f"{mutant.key}\n    was: {mutant.original}")
     print(f"\n{'':15}" + "".join(f"{column:>11}" for column in ["total", *COLUMNS, "caught"]))
-    for area in [*AREAS, "all"]:
+    for area in [*areas, "all"]:
         counts = Counter(status[mutant.key] for mutant in mutants if area in (mutant.area, "all"))
-        caught = counts["killed"] + counts["timed out"]
+        caught = sum(counts[verdict] for verdict in CAUGHT)
         share = caught / (caught + counts["surviving"])
         cells = [counts.total(), *(counts[column] for column in COLUMNS), f"{share:.1%}"]
         print(f"{area:15}" + "".join(f"{cell:>11}" for cell in cells))
@@ -190,25 +194,29 @@ def report(mutants: list[Mutant], status: dict[str, str]) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--survivors", action="store_true", help="keep the verdicts on mutants already caught")
+    parser.add_argument("--areas", nargs="+", choices=AREAS, default=list(AREAS), help="run and report only these")
     parser.add_argument("--jobs", type=int, default=os.cpu_count(), help="processes; by default, one for each core")
     options = parser.parse_args()
     os.environ.update(NUMBA_DISABLE_JIT="1", PROPERTY_PROFILE="mutation", PYTEST_DISABLE_PLUGIN_AUTOLOAD="1")
     os.environ.update(OPENBLAS_NUM_THREADS="1")
     mutation_operators.extend([(cst.Attribute, "slip", slips), (cst.Call, "slip", slips)])
 
-    mutants = [mutant for path, area in copy_the_project().items() for mutant in mutants_of(path, area)]
-    earlier = json.loads(VERDICTS.read_text()) if options.survivors else {}
+    files = copy_the_project(options.areas)
+    mutants = [mutant for path, area in files.items() for mutant in mutants_of(path, area)]
+    earlier = json.loads(VERDICTS.read_text()) if VERDICTS.exists() else {}
     equivalent = [line for line in EQUIVALENT.read_text().splitlines() if line and not line.startswith("#")]
-    status = {key: verdict for key, verdict in earlier.items() if verdict in ("killed", "timed out")}
+    status = {key: verdict for key, verdict in earlier.items() if options.survivors and verdict in CAUGHT}
     status |= dict.fromkeys(equivalent, "equivalent")
     status |= {mutant.key: "left out" for mutant in mutants if mutant.is_left_out}
     if untried := [mutant for mutant in mutants if mutant.key not in status]:
         status |= run(untried, options.jobs)
-    VERDICTS.write_text(json.dumps(status, indent=0))
+    VERDICTS.write_text(json.dumps(earlier | status, indent=0))  # other areas keep theirs
 
+    modules = tuple(f"{path.stem}." for path in files)
     for key in sorted(set(equivalent) - {mutant.key for mutant in mutants}):
-        print(f"{EQUIVALENT.name} lists a mutant that no longer exists: {key}")
-    if report(mutants, status) < 0.95:
+        if key.startswith(modules) or set(options.areas) == set(AREAS):
+            print(f"{EQUIVALENT.name} lists a mutant that no longer exists: {key}")
+    if report(mutants, status, options.areas) < 0.95:
         raise SystemExit("Fewer than 95% of the mutants that change behaviour were caught.")
 
 
