@@ -57,7 +57,7 @@ def described(value):
 @pytest.fixture
 def overlap(monkeypatch):
     """Sets what the look at the nearest neighbours finds. No dear rows are found to lie apart."""
-    monkeypatch.setattr(default, "own_units", lambda trainer, problems: np.zeros(problems.n_problems))
+    monkeypatch.setattr(Trainer, "own_units", lambda trainer, problems: np.zeros(problems.n_problems))
 
     def set_to(overall, best_column=0.0):
         monkeypatch.setattr(default, "neighbour_noise", lambda *_: Noise(overall, best_column))
@@ -209,7 +209,7 @@ def test_under_a_ruinous_cost_the_kernel_is_used_only_if_the_dear_rows_lie_apart
     matrix, asked = 1 - np.eye(k), []
     matrix[0] *= 10**4
     job = job_of(np.arange(210) % k, matrix)
-    monkeypatch.setattr(default, "own_units", lambda *given: asked.append(given) or np.array([0, 1.0]))
+    monkeypatch.setattr(Trainer, "own_units", lambda *given: asked.append(given) or np.array([0, 1.0]))
     defaults = defaults_of(job)
     assert described(defaults.best(train=None)) == described(defaults.kernel if is_asked else cs.GradientBoosting())
     assert len(asked) == is_asked
