@@ -45,7 +45,7 @@ def textbook_regrets(given, unit):
     unit = unit or (sum(gap * weight for gap, weight in gaps) / sum(weight for _, weight in gaps) if gaps else 1)
     ordinary = max([median, *(regret for regret in itertools.chain(*table) if regret <= giant)])
     columns = list(zip(*table))
-    is_hopeless = [min(column) > giant >= min(map(max, columns)) for column in columns]
+    is_hopeless = [len(table) > 1 and min(column) > giant >= min(map(max, columns)) for column in columns]
     giants = sorted({regret for row in table for regret, out in zip(row, is_hopeless) if regret > giant and not out})
     for widest in (1e9, 1e6, 10**4.5, 1e3):  # the first that fits, or else the last
         closed, top = {}, ordinary

@@ -85,7 +85,8 @@ def _bring_into_range(table: Array, median: float, unit: float) -> None:
     """
     is_giant = table / _GIANT > median
     ordinary = float(table.max(where=~is_giant, initial=median))
-    if not is_giant.any(axis=0).all():  # beside a safe answer, one that is giant on every row only has to lose
+    # Beside a safe answer, one that is giant on every row only has to lose.
+    if len(table) > 1 and not is_giant.any(axis=0).all():
         table[:, is_giant.all(axis=0)] = min(10 * ordinary, _HALF_OF_FLOATS)
         is_giant &= ~is_giant.all(axis=0)
     giants, places = np.unique(table[is_giant], return_inverse=True)

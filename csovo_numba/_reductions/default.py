@@ -164,7 +164,8 @@ class Defaults:
         """
         folding = self.job.views.folding
         folds = Folds.of(folding, self.regrets.rows, by_first_row(self.labels), 4, self.job.seed)
-        kept, held = folds.splits[0] if folding.given is None else at_most(4, folds.splits)[-1]  # the latest, in time
+        is_random = folding.given is None and folding.clock is None
+        kept, held = folds.splits[0] if is_random else at_most(4, folds.splits)[-1]  # the latest, in time
         training = self._dearer_rows(kept, min(_TRIAL_ROWS, self.most_rows // 3 + 1))
         test = self._dearer_rows(held, _TRIAL_ROWS)
         kernel = self.kernel._with(max_rows=len(training.rows))

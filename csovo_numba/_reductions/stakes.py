@@ -24,7 +24,7 @@ class Stakes(NamedTuple):
         is_present = weight[:, None] > 0
         surest = table.max(axis=0, where=is_present, initial=0).min()
         is_useful = table.min(axis=0, where=is_present, initial=np.inf) <= surest
-        stakes, gaps = table.mean(axis=1, where=is_useful), table.max(axis=1, where=is_useful, initial=0)
+        stakes, gaps = table.mean(axis=1, where=is_useful), table.max(axis=1)
         mean, dear = _sizes(stakes, weight)
         is_ruled = giants_rule(np.average(gaps, weights=weight), gaps[weight > 0].max())
         # The unit goes by all the answers, but not by giants; a problem that those rule gets a unit of its own.

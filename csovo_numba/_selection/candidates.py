@@ -92,7 +92,7 @@ def _families(defaults: Defaults, job: Job) -> list[list[Learner]]:
         kernels = _heard(kernels, say, _SOME_SAY)[:3]
     else:  # boosting gains most from the other rows, so the slow learners must lead on the sample
         forest = _heard(forest, say, _MOST_SAY)
-        kernels = _heard(kernels, say, _SOME_SAY)[:2] if sum(say[kernel] for kernel in kernels) >= _MOST_SAY else []
+        kernels = _heard(kernels, say, _SOME_SAY) if sum(say[kernel] for kernel in kernels) >= _MOST_SAY else []
         boosting = _close_and_cautious(boosting[0], defaults.features.n_columns)
     if n_rows > defaults.most_rows:  # each then draws a sample of its own, and they share no work
         kernels = [kernel._with(max_rows=min(defaults.most_rows, _SAMPLED_KERNEL_ROWS)) for kernel in kernels[:2]]
