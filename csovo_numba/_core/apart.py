@@ -44,9 +44,9 @@ def own_units(problems: Round, margins_of: Callable[[Round, Array], Array], fold
 def _may_have_dear_rows(table: Array) -> bool:
     """A quick look at some rows, which spares most rounds a pass for each problem."""
     sample = abs(np.nan_to_num(table[:: 1 + len(table) // 4096]))
-    return bool(
-        sample.any() and np.nanmax(abs(table)) >= GIANT_GAP * np.quantile(sample[sample > 0], 0.01, method="lower")
-    )
+    if not sample.any():
+        return False
+    return bool(np.nanmax(abs(table)) >= GIANT_GAP * np.quantile(sample[sample > 0], 0.1, method="lower"))
 
 
 def _gaps(problems: Round, p: int) -> Array:

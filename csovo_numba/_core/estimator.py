@@ -87,9 +87,6 @@ class Estimator(SklearnClassifier, ABC):
         most = self._most_classes()
         targets = as_targets(n_rows, y, costs, self.cost_matrix, classes, sample_weight, most_classes=most)
         require_answers_for_labels(targets, self._free_answers, classes is not None)
-        largest = targets.weight.max()
-        if not 1e-10 < largest < 1e10 and all(given is None for given in self._given_learners()):
-            targets = replace(targets, weight=targets.weight / largest)  # no `C` could make up for them
         return self._own_targets(targets)
 
     def _most_classes(self) -> int:
@@ -187,6 +184,9 @@ class Estimator(SklearnClassifier, ABC):
 
     def _job_on(self, table: Table, targets: Targets, folding: Folding, workers: Workers, stream: bool = False) -> Job:
         standardize = settings.flag("standardize", self.standardize)
+        largest = targets.weight.max()
+        if not 1e-10 < largest < 1e10 and all(given is None for given in self._given_learners()):
+            targets = replace(targets, weight=targets.weight / largest)  # no `C` could make up for them
         labels, regrets = RowLabels(*targets.true_classes()), Regrets.of(targets)
         seed = settings.seed(self.random_state)
         folding = dated_folding(folding, table, labels.places, self.time)

@@ -11,8 +11,8 @@ from .._runtime.arrays import Array
 _FIRST_ROWS = 64  # clean data is told apart within these, so it needs no pass of its own
 _FEWEST_ROWS = 20  # among fewer, a pattern may be chance
 _MANY_CLASSES = 30
-_ROUNDING = 2e-3
 _MANY_VALUES = 200
+_ROUNDING = 2e-3  # of a cell that sums up others
 _MISSING_REPEATS = 10  # so many pairs of equal cells fail to occur by chance once in 20,000 tables
 
 
@@ -24,22 +24,27 @@ def require_costs_in_y(costs: Array) -> None:
             'replaces each column of y by its ranks: leave y out, and pass params={"costs": ...}. '
             "If the ranks are the costs, pass them as costs=."
         )
-    low, high = costs.min(), costs.max()
-    is_coded = all(((part == low) | (part == high)).all() for part in (costs[:_FIRST_ROWS], costs))
-    shares = costs == high if is_coded and (costs.shape[1] > 2 or low == -high) else costs  # as -1 and 1, say
-    if _sum_to_one(shares[:_FIRST_ROWS]) and _sum_to_one(shares) and np.count_nonzero(shares.any(axis=0)) > 1:
+    if looks := _looks_of(costs):
         raise ValueError(
-            f"y looks {'one-hot' if is_coded else 'like probabilities'}, but a two-dimensional y "
-            "is read as costs. Pass the labels themselves or, if these are costs, pass them as costs=."
+            f"y looks {looks}, but a two-dimensional y is read as costs. "
+            "Pass the labels themselves or, if these are costs, pass them as costs=."
         )
 
 
-def _sum_to_one(table: Array) -> bool:
-    """But for rounding and a few rows. Rows of zeros may be among one-hot ones, where the first column was dropped."""
-    if table.min() < 0 or table.max() > 1:
-        return False
-    totals = table.sum(axis=1)
-    return bool(np.mean((abs(totals - 1) < 0.035) | (totals == 0)) > 0.95)
+def _looks_of(table: Array) -> str | None:
+    """How the rows look, if they look like labels or their chances."""
+    low, high = table.min(), table.max()
+    is_high = table == high
+    if (is_high | (table == low)).all():
+        counts = is_high.sum(axis=1)
+        # Rows of zeros are among one-hot ones where the first column was dropped. Some code them as -1 and 1.
+        counts = counts[counts > 0] if (low, high) == (0, 1) else counts
+        may_be_coded = (low, high) == (0, 1) or table.shape[1] > 2 or low == -high
+        if may_be_coded and np.mean(counts == 1) > 0.95:
+            return "one-hot" if np.count_nonzero(is_high.any(axis=0)) > 1 else None
+    if low >= 0 and high <= 1 and (abs(table.sum(axis=1) - 1) < 0.035).all():  # but for rounding
+        return "like probabilities"
+    return None
 
 
 def _are_ranks(table: Array) -> bool:

@@ -183,7 +183,7 @@ def _in_order(name: str, table: Array, labels: Array | None, classes: Array | No
     if classes is None:
         classes = np.arange(0) if labels is None else sorted_labels("y", labels)
         if len(classes) < width:
-            require_answers(name, table, range(width), (), "classes", labels)
+            require_answers(name, table, range(width), (), "classes")
         numbered = len(classes) < width and set(classes.tolist()) <= set(range(width))
         if numbered and labels is not None and labels.min() != 0:  # labels 1 and 2 of three: is 0 absent, or 3?
             numbered = bool(np.mean(table.argmin(axis=1) == labels) > 0.5)

@@ -56,6 +56,15 @@ def test_what_may_be_labels_or_costs_is_refused_as_y_and_taken_as_costs():
     assert (cs.CSOVO(LEARNER).fit(X, costs=np.eye(3)[y]).predict(X) != y).all()
 
 
+def test_costs_that_only_resemble_labels_are_taken():
+    rare = np.arange(60) == 7
+    timeouts = 1000 * np.eye(3)[y] * (np.arange(60) % 4 == 0)[:, None]
+    for costs in (np.array([[0, 1], [0.2, 0]])[rare * 1], 5 * np.eye(2)[y % 2], timeouts, 1 - np.eye(3)[y]):
+        assert len(cs.CSOVO(LEARNER).fit(X, costs).decisions_) == costs.shape[1]
+    with_abstaining = np.column_stack([y % 2, 1 - y % 2, np.full(60, 0.3)])
+    assert cs.CSOVO(LEARNER).fit(X, y % 2, costs=with_abstaining).decisions_.tolist() == [0, 1, 2]
+
+
 @each("ties", [False, True])
 @each("method", ["decision_function", "predict_proba"])
 def test_costs_that_cross_val_predict_turns_into_ranks_are_refused(method, ties):
