@@ -150,9 +150,9 @@ def test_the_least_chance_is_a_tenth_of_a_row_and_ten_times_that_for_a_rare_clas
     assert least_chances(labelled(labels, len(counts), 1.0 + 99 * labels)) == pytest.approx(least)
 
 
-def test_the_least_chance_is_at_most_a_tenth_of_the_classs_share():
+def test_the_least_chance_is_at_most_a_fifth_of_the_share():
     data = labelled([0, 0, 1, 1, 2], 3, np.array([1e5, 99_970, 5, 15, 10]))
-    assert least_chances(data) == pytest.approx([1e-4, 1e-5, 5e-6])
+    assert least_chances(data) == pytest.approx([1e-4, 2e-5, 1e-5])
 
 
 def test_a_calibrated_model_rules_out_no_class_that_it_has_seen():

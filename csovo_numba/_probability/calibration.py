@@ -27,7 +27,7 @@ _SHARE_FACTOR = 0.5
 _LEAST_ROWS, _LEAST_CHANCE = 0.1, 1e-4
 _FEW_ROWS, _RARE_SHARE = 20, 0.05
 _RARE_FACTOR = 10
-_MOST_ADDED = 0.1  # of a class's share
+_MOST_ADDED = 0.2  # of a class's share
 
 
 class Calibration(NamedTuple):

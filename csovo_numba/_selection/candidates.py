@@ -43,10 +43,11 @@ def default_candidates(given: Any, job: Job) -> list[Estimator]:
     candidates: list[Estimator] = [MinimumRisk([learner for family in families for learner in family])]
     if len(families) > 1:  # each family alone takes no more fits
         candidates += [MinimumRisk(family) for family in families]
-    if len(job.regrets.rows) <= _MOST_UNSCREENED and job.targets.has_labels:
+    by_cost = Defaults(job, job.regrets, n_pairs(job.regrets.n_classes))
+    if by_cost.is_ruinous():  # no probability is ever small enough here, and a close fit could win by luck
+        candidates.append(CSOVO(by_cost.bold_learner()))
+    elif len(job.regrets.rows) <= _MOST_UNSCREENED and job.targets.has_labels:
         candidates.append(CSOVO(defaults.kernel))
-    if (by_cost := Defaults(job, job.regrets, n_pairs(job.regrets.n_classes))).is_ruinous():
-        candidates.append(CSOVO(by_cost.bold_learner()))  # no probability is ever small enough here
     return [*candidates, MinimumRisk([])]
 
 
