@@ -423,9 +423,9 @@ def test_on_few_rows_every_family_is_a_candidate(overlap, n_rows, k, boosts):
     assert_candidates(job, [kernels(4, 3), trees, linear(4)], [cs.KernelSVM(C=0.5, tol=0.01)])
 
 
-def test_a_ruinous_cost_adds_a_boosted_reduction_to_the_candidates(overlap):
+def test_under_a_ruinous_cost_the_rival_reduction_is_boosted(overlap):
     families = [kernels(), [patient(), cs.RandomForest()], linear()]
-    assert_candidates(two_classes(100, 20, 164), families, [cs.KernelSVM(C=2, tol=0.01), cs.GradientBoosting()])
+    assert_candidates(two_classes(100, 20, 164), families, [cs.GradientBoosting()])
 
 
 @pytest.fixture
