@@ -13,7 +13,7 @@ from .round import Round
 
 _GIANT = 1e5  # a regret of more medians than this has no say in the unit
 WIDEST_GAP = 1e9  # from one regret to the next higher; no data could show a mistake to be rarer than 1 in this
-_HALF_OF_FLOATS = float(np.finfo(np.float64).max / 2)
+LARGEST_REGRET = float(np.finfo(np.float64).max / 2)  # so that two of them have a finite sum
 _LARGEST = 1e15  # in the table; its square still fits float32
 
 
@@ -87,7 +87,7 @@ def _bring_into_range(table: Array, median: float, unit: float) -> None:
     ordinary = float(table.max(where=~is_giant, initial=median))
     # Beside a safe answer, one that is giant on every row only has to lose.
     if len(table) > 1 and not is_giant.any(axis=0).all():
-        table[:, is_giant.all(axis=0)] = min(10 * ordinary, _HALF_OF_FLOATS)
+        table[:, is_giant.all(axis=0)] = min(10 * ordinary, LARGEST_REGRET)
         is_giant &= ~is_giant.all(axis=0)
     giants, places = np.unique(table[is_giant], return_inverse=True)
     np.divide(table, unit, out=table, where=~is_giant)

@@ -86,7 +86,9 @@ class Round:
         n, mean, largest = _problem(
             self.table, self.index, self.rows, self.weight, self.first[p], self.second[p], most, rows, signed
         )
-        return rows[:n], signed[:n] / (unit or (largest if giants_rule(mean, largest) else 1))
+        if unit or giants_rule(mean, largest):
+            signed[:n] /= unit or largest
+        return rows[:n], signed[:n]
 
     @cached_property
     def problems_per_entry(self) -> float:

@@ -8,7 +8,7 @@ import numpy as np
 
 from .._core.job import Job
 from .._core.learner import Learner
-from .._core.regrets import WIDEST_GAP
+from .._core.regrets import LARGEST_REGRET, WIDEST_GAP
 from .._core.scorer import Encoded, Scorer, check_scorer
 from .._features.batch import Batch
 from .._features.standardising import StandardisedView
@@ -28,7 +28,6 @@ _MUCH = 0.1  # of the costs' variance
 _NOTICEABLE = 1e-3  # of that variance
 _MOST_BENT_CLASSES = 20
 _SIDE_TREES = 50  # in a forest that only corrects or reports
-_FORBIDDEN = float(np.finfo(np.float64).max / 2)
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,7 +114,7 @@ def subtract_cheapest(matrices: Array) -> None:
             for cost in costs:
                 least = min(least, cost)
             for answer in range(len(costs)):
-                costs[answer] = min(costs[answer] - least, _FORBIDDEN)
+                costs[answer] = min(costs[answer] - least, LARGEST_REGRET)
 
 
 class FixedPrices(NamedTuple):
@@ -208,7 +207,7 @@ class PriceTable:
             return Prices(means * unit)
         trend = Encoded(features.encoding, LinearScorer(slopes.reshape(-1, depth)))
         limits = _limits(data, table) * unit
-        limits[1, is_exact] = _FORBIDDEN  # a cost that follows an amount goes on rising beyond the amounts seen
+        limits[1, is_exact] = LARGEST_REGRET  # a cost that follows an amount goes on rising beyond the amounts seen
         return Prices(means * unit, trend, limits, unit)
 
     def _missed(self, prices: Prices, table: Array, unit: float) -> Array:
@@ -256,7 +255,7 @@ def _own_regrets(targets: Targets) -> tuple[Array, float]:
     halves /= largest
     halves /= above
     halves[is_forbidden] = 1
-    return halves, min(2 * largest * above, _FORBIDDEN)
+    return halves, min(2 * largest * above, LARGEST_REGRET)
 
 
 def _limits(data: Labelled, table: Array) -> Array:
