@@ -36,9 +36,9 @@ AREAS = {
     "voting": r"_reductions/(voting|pairwise|pairs|margins)",
     "sampling": r"sampling|_reductions/(resampling|weighted_binary)",
     "reductions": r"_reductions/(?!default|stakes|log_loss|incremental)\w+",
-    "decisions": r"decisions|_capacity/\w+|_probability/risk",
+    "decisions": r"decisions|_assigning/\w+|_deciding/risk|_probability/(chances|priors)",
     "theory": r"theory/\w+",
-    "calibration": r"_probability/calibration",
+    "calibration": r"_probability/calibration|_learners/linear/rising",
     "defaults": r"_reductions/(default|stakes|log_loss)|_selection/(screening|candidates)|_core/(priority|regrets)",
 }
 # Model-file validation, memory estimates, printing, `_learner_for`, and builders of cost matrices.

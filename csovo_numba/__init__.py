@@ -6,6 +6,7 @@ Say what each mistake costs, and an estimator learns the answers that cost least
 - To pay the least, use `CostSensitiveCV`. `MinimumRisk` is quicker, and also gives probabilities.
 - `CSOVO`, `FilterTree` and the other *reductions* turn the task into weighted two-class problems. A *learner*,
   such as `KernelSVM`, `GradientBoosting` or another library's classifier, solves those.
+- `Pretrained` puts a model that you already have, or just its scores, under `MinimumRisk`.
 - `compare` cross-validates methods against today's rule, and `load` reads a saved model.
 - The modules `costs`, `decisions`, `extend`, `kernels`, `metrics`, `sampling` and `theory` hold the rest.
 
@@ -28,15 +29,16 @@ import importlib
 TYPE_CHECKING = False  # type checkers take this name as true; importing `typing` for it is slow
 if TYPE_CHECKING:
     from . import costs, decisions, extend, kernels, metrics, sampling, theory
+    from ._deciding.minimum_risk import MinimumRisk
     from ._learners.kernel.nystroem import Nystroem
     from ._learners.kernel.svm import KernelSVM
     from ._learners.linear.online import SGDSVM, Perceptron
     from ._learners.linear.smooth import LinearSVM, Logistic
     from ._learners.outside.learner import Untouched
+    from ._learners.pretrained.learner import Pretrained
     from ._learners.trees.boosting import GradientBoosting
     from ._learners.trees.forest import RandomForest
     from ._loading import load
-    from ._probability.minimum_risk import MinimumRisk
     from ._reductions.all_pairs_filter_tree import AllPairsFilterTree
     from ._reductions.cost_transform import CostTransform
     from ._reductions.cost_tree import CostTree
@@ -66,7 +68,7 @@ _HOMES = {
     "OneVsAll": "_reductions.one_vs_all",
     "LabelTree": "_reductions.label_tree",
     "WeightedBinary": "_reductions.weighted_binary",
-    "MinimumRisk": "_probability.minimum_risk",
+    "MinimumRisk": "_deciding.minimum_risk",
     "CostSensitiveCV": "_selection.search",
     "compare": "_reporting.compare",
     "Perceptron": "_learners.linear.online",
@@ -78,6 +80,7 @@ _HOMES = {
     "GradientBoosting": "_learners.trees.boosting",
     "RandomForest": "_learners.trees.forest",
     "Untouched": "_learners.outside.learner",
+    "Pretrained": "_learners.pretrained.learner",
     "load": "_loading",
     "InputWarning": "_runtime.errors",
     "ConvergenceWarning": "_runtime.errors",
@@ -107,6 +110,7 @@ __all__ = [
     "OneVsAll",
     "OneVsOne",
     "Perceptron",
+    "Pretrained",
     "RandomForest",
     "Untouched",
     "WeightedAllPairs",

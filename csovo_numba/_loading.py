@@ -14,7 +14,7 @@ from ._records.record import expect, is_ours
 from ._records.values import Reader, class_name, require_known
 
 if TYPE_CHECKING:
-    from ._probability.deciding import RiskEstimator
+    from ._deciding.estimator import RiskEstimator
 
     class LoadedModel(RiskEstimator, Any):
         """Only the file knows the class. So editors offer every estimator's methods, and it passes for any."""

@@ -7,10 +7,10 @@ import pytest
 
 import csovo_numba as cs
 from csovo_numba._features.batch import Batch
-from csovo_numba._probability import calibration
+from csovo_numba._learners.linear.rising import derivatives
 from csovo_numba._probability.calibration import calibrate, least_chances
+from csovo_numba._probability.chances import combine
 from csovo_numba._probability.evidence import Labelled
-from csovo_numba._probability.risk import combine
 from csovo_numba._runtime.workers import Workers
 
 from cases import knowing, numbered
@@ -114,7 +114,7 @@ def test_calibration_takes_newton_steps():
         return slopes(lambda at: -weight @ np.log(chances(at)[truth]), point)
 
     point = rng.normal(size=5)
-    first, second = calibration._derivatives(terms, chances(point), truth, weight)
+    first, second = derivatives(terms, chances(point), truth * weight[:, None])
     assert np.allclose(first, gradient(point)) and np.allclose(second, slopes(gradient, point, 1e-3), atol=1e-5)
     steps, data = [], labelled(labels, 3, weight)
     calibrate(terms, np.arange(2), data, data.mass, SimpleNamespace(check=lambda: steps.append(1)))

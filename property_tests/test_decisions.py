@@ -82,7 +82,7 @@ def test_the_prices_prove_it_where_every_answer_is_limited(n_rows, n_answers):
 
 def test_a_misleading_sample_costs_only_time(monkeypatch):
     """The solver starts from the prices of every thirteenth row. Those of two or three rows are far off."""
-    monkeypatch.setattr("csovo_numba._capacity.assignment._FEWEST_SAMPLED", 14)
+    monkeypatch.setattr("csovo_numba._assigning.flow._FEWEST_SAMPLED", 14)
     for seed in [*range(60), 75, 298, 463]:  # the last three reach rare steps that give up a place
         table, capacity = random_problem(seed, 14 + seed % 20, 3 + seed % 4)
         table[::13] = np.random.default_rng(seed).permutation(3 * table[::13], axis=1)

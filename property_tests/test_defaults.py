@@ -15,7 +15,7 @@ from csovo_numba._core.job import Job
 from csovo_numba._core.learner import Learner, Trainer
 from csovo_numba._learners.neighbours import Noise
 from csovo_numba._probability.calibration import Calibration
-from csovo_numba._probability.plan import RiskPlan
+from csovo_numba._probability.plan import ChancePlan
 from csovo_numba._reductions import default
 from csovo_numba._reductions.default import Defaults
 from csovo_numba._reductions.log_loss import least_log_loss
@@ -31,7 +31,8 @@ QUICK_BOOSTING = cs.GradientBoosting(100, learning_rate=0.25, n_folds=3)
 def job_of(y, matrix=None, weight=None, costs=None, X=None, seed=0, folding=None):
     """By default, a row's one feature is its number."""
     X = numbered(len(costs if y is None else y)) if X is None else X
-    job = cs.CSOVO(cost_matrix=matrix, random_state=seed)._job(X, y, costs, weight, None, Workers(1))
+    model = cs.CSOVO(cost_matrix=matrix, random_state=seed)
+    job = model._job_on(*model._read(X, y, costs, weight, None), Workers(1))
     job.views.folding = folding or Folding()
     return job
 
@@ -364,15 +365,15 @@ def test_the_sample_for_screening_favours_rare_classes_but_keeps_their_shares(mo
 @pytest.mark.parametrize("weights", [[0.5, 0, 1.5] * 6, [0] * 18])
 def test_a_learners_say_is_its_share_of_the_weights_on_the_sample(monkeypatch, weights):
     learners, asked = [cs.Logistic(C) for C in range(1, 19)], []
-    combiner = SimpleNamespace(calibration=Calibration(np.array(weights, float), None))
+    calibration = Calibration(np.array(weights, float), None)
     monkeypatch.setattr(screening, "SAMPLE_ROWS", 10)
-    monkeypatch.setattr(RiskPlan, "combiner", lambda *given: asked.extend(given) or combiner)
+    monkeypatch.setattr(ChancePlan, "calibration", lambda *given: asked.extend(given) or calibration)
     say = screening.say_on_a_sample(learners, two_classes(30, 10))
     shares = [(learner, weight and weight / 12) for learner, weight in zip(learners, weights)]
     assert list(say.items()) == sorted(shares, key=lambda pair: -pair[1])
-    plan, trials = asked
+    plan, trials, entries = asked
     assert plan.learners == learners and trials.job is plan.job and trials.hasty
-    assert [len(trials.folds.splits), len(trials.folds.cases)] == [3, 10]
+    assert [len(trials.folds.splits), len(trials.folds.cases), len(entries)] == [3, 10, 10]
 
 
 def kernels(weight=1, n_columns=1):

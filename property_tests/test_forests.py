@@ -45,7 +45,7 @@ def test_the_forest_of_k_columns_is_the_forest_of_the_pairs(k, seed):
     rng = np.random.default_rng(seed)
     X, costs = rng.normal(size=(60, 1)), rng.exponential(size=(60, k))
     model = cs.CSOVO(cs.RandomForest(3, min_rows=5))
-    job = model._job(X, None, costs, None, None, model._workers())
+    job = model._job_on(*model._read(X, None, costs, None, None), model._workers())
     problems = job.regrets.round(job.regrets.table, *np.triu_indices(k, 1))
     listed = type(problems).listed(problems.signed(slice(None)), problems.index, problems.rows, problems.weight)
     short, long = (job.trainer(model.learner).fit(form) for form in (problems, listed))

@@ -88,10 +88,13 @@ class Configurable:
         2
         """
         params = {name: getattr(self, name) for name in self._defaults()}
-        for name, value in list(params.items()):
-            if deep and has_params(value):
-                params.update({f"{name}__{key}": inner for key, inner in value.get_params().items()})
+        for name, value in self._parts().items() if deep else ():
+            params.update({f"{name}__{key}": inner for key, inner in value.get_params().items()})
         return params
+
+    def _parts(self) -> dict[str, Any]:
+        """The settings that have settings of their own."""
+        return {name: getattr(self, name) for name in self._defaults() if has_params(getattr(self, name))}
 
     def set_params(self: C, **params: object) -> C:
         """Change settings, nested ones too. They are checked and used at the next fit.

@@ -34,11 +34,11 @@ from .._targets.order import require_one_order, require_one_row_order
 from .._targets.stream import tallied
 from .._targets.targets import as_targets, require_answers_for_labels, under_matrix
 from .columns import Columns
-from .configurable import fresh, is_prefitted
+from .configurable import fresh
 from .decoder import Decoder
 from .export import Exported, export
 from .job import Fitted, Job
-from .learner import Learner
+from .learner import Learner, takes_cells_as_they_are
 from .model import Model
 from .regrets import Regrets
 from .sklearn import SklearnClassifier, check_order_for_caller
@@ -138,8 +138,7 @@ class Estimator(SklearnClassifier, ABC):
         """
         workers = self._workers()
         with workers.announcing(), explaining_memory_errors():
-            job = self._job(X, y, costs, sample_weight, self.classes, workers, groups)
-            return self._finish(job, self._fit(job))
+            return self._finish(*self._learn(*self._read(X, y, costs, sample_weight, self.classes, groups), workers))
 
     def _fit_part(self, table: Table, targets: Targets, folding: Folding) -> None:
         """Fit some rows of a table that has been read already, as `compare` does for each fold."""
@@ -147,25 +146,20 @@ class Estimator(SklearnClassifier, ABC):
         with workers.announcing(), explaining_memory_errors():
             rows = Rows(np.empty((table.shape[0], 0)), targets.true_classes()[1], targets.weight)
             folding = with_cv(folding, getattr(self, "cv", None), folding.groups, rows)
-            job = self._job_on(table, self._own_targets(targets), folding, workers)
-            self._finish(job, self._fit(job))
+            self._finish(*self._learn(table, self._own_targets(targets), folding, workers))
+
+    def _learn(self, table: Table, targets: Targets, folding: Folding, workers: Workers) -> tuple[Job, Fitted]:
+        job = self._job_on(table, targets, folding, workers)
+        return job, self._fit(job)
 
     def _workers(self) -> Workers:
         if self.executor is not None and not callable(getattr(self.executor, "submit", None)):
             raise ValueError(f"executor must be a concurrent.futures.Executor, got {self.executor!r}.")
         return Workers(settings.jobs(self.n_jobs), settings.flag("verbose", self.verbose), self.executor)
 
-    def _job(
-        self,
-        X: Any,
-        y: Any,
-        costs: Any,
-        sample_weight: Any,
-        classes: Any,
-        workers: Workers,
-        groups: Any = None,
-        stream: bool = False,
-    ) -> Job:
+    def _read(
+        self, X: Any, y: Any, costs: Any, sample_weight: Any, classes: Any, groups: Any = None, stream: bool = False
+    ) -> tuple[Table, Targets, Folding]:
         rows = as_raw(X)
         cv = getattr(self, "cv", None)
         require_one_row_order(X=X, y=y, costs=costs, sample_weight=sample_weight, groups=groups, cv=cv)
@@ -176,8 +170,7 @@ class Estimator(SklearnClassifier, ABC):
             table = first_table(rows, self.columns, self.categorical, targets.weight, stream)
         else:
             table = unread_table(rows)
-        folding = self._folding(groups, Rows(X, targets.true_classes()[1], targets.weight))
-        return self._job_on(table, targets, folding, workers, stream)
+        return table, targets, self._folding(groups, Rows(X, targets.true_classes()[1], targets.weight))
 
     def _folding(self, groups: Any, rows: Rows) -> Folding:
         return as_folding(getattr(self, "cv", None), groups, rows)
@@ -190,8 +183,7 @@ class Estimator(SklearnClassifier, ABC):
         labels, regrets = RowLabels(*targets.true_classes()), Regrets.of(targets)
         seed = settings.seed(self.random_state)
         folding = dated_folding(folding, table, labels.places, self.time)
-        # A classifier that is already fitted must get the very columns that it was fitted on.
-        if self._reads_cells() and not any(map(is_prefitted, self._given_learners())):
+        if self._reads_cells() and not any(map(takes_cells_as_they_are, self._given_learners())):
             table, folding = derived_table(
                 table, targets, regrets.table, folding, seed, workers, stream=stream, ids=standardize
             )

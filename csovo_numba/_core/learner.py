@@ -19,7 +19,7 @@ from .._runtime.arrays import Array
 from .._runtime.memory import BLOCK_BYTES, spans
 from .._runtime.workers import Demand, Workers
 from .apart import own_units
-from .configurable import Configurable, settings_key
+from .configurable import Configurable, is_prefitted, settings_key
 from .decoder import Decoder
 from .round import Round
 from .scorer import Encoded, Scorer
@@ -35,6 +35,7 @@ class Abilities(NamedTuple):
     probabilities: bool = False  # its trainer has `fit_probabilities`
     out_of_bag: bool = False  # its trainer's `batch` is scored as if each row had been held out
     skewed: bool = False  # it weighs the classes, so its probabilities need calibration
+    pretrained: bool = False  # it only calibrates the scores of a model that is already fitted
     thread_safe: bool = True  # else it gets threads only if the user sets `n_jobs`
 
 
@@ -69,6 +70,13 @@ class Learner(Configurable, ABC):
     def _place_on_path(self) -> float:
         """A family is fitted in rising order of this, each member starting from the solution before it."""
         return 0.0
+
+
+def takes_cells_as_they_are(given: Any) -> bool:
+    """Scores, and the columns of a classifier that is already fitted, must not be added to or left out."""
+    if isinstance(given, Learner):
+        return given._abilities.pretrained and given._abilities.view.reads_cells
+    return is_prefitted(given)
 
 
 class LearnerWithC(Learner):

@@ -40,22 +40,7 @@ class Model(Record, tag="model"):
         return Replayer(self.decoder, self.schema, len(self.classes))
 
     def over(self, table: Table, workers: Workers, task: Callable[[Batch, slice], R]) -> list[R]:
-        """Run a task on each batch of rows. Batches are small enough for memory and for Ctrl-C."""
-        n_rows = table.shape[0]
-        if n_rows <= LANES:
-            return [task(Batch(table), slice(0, n_rows))]
-        demand = self.decoder.demand(table.row_length)
-        row_work = demand.work + 32 * demand.width
-        n_threads = workers.threads_for(n_rows * row_work) if demand.compiled else 1
-        size = min(
-            BLOCK_BYTES // (4 * (demand.width + 4 * len(self.classes))),
-            4 * SLICE_WORK // (row_work + 1),
-            n_rows // n_threads,
-        )
-        pieces = spans(n_rows, LANES * (size // LANES + 1))
-        return workers.map(
-            lambda span: task(Batch(table.take(span)), span), pieces, n_rows * row_work, threaded=demand.compiled
-        )
+        return over_batches(self.decoder, len(self.classes), table, workers, task)
 
     def check(self) -> None:
         expect(self.classes.ndim == 1 and len(set(self.classes.tolist())) == len(self.classes) > 1, "the class list")
@@ -67,3 +52,24 @@ class Model(Record, tag="model"):
             expect(self.matrix.classes.tolist() == self.classes.tolist(), "the cost matrix")
         self.schema.check()
         self.decoder.check(self.schema.width, len(self.classes))
+
+
+def over_batches(
+    decoder: Decoder, n_answers: int, table: Table, workers: Workers, task: Callable[[Batch, slice], R]
+) -> list[R]:
+    """Run a task on each batch of rows. Batches are small enough for memory and for Ctrl-C."""
+    n_rows = table.shape[0]
+    if n_rows <= LANES:
+        return [task(Batch(table), slice(0, n_rows))]
+    demand = decoder.demand(table.row_length)
+    row_work = demand.work + 32 * demand.width
+    n_threads = workers.threads_for(n_rows * row_work) if demand.compiled else 1
+    size = min(
+        BLOCK_BYTES // (4 * (demand.width + 4 * n_answers)),
+        4 * SLICE_WORK // (row_work + 1),
+        n_rows // n_threads,
+    )
+    pieces = spans(n_rows, LANES * (size // LANES + 1))
+    return workers.map(
+        lambda span: task(Batch(table.take(span)), span), pieces, n_rows * row_work, threaded=demand.compiled
+    )

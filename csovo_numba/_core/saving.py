@@ -10,7 +10,7 @@ import numpy as np
 from .. import __version__
 from .._records.file import write_file
 from .._records.values import Writer
-from .._tables.frames import is_frame
+from .._tables.frames import is_frame, is_pandas
 from .configurable import Configurable
 from .model import Model
 
@@ -34,6 +34,8 @@ def _with_plain_settings(estimator: Configurable, model: Model) -> Configurable:
         changes["cost_matrix"] = model.matrix.as_dict()
     if isinstance(given.get("random_state"), np.random.Generator | np.random.RandomState):
         changes["random_state"] = model.seed
+    if is_pandas(given.get("at_most")):
+        changes["at_most"] = dict(given["at_most"].items())
     if isinstance(given.get("categorical"), Set):
         changes["categorical"] = list(given["categorical"])
     if not isinstance(given.get("cv"), numbers.Integral | str | None):

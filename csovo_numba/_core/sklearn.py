@@ -63,13 +63,19 @@ def predict_knowing(model: Any, X: Any, known: Any) -> Any:
     """A model's answers. If it can use costs that are `known` at decision time, it gets them, in a pipeline too."""
     if known is None:
         return model.predict(X)
+    model, X = last_step(model, X)
+    return model.predict(X, costs=known) if hasattr(model, "expected_costs") else model.predict(X)
+
+
+def last_step(model: Any, X: Any) -> tuple[Any, Any]:
+    """What answers inside a fitted pipeline or search, and X as that gets it. A frozen pipeline cannot be sliced."""
     if hasattr(model, "expected_costs"):
-        return model.predict(X, costs=known)
+        return model, X
     if hasattr(model, "steps"):
-        return predict_knowing(model[-1], model[:-1].transform(X) if len(model) > 1 else X, known)
-    if hasattr(model, "best_estimator_"):
-        return predict_knowing(model.best_estimator_, X, known)
-    return model.predict(X)
+        for _, step in model.steps[:-1]:
+            X = step.transform(X) if hasattr(step, "transform") else X  # else it is "passthrough", or only resamples
+        return last_step(model.steps[-1][1], X)
+    return last_step(model.best_estimator_, X) if hasattr(model, "best_estimator_") else (model, X)
 
 
 class SklearnClassifier(Configurable):

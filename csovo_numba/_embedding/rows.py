@@ -48,7 +48,7 @@ def _answer(
             _give_up(n, answers, scores)
             raise ValueError(
                 "X contains inf, a value too large to use, a blank that this model cannot take, "
-                "or a category that is not a number from model.encode."
+                "or a category that is not a number from model.encode; or allowed leaves no answer that keeps at_most."
             )
         if answers is not None:
             answers[n] = _first_highest(own)

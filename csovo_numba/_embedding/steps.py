@@ -11,6 +11,10 @@ from numba.core.types.containers import NamedTuple, UniTuple
 from .._core.decoder import forbid
 from .._core.recording import has_level_numbers, is_readable
 from .._core.scorer import pick_scores
+from .._deciding.direct import mix_in_roots
+from .._deciding.prices import add_change, apply_change, subtract_cheapest
+from .._deciding.promises import keep_promises
+from .._deciding.risk import negate, weigh_costs
 from .._features.batch import copy_columns
 from .._features.bins import find_bins
 from .._features.curves import Curves, apply_curves
@@ -21,12 +25,12 @@ from .._features.noise import row_noise
 from .._features.standardised import fill_blanks, rescale, set_flags
 from .._learners.kernel.function import Code, all_finite, kernel_row
 from .._learners.linear.scorer import dense_dots, row_product, sparse_dots
+from .._learners.pretrained.learner import follow_curves
+from .._learners.pretrained.scores import pick_columns
 from .._learners.trees.bagging import subtract_columns, take_logs
 from .._learners.trees.lone_row import CompactTrees, score_row
-from .._probability.direct import mix_in_roots
+from .._probability.chances import add_evidence, lift_chances, softmax
 from .._probability.evidence import couple, normalise_logs
-from .._probability.prices import add_change, apply_change, subtract_cheapest
-from .._probability.risk import add_evidence, lift_chances, negate, softmax, weigh_costs
 from .._reductions.all_pairs_filter_tree import pair_up, play
 from .._reductions.descent import open_vertices, step_down
 from .._reductions.one_vs_all import count_claims
@@ -69,6 +73,7 @@ STEPS = [
     (look_up_slots, CELL, _array(types.uint8, 1), INT, BYTE_TABLE),
     (append_differences, ROW, INTS, INTS, FLOATS, TABLE),
     (find_bins, ROW, ROW, INTS, BYTE_TABLE),
+    (pick_columns, ROW, INTS, INT, TABLE),
     # Scorers
     (row_product, FEATURES, PANELS, SINGLE_TABLE),
     (row_product, SPARSE, PANELS, SINGLE_TABLE),
@@ -79,6 +84,7 @@ STEPS = [
     (score_row, TREES, BINS, WORD_TABLE, SINGLE_TABLE),
     (subtract_columns, SINGLE_TABLE, INTS, INTS, SINGLE_TABLE),
     (take_logs, SINGLES, SINGLE_TABLE),
+    (follow_curves, TABLE, INTS, FLOATS, TABLE, FLOATS, TABLE),
     (pick_scores, SINGLE_TABLE, INT_TABLE, TABLE),
     *((copy_columns, kind, INT, kind) for kind in (TABLE, SINGLE_TABLE, INT_TABLE, WORD_TABLE)),
     (copy_columns, SINGLE_TABLE, INT, TABLE),
@@ -108,6 +114,7 @@ STEPS = [
     (subtract_cheapest, MATRICES),
     (weigh_costs, TABLE, MATRICES, TABLE),
     (mix_in_roots, SINGLE_TABLE, INTS, FLOATS, FLOATS, FLOAT, TABLE),
+    (keep_promises, TABLE, INTS, INTS, FLOATS, MASK, TABLE),
     (negate, TABLE),
     (lift_chances, FLOATS, TABLE),
 ]

@@ -55,6 +55,18 @@ cv : int, splitter, list of (train, test) rows or array-like, default=None
     Your own folds, in place of `n_folds`: their number, a scikit-learn splitter, the splits themselves, or a
     fold number for each row, where -1 is never held out. Every inner step follows them. Splits in time order
     work, though their first rows are never held out.
+at_most : dict, default=None
+    Promises about new rows. `{("bad", "approve"): 0.05}` says that at most 5% of the rows whose true class is
+    "bad" get "approve", and `(None, "review")` limits an answer's share of all rows. Some rows are held out from
+    training to prove them, and within them the answers cost as little as they can.
+confidence : float, default=0.95
+    The least chance, over the luck of the training rows, that all of the promises hold.
+promises_ : dict
+    For each key of `at_most`: its "limit", the "bound" that is proved, the "rate" among the "n_rows" that proved
+    it, and the "cost" that keeping it is expected to add to an average row.
+bands_ : list of (float, float, label) or None
+    After a `Pretrained` learner with one score, the answer for each range of it, as `(lowest, above, answer)`.
+    Printing the model shows these and the promises.
 classes_ : ndarray of shape (n_classes,)
     The labels that can be predicted, in your order.
 decisions_ : ndarray of shape (n_decisions,)
@@ -104,6 +116,27 @@ costs : nested dict, default=None
 decisions : array-like, default=None
     The names of a bare `cost_matrix`'s columns. It also sets the order of the answers, for `allowed` and
     `expected_costs`. Without it, new costs with other answers than `decisions_` keep their own order.
+priors : dict, array-like or "estimate", default=None
+    Each true class's share of these rows, if that is not as in training. Classes that a dict leaves out divide
+    the rest as they did then. "estimate" finds the shares from X, by EM (Saerens et al., 2002).
+""")
+
+describe_limits = glossary("""
+expected_costs : array-like or data frame of shape (n_rows, n_answers)
+    What each answer would cost for each row, as from a model's `expected_costs`. A frame's columns name the
+    answers. `inf` rules an answer out.
+capacity : dict, default=None
+    Limits on how many rows get an answer, such as `{"review": 0.05}`. A whole number is a count, and a fraction
+    is a share of these rows, rounded down.
+budget : float, default=None
+    The most that the answers to these rows may use up together, in the units of `spend`.
+spend : dict or array-like of shape (n_answers,) or (n_rows, n_answers), default=None
+    What each answer uses up of the budget: `{answer: a number or a column}`, in which an answer that is left
+    out uses nothing, or a table. It is not added to the costs.
+allowed : array-like of bool or dict, default=None
+    Which answers may be given: a mask of shape (n_answers,) or (n_rows, n_answers). None allows all.
+decisions : array-like, default=None
+    The names of a bare array's columns. None is 0, 1, 2, ...
 """)
 
 describe_reduction = glossary("""

@@ -53,6 +53,7 @@ LabelledLike: TypeAlias = ArrayLike | Mapping[Any, Any]  # costs, masks and hier
 TableLike: TypeAlias = ArrayLike | Mapping[Any, Any]  # a dict of columns, or one record
 ColumnsLike: TypeAlias = Iterable[Hashable] | int  # a lone name is iterable too
 CapacityLike: TypeAlias = Mapping[Any, float] | SupportsArray  # a dict or a pandas series
+PriorsLike: TypeAlias = LabelledLike | Literal["estimate"]
 FoldsLike: TypeAlias = int | Splitter | Iterable[Any]
 
 Voting: TypeAlias = Literal["hard", "soft"]

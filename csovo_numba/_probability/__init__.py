@@ -1,1 +1,1 @@
-"""Probabilities, and the decision of least expected cost."""
+"""The probabilities of the true classes. What is decided from them is in `_deciding`."""

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._learners.linear.smooth import log_softmax
+from .._learners.linear.rising import Prior, fit_rising
 from .._runtime.arrays import Array
 from .._runtime.workers import Workers
 from .evidence import Labelled
@@ -36,7 +36,7 @@ class Calibration(NamedTuple):
 
 
 def calibrate(evidence: Array, kinds: Array, data: Labelled, mass: Array, workers: Workers) -> Calibration:
-    """What best explains the labels of some held-out cases, by projected Newton steps.
+    """What best explains the labels of some held-out cases.
 
     `evidence` is (n_sources, n_cases, n_truths), and `kinds` numbers each source's kind of learner.
     A class without `mass` in training gets the offset -inf.
@@ -52,7 +52,7 @@ def calibrate(evidence: Array, kinds: Array, data: Labelled, mass: Array, worker
     surprise = weight * rarity
     weight /= (surprise @ weight / surprise.sum()) if surprise.any() else 1
     terms = np.concatenate([evidence[:, :, present], np.broadcast_to(log_share, (1, len(labels), n_present))])
-    truth = labels[:, None] == np.arange(n_present)
+    counts = weight[:, None] * (labels[:, None] == np.arange(n_present))
 
     # A point is the sources' weights, the factor of the log shares, and then the classes' own offsets.
     # Each kind starts with the same say, so that nine kernels do not outvote one forest by their number.
@@ -61,33 +61,7 @@ def calibrate(evidence: Array, kinds: Array, data: Labelled, mass: Array, worker
     prior = np.diag([*(_UNEQUAL_WEIGHTS / usual_say), _SHARE_FACTOR] + [_OWN_OFFSET] * n_present)
     for_luck = _LUCK * max(0, 1 / max(1, weight @ rarity) - 1 / _FEW_ROWS)
     prior[:n_sources, :n_sources] += _TOTAL_WEIGHT + for_luck - _UNEQUAL_WEIGHTS
-
-    def evaluate(point: Array) -> tuple[float, Array]:
-        factors, own_offsets = np.split(point, [len(terms)])
-        logs = log_softmax(np.einsum("m,mnk->nk", factors, terms) + own_offsets - log_share / 2)
-        return -(weight * logs[truth]).sum() + (point - start) @ prior @ (point - start) / 2, np.exp(logs)
-
-    point = start
-    loss, chance = evaluate(point)
-    for _ in range(50):
-        workers.check()
-        gradient, hessian = _derivatives(terms, chance, truth, weight)
-        gradient += prior @ (point - start)
-        free = (np.arange(len(point)) >= n_sources) | (point > 0) | (gradient < 0)
-        step = np.zeros(len(point))
-        step[free] = -np.linalg.solve((hessian + prior)[np.ix_(free, free)], gradient[free])
-        for length in 0.5 ** np.arange(20):
-            trial = point + length * step
-            trial[:n_sources] = np.maximum(trial[:n_sources], 0)
-            trial_loss, trial_chance = evaluate(trial)
-            if trial_loss < loss:
-                break
-        else:
-            break
-        gain = loss - trial_loss
-        point, loss, chance = trial, trial_loss, trial_chance
-        if gain < 1e-4:
-            break
+    point = fit_rising(terms, counts, -log_share / 2, Prior(start, prior, n_sources), workers).mode
     offset = np.full(len(present), -np.inf)
     offset[present] = point[n_sources] * log_share + point[n_sources + 1 :]
     return Calibration(point[:n_sources], offset)
@@ -102,15 +76,3 @@ def least_chances(data: Labelled) -> Array:
     is_rare = counts < min(_FEW_ROWS, _RARE_SHARE * len(data.labels))
     least = min(_LEAST_ROWS / len(data.labels), _LEAST_CHANCE)
     return np.minimum(np.where(is_rare, _RARE_FACTOR * least, least), _MOST_ADDED * data.mass / data.weight.sum())
-
-
-def _derivatives(terms: Array, chance: Array, truth: Array, weight: Array) -> tuple[Array, Array]:
-    """Of the negative log-likelihood, by the factors of `terms` and then by one offset for each class."""
-    residual = (chance - truth) * weight[:, None]
-    expected = chance * weight[:, None]
-    centred = terms - np.einsum("mnk,nk->mn", terms, chance)[:, :, None]
-    weighted = centred * expected
-    cross = weighted.sum(axis=1)
-    own = np.diag(expected.sum(axis=0)) - np.einsum("nk,nl->kl", expected, chance)
-    hessian = np.block([[np.einsum("mnk,lnk->ml", weighted, centred), cross], [cross.T, own]])
-    return np.concatenate([np.einsum("mnk,nk->m", terms, residual), residual.sum(axis=0)]), hessian

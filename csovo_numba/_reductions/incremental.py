@@ -102,7 +102,8 @@ def _one_more_batch(estimator: BaseReduction, X: Any, y: Any, classes: Any, cost
     model: Model | None = vars(estimator).get("_model")
     if model is None:
         listed = estimator.classes if estimator.classes is not None else classes
-        job = estimator._job(X, y, costs, sample_weight, listed, estimator._workers(), stream=True)
+        inputs = estimator._read(X, y, costs, sample_weight, listed, stream=True)
+        job = estimator._job_on(*inputs, estimator._workers(), stream=True)
         features = job.features(learner)
         earlier = None
     else:

@@ -14,8 +14,9 @@ from .._core.estimator import Estimator
 from .._core.regrets import Regrets
 from .._features.copies import with_copies
 from .._features.deriving import dated_folding
-from .._help.estimators import describe_data, describe_settings
-from .._help.types import ArrayLike, Classifier, ColumnsLike, FoldsLike, Label, LabelledLike, TableLike
+from .._help.estimators import describe_data, describe_limits, describe_settings
+from .._help.types import ArrayLike, CapacityLike, Classifier, ColumnsLike, FoldsLike, Label, LabelledLike, TableLike
+from .._learners.pretrained.learner import Pretrained, as_columns
 from .._records.record import is_ours
 from .._runtime import settings
 from .._runtime.arrays import Array, Seed
@@ -33,20 +34,23 @@ from .._targets.folds import Folds
 from .._targets.forms import Targets
 from .._targets.known import has_columns
 from .._targets.labels import as_labels, label_array, positions
+from .._targets.limits import as_limits
 from .._targets.order import require_one_row_order
 from .._targets.targets import as_targets, require_answers_for_labels
 from .._targets.time import is_off, with_time
 from .comparison import BASELINE, BLIND, CONSTANT, Comparison
-from .methods import Fold, answers_on_rows, answers_on_table, named_methods, with_settings
+from .limited import Judge
+from .methods import Fold, named_methods, notes_on, on_rows, on_table, takes_scores, with_settings
 from .summary import summary
 
 
+@describe_limits
 @describe_settings
 @describe_data
 def compare(
     X: TableLike,
     y: ArrayLike | None = None,
-    methods: Sequence[Classifier] | Mapping[str, Classifier] | None = None,
+    methods: Sequence[Classifier | Pretrained] | Mapping[str, Classifier | Pretrained] | None = None,
     *,
     cost_matrix: LabelledLike | None = None,
     costs: LabelledLike | None = None,
@@ -55,6 +59,9 @@ def compare(
     columns: Mapping[Any, str] | None = None,
     sample_weight: ArrayLike | None = None,
     baseline: ArrayLike | Callable[[Any], ArrayLike] | Label | None = None,
+    capacity: CapacityLike | None = None,
+    budget: float | None = None,
+    spend: LabelledLike | None = None,
     groups: ArrayLike | None = None,
     time: Hashable | None = None,
     cv: FoldsLike | None = None,
@@ -66,6 +73,7 @@ def compare(
     """Cross-validate methods on the same folds, beside a cost-blind `OneVsOne` and the best constant answer.
 
     `groups`, `time` and `cv` also reach the inner steps of this library's estimators. The table says how it split.
+    A capacity or a budget is for all rows of X, and binds every method but the baseline.
 
     Parameters
     ----------
@@ -73,8 +81,9 @@ def compare(
     methods : list or dict of estimators, default=None
         What to compare; a dict gives them names. None is `CSOVO`, `FilterTree` and `MinimumRisk`. This library's, alone
         or inside a pipeline or search, are given the costs, and must have none of their own. Other classifiers are
-        trained on the labels. A dict's "cost-blind" entry replaces that rival, which is needed if X must first pass
-        through a pipeline.
+        trained on the labels, and judged by their answers of least expected cost unless they have class weights, a
+        threshold or no probabilities. A `Pretrained` model is only calibrated. A dict's "cost-blind" entry replaces
+        that rival, which is needed if X must first pass through a pipeline.
     cost_matrix
     costs
     classes, categorical, columns
@@ -82,6 +91,7 @@ def compare(
     baseline : array-like of shape (n_rows,), callable or label, default=None
         Today's rule: a column of its decisions, a function from X to such a column, or one answer for all rows. Each
         method's saving against it is then given in your units, with a paired 95% interval.
+    capacity, budget, spend
     groups
     time, cv, n_folds, n_jobs
     random_state : int or NumPy random generator, default=None
@@ -104,14 +114,15 @@ def compare(
     (4.0, True)
     """
     given_X = X
-    X, n_rows = _with_rows(X)
+    X, n_rows = _with_rows(as_columns(X) if takes_scores(methods) else X)
     if costs is None and has_columns(cost_matrix):
         costs, cost_matrix = cost_matrix, None
-    require_one_row_order(X=X, y=y, costs=costs, sample_weight=sample_weight, groups=groups, cv=cv)
+    require_one_row_order(X=given_X, y=y, costs=costs, sample_weight=sample_weight, groups=groups, cv=cv)
     targets = as_targets(n_rows, y, costs, cost_matrix, classes, sample_weight)
     require_answers_for_labels(targets, may_lack_some=True, is_listed=classes is not None)
     named = named_methods(methods, targets, [CONSTANT] if baseline is None else [CONSTANT, BASELINE])
     regrets = Regrets.of(targets)
+    limits = as_limits(capacity, budget, spend, n_rows, targets.classes, X=given_X)
     columns, time = _with_facts_of(named, columns, time)
     tables = _tables(X, named, columns, categorical, time)
     rows = regrets.rows
@@ -132,8 +143,9 @@ def compare(
         shared["time"] = False
     progress = Workers(1, settings.flag("verbose", verbose))
 
-    constants = [np.full(len(held), regrets.take(kept).totals().argmin()) for kept, held in folds.splits]
-    answers = {CONSTANT: np.concatenate(constants)}
+    judge = Judge(limits, rows[folds.cases], targets, settings.seed(random_state))
+    totals = [regrets.take(kept).totals() / len(kept) for kept, _ in folds.splits]
+    answers = {CONSTANT: judge.constant(totals, [len(held) for _, held in folds.splits])}
     if baseline is not None:
         answers[BASELINE] = _baseline_answers(baseline, given_X, targets, y=y, costs=costs)[rows[folds.cases]]
     seconds = dict.fromkeys(answers, 0.0)
@@ -142,16 +154,17 @@ def compare(
         times = []
         for kept, held in folds.splits:
             start = perf_counter()
-            fold = Fold(rows[kept], rows[held], targets, asked.take(rows[kept]))
+            fold = Fold(rows[kept], rows[held], targets, asked.take(rows[kept]), limits is not None)
             model = with_settings(method, shared)
             table = tables.get(name)
-            pieces.append(answers_on_table(model, table, fold) if table else answers_on_rows(name, model, X, fold))
+            pieces.append(on_table(model, table, fold) if table else on_rows(name, model, X, fold))
             times.append(perf_counter() - start)
             progress.report(name, len(pieces), len(folds.splits))
-        answers[name] = np.concatenate(pieces)
+        answers[name] = judge.answers(name, np.concatenate(pieces))
         seconds[name] = float(np.median(times))  # the first fold may have had to compile
     cases = targets.take(rows[folds.cases])
-    how = f"The {len(folds.splits)} folds {folding.describe()}."
+    how = [f"The {len(folds.splits)} folds {folding.describe()}.", *notes_on(named, limits is not None)]
+    how += judge.notes(answers.get(BASELINE))
     return summary(cases, folds.groups[folds.cases], answers, seconds, baseline is not None, how)
 
 

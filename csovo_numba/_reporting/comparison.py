@@ -133,7 +133,7 @@ class Comparison:
     least_cost: float
     avoidable_by_class: dict[str, Array]
     against_baseline: dict[str, Saving]
-    _how: str  # the rows were split
+    _how: list[str]  # the rows were split, and the methods judged
     _has_labels: bool
     _against_constant: Saving  # of the first method
 
@@ -178,14 +178,14 @@ class Comparison:
     def _notes(self) -> list[str]:
         if self.against_baseline:
             notes = [
-                self._how,
+                *self._how,
                 "Saving: how much less than the baseline is paid for an average row, in the units of the costs.",
             ]
             if not any(saving.is_clear for saving in self.against_baseline.values()):
                 notes.append("No method is clearly cheaper than the baseline.")
             return notes
         best, constant = self[0], self[CONSTANT]
-        notes = [self._how, "Savings: the share of the best constant answer's avoidable cost that is avoided."]
+        notes = [*self._how, "Savings: the share of the best constant answer's avoidable cost that is avoided."]
         if self.least_cost:
             notes.append(f"Even the cheapest answers cost {figure(self.least_cost)} a row, which is not counted.")
         if self.least_cost and 0 < constant.mean_cost < np.inf:

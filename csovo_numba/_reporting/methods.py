@@ -7,12 +7,20 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._core.configurable import fresh, has_params
+from .._core.configurable import fresh, has_params, is_prefitted
+from .._core.display import shortened
 from .._core.estimator import Estimator
-from .._core.sklearn import predict_knowing
-from .._learners.outside.labelling import fit_on_labels
+from .._core.model import Model
+from .._core.sklearn import last_step, predict_knowing
+from .._deciding.estimator import RiskEstimator
+from .._deciding.minimum_risk import MinimumRisk
+from .._deciding.risk import expected_costs
+from .._features.batch import Batch
+from .._learners.outside.labelling import fit_on_labels, has_threshold, weighs_classes
+from .._learners.outside.learner import as_learner
+from .._learners.outside.scorers import OutsideVotes
 from .._learners.outside.voter import Voter
-from .._probability.minimum_risk import MinimumRisk
+from .._learners.pretrained.learner import Pretrained, holds_scores
 from .._reductions.csovo import CSOVO
 from .._reductions.filter_tree import FilterTree
 from .._reductions.one_vs_one import OneVsOne
@@ -26,6 +34,8 @@ from .._targets.labels import as_labels, positions, require_few_classes
 from .._targets.targets import zero_one
 from .comparison import BLIND
 
+_RUINOUS = 1e200  # in place of inf, so that the answer that is least likely to incur it wins
+
 
 def named_methods(methods: Any, targets: Targets, taken: list[str]) -> dict[str, Any]:
     methods = [CSOVO(), FilterTree(), MinimumRisk()] if methods is None else methods
@@ -34,6 +44,7 @@ def named_methods(methods: Any, targets: Targets, taken: list[str]) -> dict[str,
     named: dict[str, Any] = {BLIND: OneVsOne()}
     listed = methods.items() if isinstance(methods, Mapping) else [(repr(method), method) for method in methods]
     for name, method in listed:
+        method = MinimumRisk(method) if isinstance(method, Pretrained) else method
         name = " ".join(str(name).split())
         while (name in named and name != BLIND) or name in taken:
             name += "'"
@@ -41,6 +52,11 @@ def named_methods(methods: Any, targets: Targets, taken: list[str]) -> dict[str,
     for name, method in named.items():
         _check(name, method, targets)
     return named
+
+
+def takes_scores(methods: Any) -> bool:
+    listed = list(methods.values()) if isinstance(methods, Mapping) else methods
+    return holds_scores(listed) or any(holds_scores(ours.learner) for ours in _ours(listed))
 
 
 def _check(name: str, method: Any, targets: Targets) -> None:
@@ -69,9 +85,10 @@ class Fold(NamedTuple):
     held: Array
     targets: Targets  # of all rows
     folding: Folding  # of the kept rows, for the steps within a method that hold some out
+    is_limited: bool  # then a method gives a cost or a rank to every answer, in place of giving one
 
 
-def answers_on_table(model: Estimator, table: Table, fold: Fold) -> Array:
+def on_table(model: Estimator, table: Table, fold: Fold) -> Array:
     """One of our estimators takes its rows from a table that has been read once for all folds."""
     kept = fold.targets.take(fold.kept)
     if model._sets_own_costs():
@@ -79,14 +96,98 @@ def answers_on_table(model: Estimator, table: Table, fold: Fold) -> Array:
     model._fit_part(table.take(fold.kept), kept, fold.folding)
     fitted = model._fitted()
     held = with_derived(replace(table.take(fold.held), schema=fitted.schema))
-    return model._decide(fitted, held, fold.targets.take(fold.held))
+    return (_table_of if fold.is_limited else Estimator._decide)(model, fitted, held, fold.targets.take(fold.held))
 
 
-def answers_on_rows(name: str, model: Any, X: Any, fold: Fold) -> Array:
+def _table_of(model: Estimator, fitted: Model, table: Table, targets: Targets) -> Array:
+    if isinstance(model, RiskEstimator):
+        return model._costs_to_assign(fitted, table, targets)
+    return _as_ranks(model._over(fitted, table, lambda batch, _: fitted.decoder.scores(batch, None)))
+
+
+def _as_ranks(scores: Array) -> Array:
+    """Finite costs in the order of the scores."""
+    return -np.maximum(scores, scores[np.isfinite(scores)].min() - 1)
+
+
+def on_rows(name: str, model: Any, X: Any, fold: Fold) -> Array:
     """Any other method is called as its user would call it."""
-    model = _fitted(model, select_rows(X, fold.kept), fold.targets.take(fold.kept), fold.folding)
-    predicted = predict_knowing(model, select_rows(X, fold.held), fold.targets.take(fold.held).row_costs())
-    return positions(f"the predictions of {name}", as_labels(name, predicted), fold.targets.classes)
+    kept, held, rows = fold.targets.take(fold.kept), fold.targets.take(fold.held), select_rows(X, fold.held)
+    if is_priced(name, model):
+        truths, labels = kept.true_classes()
+        chances = _fitted_outsider(model, select_rows(X, fold.kept), kept, truths, labels).chances(rows, len(fold.held))
+        costs = expected_costs(Batch(chances), chances, _matrices(kept, held))
+        return costs if fold.is_limited else costs.argmin(axis=1)
+    if _ours(model):
+        model = _fitted(model, select_rows(X, fold.kept), kept, fold.folding)
+        last, seen = last_step(model, rows) if fold.is_limited else (None, None)
+        if isinstance(last, Estimator) and not last._answers_otherwise():
+            return _table_of(last, last._fitted(), last._same_table(last._fitted(), seen), held)
+        answers = as_labels(name, predict_knowing(model, rows, held.row_costs()))
+        answers = positions(f"the predictions of {name}", answers, held.classes)
+        return 1 - np.eye(len(held.classes))[answers] if fold.is_limited else answers
+    voter = _fitted_outsider(model, select_rows(X, fold.kept), kept, kept.classes, kept.labels())
+    return -OutsideVotes((voter,)).votes(rows, len(fold.held)) if fold.is_limited else np.asarray(voter.answers(rows))
+
+
+def is_priced(name: str, method: Any) -> bool:
+    """Whether it is another library's classifier, whose probabilities we turn into answers of least expected cost.
+
+    One with a threshold or class weights has had its costs already.
+    """
+    has_own_rule = name == BLIND or _ours(method) or has_threshold(method) or weighs_classes(method)
+    return hasattr(method, "predict_proba") and not has_own_rule
+
+
+def _matrices(kept: Targets, held: Targets) -> Array:
+    """The costs that are known in time; else each class's mean costs in training. inf stays the dearest."""
+    matrices = held.row_matrices()
+    if matrices is None and held.matrix is not None:
+        matrices = held.matrix.values[None]
+    if matrices is None:
+        truths, labels = kept.true_classes()
+        matrices = np.zeros((1, len(truths), len(kept.classes)))
+        for truth in np.unique(labels):
+            own = kept.take(np.flatnonzero(labels == truth))
+            matrices[0, truth] = np.average(own.table[own.index], axis=0, weights=own.weight)
+    return np.minimum(matrices, _RUINOUS)
+
+
+def notes_on(named: dict[str, Any], is_limited: bool) -> list[str]:
+    """How the methods were judged, where that is not plain."""
+    outsiders = [name for name, method in named.items() if not _ours(method) and name != BLIND]
+    priced = [name for name in outsiders if is_priced(name, named[name])]
+    pretrained = [name for name, method in named.items() if _is_pretrained(method)]
+    unpriced = [name for name, method in named.items() if name not in priced and not _has_expected_costs(method)]
+    kinds = {
+        "Judged by the answers of least expected cost under its probabilities": priced,
+        "Judged by its own answers, as it has class weights, a threshold or no probabilities": [
+            name for name in outsiders if name not in priced
+        ],
+        "Not refitted, so its cost is honest only if it never learnt from these rows": pretrained,
+        "Fitted anew on each fold; to judge it as it is, wrap it in Pretrained": [
+            name for name in outsiders if name not in pretrained and _is_fitted(named[name])
+        ],
+        "Kept within the limits by its scores, as it has no expected costs": unpriced if is_limited else [],
+    }
+    return [f"{kind}: {', '.join(map(shortened, names))}." for kind, names in kinds.items() if names]
+
+
+def _has_expected_costs(method: Any) -> bool:
+    return any(isinstance(ours, RiskEstimator) for ours in _ours(method))
+
+
+def _is_pretrained(method: Any) -> bool:
+    learners = [as_learner(each) for ours in _ours(method) for each in ours._given_learners() if _is_learner(each)]
+    return is_prefitted(method) or any(learner._abilities.pretrained for learner in learners)
+
+
+def _is_learner(given: Any) -> bool:
+    return given is not None and not isinstance(given, Estimator)
+
+
+def _is_fitted(method: Any) -> bool:
+    return hasattr(method, "classes_")
 
 
 def with_settings(method: Any, shared: dict[str, Any]) -> Any:
@@ -98,11 +199,9 @@ def with_settings(method: Any, shared: dict[str, Any]) -> Any:
 
 
 def _fitted(model: Any, X: Any, targets: Targets, folding: Folding) -> Any:
-    """A method that knows no costs, or only answers that are classes, learns each row's cheapest answer."""
+    """A method whose answers must be classes learns each row's cheapest answer."""
     y: Any = targets.classes[targets.labels()]
-    extra: dict[str, Any] = {} if (targets.weight == 1).all() else {"sample_weight": targets.weight}
-    if not _ours(model):
-        return _fitted_outsider(model, X, targets, extra)
+    extra = _weights(targets)
     for ours in _ours(model):
         ours.set_params(classes=targets.classes)
         if ours is _final(model):
@@ -136,19 +235,12 @@ def _fit(model: Any, X: Any, y: Any, extra: dict[str, Any]) -> Any:
     return model
 
 
-class _Recoded(NamedTuple):
-    """A classifier that took only the labels 0, 1, 2, ..."""
-
-    voter: Voter
-    classes: Array
-
-    def predict(self, X: Any) -> Array:
-        return self.classes[self.voter.answers(X)]
+def _weights(targets: Targets) -> dict[str, Any]:
+    return {} if (targets.weight == 1).all() else {"sample_weight": targets.weight}
 
 
-def _fitted_outsider(model: Any, X: Any, targets: Targets, extra: dict[str, Any]) -> Any:
-    voter = fit_on_labels(model, lambda y: _fit(fresh(model), X, y, extra), targets.classes, targets.labels())
-    return voter.model if voter.labels is targets.classes else _Recoded(voter, targets.classes)
+def _fitted_outsider(model: Any, X: Any, targets: Targets, names: Array, places: Array) -> Voter:
+    return fit_on_labels(model, lambda y: _fit(fresh(model), X, y, _weights(targets)), names, places)
 
 
 def _ours(method: Any) -> list[Estimator]:

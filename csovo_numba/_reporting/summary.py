@@ -9,9 +9,14 @@ from .comparison import BASELINE, CONSTANT, Comparison, Result, Saving
 
 
 def summary(
-    targets: Targets, groups: Array, answers: dict[str, Array], seconds: dict[str, float], has_baseline: bool, how: str
+    targets: Targets,
+    groups: Array,
+    answers: dict[str, Array],
+    seconds: dict[str, float],
+    has_baseline: bool,
+    how: list[str],
 ) -> Comparison:
-    """`targets`, `groups` and `answers` have an entry for each time that a row was held out, and `how` says how."""
+    """`targets`, `groups` and `answers` have an entry for each time that a row was held out, and `how` has notes."""
     least = targets.least()
     paid = {name: targets.paid(given) for name, given in answers.items()}
     above = {name: costs - least for name, costs in paid.items()}

@@ -5,6 +5,8 @@ from typing import Any
 from .._core.estimator import Estimator
 from .._core.job import Job
 from .._core.learner import Learner
+from .._deciding.minimum_risk import MinimumRisk
+from .._deciding.prices import PriceTable
 from .._learners.kernel.function import KernelFunction
 from .._learners.kernel.svm import KernelSVM
 from .._learners.linear.online import SGDSVM
@@ -13,9 +15,7 @@ from .._learners.outside.learner import as_learner
 from .._learners.trees.boosting import GradientBoosting
 from .._learners.trees.forest import RandomForest
 from .._probability.evidence import Labelled
-from .._probability.minimum_risk import MinimumRisk
 from .._probability.plan import cost_blind_defaults
-from .._probability.prices import PriceTable
 from .._reductions.csovo import CSOVO
 from .._reductions.default import FEWEST_FOR_TREES, Defaults, boosting_for
 from .._reductions.filter_tree import FilterTree
@@ -34,6 +34,8 @@ _SOME_SAY, _MOST_SAY = 0.05, 0.5  # shares of the weights on a sample
 def default_candidates(given: Any, job: Job) -> list[Estimator]:
     if given is not None:
         learner = as_learner(given)
+        if learner._abilities.pretrained:
+            return [MinimumRisk(given), MinimumRisk([])]
         return _around(learner, learner._path(), job)
     defaults = cost_blind_defaults(job)
     if defaults.is_too_wide:

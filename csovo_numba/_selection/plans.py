@@ -10,7 +10,8 @@ from .._core.job import Fitted, Job
 from .._core.learner import Trainer
 from .._core.regrets import Regrets
 from .._core.trials import Trial, Trials
-from .._probability.plan import RiskPlan, learner_for_chances
+from .._deciding.plan import RiskPlan
+from .._probability.plan import learner_for_chances
 from .._reductions.reduction import BaseReduction
 from .._runtime.arrays import Array
 

@@ -7,7 +7,7 @@ from .._core.learner import Learner
 from .._core.priority import priority_sample
 from .._core.trials import Trials
 from .._probability.evidence import Labelled
-from .._probability.plan import RiskPlan
+from .._probability.plan import ChancePlan
 
 SAMPLE_ROWS = 3000
 _FOLDS = 3
@@ -15,9 +15,9 @@ _FOLDS = 3
 
 def say_on_a_sample(learners: list[Learner], job: Job) -> dict[Learner, float]:
     """Each one's share of the weights when all are combined on a sample, the weightiest first."""
-    plan = RiskPlan(learners, _sample(job))
+    plan = ChancePlan(learners, _sample(job))
     trials = Trials(plan.job, _FOLDS, hasty=True, stage="folds of a sample")
-    weights = plan.combiner(trials).calibration.weights
+    weights = plan.calibration(trials, np.arange(len(plan.data.rows))).weights
     return {learners[place]: weights[place] / (weights.sum() or 1) for place in np.argsort(-weights, kind="stable")}
 
 

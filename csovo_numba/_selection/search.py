@@ -1,6 +1,5 @@
 """`CostSensitiveCV`: learners combined, and methods compared, by cross-validated cost."""
 
-import html
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
@@ -14,13 +13,14 @@ from .._core.estimator import Estimator
 from .._core.job import Fitted, Job
 from .._core.model import Model
 from .._core.trials import Trial, Trials
-from .._help.estimators import describe_data, describe_settings
-from .._help.types import TableLike
+from .._deciding.estimator import RiskEstimator
+from .._deciding.minimum_risk import MinimumRisk
+from .._deciding.plan import RiskPlan
+from .._deciding.proving import Proof
+from .._deciding.risk import Risk
+from .._help.estimators import describe_data, describe_new_costs, describe_settings
+from .._help.types import PriorsLike, TableLike
 from .._learners.linear.smooth import Logistic
-from .._probability.deciding import RiskEstimator
-from .._probability.minimum_risk import MinimumRisk
-from .._probability.plan import RiskPlan
-from .._probability.risk import Risk
 from .._reductions.reduction import BaseReduction
 from .._runtime import settings
 from .._runtime.arrays import Array
@@ -44,15 +44,15 @@ class CostSensitiveCV(RiskEstimator):
     mostly luck. The first candidate therefore stays unless another is cheaper by `caution` standard errors of their
     paired difference. On a large table, learners that have no say on a sample are dropped first.
 
-    If a reduction wins, it answers plain calls of `predict`. Probabilities, expected costs, new costs and `capacity`
-    then come from the best `MinimumRisk`, which is fitted beside it.
+    If a reduction wins, it answers plain calls of `predict`. Probabilities, expected costs, and answers on other terms
+    then come from the best `MinimumRisk`, which is fitted beside it. With `at_most`, no reduction takes part.
 
     Parameters
     ----------
     learner : learner or classifier, default=None
         If given, the default candidates use only this learner, at several strengths of regularisation.
     cost_matrix, classes, categorical, columns, time, standardize
-    n_jobs, random_state, verbose, executor, n_folds, cv
+    n_jobs, random_state, verbose, executor, n_folds, cv, at_most, confidence
     candidates : list of estimators, default=None
         Your own list of reductions and `MinimumRisk`s, without costs, over this library's learners or others. They use
         this estimator's costs, classes, reading of the columns, `standardize`, folds and seed, and its learner if they
@@ -71,7 +71,7 @@ class CostSensitiveCV(RiskEstimator):
     classes_ : ndarray of shape (n_classes,)
         The columns of `predict_proba`. If every true class is an answer, they are the answers, and one such as "review"
         has the probability 0. Else they are the true classes.
-    decisions_, n_features_in_, feature_names_in_, columns_, learner_, converged_
+    decisions_, n_features_in_, feature_names_in_, columns_, learner_, converged_, promises_, bands_
 
     Examples
     --------
@@ -104,7 +104,7 @@ class CostSensitiveCV(RiskEstimator):
             raise ValueError("candidates must be a non-empty list of reductions or MinimumRisk.")
         if any(c.cost_matrix is not None or c._sets_own_costs() for c in listed):
             raise ValueError("candidates must have no costs of their own; give cost_matrix to CostSensitiveCV.")
-        for name in ("classes", "categorical", "columns", "time", "cv"):
+        for name in ("classes", "categorical", "columns", "time", "cv", "at_most"):
             if any(getattr(c, name, None) is not None for c in listed):
                 raise ValueError(f"candidates must have no {name} of their own; give {name} to CostSensitiveCV.")
         return [
@@ -125,10 +125,16 @@ class CostSensitiveCV(RiskEstimator):
         require_several_groups(folding, rows.weight)
         return folding
 
-    def _fit(self, job: Job) -> Fitted:
+    def _fit(self, job: Job, proof: Proof | None = None) -> Fitted:
         caution = settings.number("caution", self.caution, 0)
         trials = self._trials(job, hasty=self.candidates is None and self.learner is None)
         candidates = default_candidates(self.learner, job) if self.candidates is None else self._listed()
+        if proof is not None:  # a promise takes probabilities, and the constant answer's rank no rows
+            if self.candidates is not None and not all(isinstance(each, MinimumRisk) for each in candidates):
+                raise ValueError("candidates must all be MinimumRisk, since a reduction cannot keep at_most.")
+            candidates = [
+                each for each in candidates if isinstance(each, MinimumRisk) and each.learner != []
+            ] or candidates
         candidates = [with_a_learner(candidate, job) for candidate in candidates]
         plans = [plan_for(candidate, job) for candidate in candidates]
         every_trial: list[Trial] = [trial for plan in plans for trial in plan.trials]
@@ -140,7 +146,8 @@ class CostSensitiveCV(RiskEstimator):
         saving, doubt = folds.mean_and_error(paid[0] - paid, regrets.weight)
         ranking = np.argsort(caution * doubt - saving, kind="stable").tolist()
         best = ranking[0]
-        winner = plans[best].refit(trials).decoder
+        plan = plans[best]
+        winner = (plan.refit(trials, proof) if isinstance(plan, RiskPlan) else plan.refit(trials)).decoder
         companion = _companion([plans[place] for place in ranking], trials)
         mean_cost, error = folds.mean_and_error(
             job.targets.take(regrets.rows[folds.cases]).paid(answers), regrets.weight
@@ -154,13 +161,19 @@ class CostSensitiveCV(RiskEstimator):
             raise ValueError("This search is from release 1.0, and its winner has no probabilities; fit it again.")
         return risk
 
+    def _deciding_risk(self, model: Model) -> Risk | None:
+        chosen = _selected(model).chosen
+        return chosen if isinstance(chosen, Risk) else None
+
     @describe_data
-    def predict_proba(self, X: "TableLike") -> Array:
+    @describe_new_costs
+    def predict_proba(self, X: "TableLike", *, priors: "PriorsLike | None" = None) -> Array:
         """Estimate the probability of each class or, after a fit on costs without labels, of its being the cheapest.
 
         Parameters
         ----------
         X
+        priors
 
         Returns
         -------
@@ -177,14 +190,14 @@ class CostSensitiveCV(RiskEstimator):
         """
         model = self._fitted()
         classes = _classes(model)
-        chances = super().predict_proba(X)
+        chances = super().predict_proba(X, priors=priors)
         spread = np.zeros((len(chances), len(classes)))
         spread[:, positions("classes_", self._risk(model).truths, classes)] = chances
         return spread
 
     def _repr_html_(self) -> str:
         if not self.__sklearn_is_fitted__():
-            return f"<code>{html.escape(repr(self))}</code>"
+            return super()._repr_html_()
         selected = _selected(self._fitted())
         digits = digits_for(selected.mean_cost)
         rows = [["candidate", "mean cost", "std. error", ""]]
@@ -194,14 +207,14 @@ class CostSensitiveCV(RiskEstimator):
                 [_name(candidate), figure(cost, digits), figure(error, 2), "chosen" if place == selected.best else ""]
             )
         note = "Costs are cross-validated. The first candidate stays unless another is clearly cheaper."
-        return html_table(rows, [note], title=repr(self))
+        return html_table(rows, [note], title=repr(self)) + self._sections_in_html()
 
     def _attributes(self, model: Model) -> dict[str, Any]:
         selected = _selected(model)
         best = selected.candidates[selected.best]
         shared = ["cost_matrix", "classes", "categorical", "columns", "time", "standardize", "n_jobs", "random_state"]
         if isinstance(best, MinimumRisk):
-            shared += ["n_folds", "cv"]
+            shared += ["n_folds", "cv", "at_most", "confidence"]
         best = best._with(**{name: getattr(self, name) for name in shared if name in best._defaults()})
         best._adopt(replace(model, decoder=selected.chosen, learner=best.learner))
         results = {

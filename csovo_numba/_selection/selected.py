@@ -6,7 +6,7 @@ import numpy as np
 
 from .._core.decoder import Decoder, Wrapper
 from .._core.estimator import Estimator
-from .._probability.risk import Risk
+from .._deciding.risk import Risk
 from .._records.record import expect
 from .._runtime.arrays import Array
 from .._runtime.workers import Demand

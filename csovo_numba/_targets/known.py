@@ -47,11 +47,11 @@ def _numbered(name: str, given: Any, n_rows: int) -> tuple[dict[Any, dict[Any, i
     for truth, row in given.items():
         for answer, cell in row.items():
             numbered[truth][answer] = len(columns)
-            columns.append(_as_column(f"{name}[{truth!r}][{answer!r}]", cell, n_rows))
+            columns.append(as_cost_column(f"{name}[{truth!r}][{answer!r}]", cell, n_rows))
     return numbered, columns
 
 
-def _as_column(name: str, cell: Any, n_rows: int) -> Array:
+def as_cost_column(name: str, cell: Any, n_rows: int) -> Array:
     if np.ndim(cell) == 0:
         return np.broadcast_to(as_costs(name, [cell]), n_rows)
     if np.shape(cell) not in ((n_rows,), (n_rows, 1)):

@@ -195,6 +195,16 @@ def respell(names: Array, known: Sequence[Array | None]) -> Array:
     return label_array([changes.get(name, name) for name in names.tolist()])
 
 
+def key_places(who: str, keys: list[Any], labels: Array, among: str = "the answers") -> list[int]:
+    """Where each key of a dict stands among the labels. `who` starts the message about one that is missing."""
+    places = {label: position for position, label in enumerate(labels.tolist())}
+    spelt = respell(label_array(keys), [labels]).tolist() if keys else []
+    for key, label in zip(keys, spelt):
+        if label not in places:
+            raise ValueError(f"{who} {key!r}, but {among} are {show(labels)}.")
+    return [places[label] for label in spelt]
+
+
 def _spelling(label: Any) -> Any:
     text = str(label).strip()
     try:

@@ -8,10 +8,10 @@ import numpy as np
 
 from .. import costs as _costs
 from .. import sampling
+from .._deciding.risk import estimate_errors
 from .._features.batch import Batch
 from .._help.theorems import describe_nodes, describe_pairs, describe_theorem
 from .._help.types import ArrayLike, LabelledLike, Voting
-from .._probability.risk import estimate_errors
 from .._reductions.all_pairs_filter_tree import Knockout, possible_games
 from .._reductions.descent import Descent
 from .._reductions.margins import KnownMargins

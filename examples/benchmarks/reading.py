@@ -31,7 +31,8 @@ def export(n_rows: int) -> tuple[pd.DataFrame, np.ndarray]:
 
 def ours(X: pd.DataFrame, y: np.ndarray) -> Any:
     """All that `fit` does before a learner starts, which includes learning from the words."""
-    return cs.CSOVO()._job(X, y, None, None, None, Workers(1))
+    model = cs.CSOVO()
+    return model._job_on(*model._read(X, y, None, None, None), Workers(1))
 
 
 def theirs(X: pd.DataFrame, y: np.ndarray) -> Any:

@@ -73,7 +73,8 @@ def test_a_running_number_that_says_nothing_does_no_harm_later(step):
 def test_a_frame_of_numbers_with_an_id_is_not_copied():
     values = np.c_[np.arange(N), X]
     frame = pd.DataFrame(values, columns=["id", "a", "b"], copy=False)
-    table = cs.CSOVO()._job(frame, y, None, None, None, cs.CSOVO()._workers()).views.table
+    model = cs.CSOVO()
+    table = model._job_on(*model._read(frame, y, None, None, None), model._workers()).views.table
     assert table.schema.unused == [0] and np.shares_memory(table.values, values)
 
 

@@ -100,12 +100,35 @@ def names_categories(classifier: Any) -> bool:
     )
 
 
+def frozen_parts(classifier: Any) -> list[Any]:
+    """The parts that are already fitted, and so must get X as they were fitted on it."""
+    params = classifier.get_params() if has_params(classifier) else getattr(classifier, "__dict__", {})
+    return [part for part in params.values() if is_prefitted(part)]
+
+
+def holds_frozen_classifier(classifier: Any) -> bool:
+    return any(hasattr(part, "classes_") for part in frozen_parts(classifier))
+
+
+def require_no_frozen_classifier(classifier: Any) -> None:
+    """For a reduction's problems, whose labels are not those that it learnt."""
+    if holds_frozen_classifier(classifier):
+        raise ValueError(
+            "learner holds a frozen classifier, which cannot learn a reduction's problems. "
+            "Use its probabilities instead, in MinimumRisk(Pretrained(model))."
+        )
+
+
 def balances_classes(classifier: Any) -> bool:
     """Then its probabilities are those of a world in which all classes are equally common."""
     settings = _settings(classifier)
     return any(settings.get(name) for name in ("is_unbalance", "auto_class_weights")) or isinstance(
         settings.get("class_weight"), str
     )
+
+
+def weighs_classes(classifier: Any) -> bool:
+    return balances_classes(classifier) or bool(_tied_settings(classifier).keys() & _CLASS_WEIGHTS)
 
 
 def has_threshold(classifier: Any) -> bool:

@@ -18,14 +18,19 @@ from ..._features.views import Features, View, Views
 from ..._help.types import Classifier
 from ..._runtime.arrays import Array
 from ..._runtime.workers import Workers
+from ..pretrained.learner import Calibrator
+from ..pretrained.scores import ScoresView
 from .labelling import (
     acts_as_alone,
     balances_classes,
     fit_on_labels,
+    frozen_parts,
     has_threshold,
+    holds_frozen_classifier,
     labels_of_classes,
     labels_of_sides,
     names_categories,
+    require_no_frozen_classifier,
     require_no_lost_settings,
 )
 from .scorers import OutsideLogChances, OutsideMargins, OutsideVotes, as_theirs
@@ -34,10 +39,6 @@ from .voter import Voter
 _COSTING_VOTERS = 11
 _MOST_COPIES = 100
 _CHECKED_ROWS = 256
-_PREFITTED = (
-    "learner is frozen, so it can serve only for its probabilities: in MinimumRisk(Untouched(learner)) or, "
-    "on complete numbers, in MinimumRisk(learner, standardize=False)."
-)
 
 
 class Outside(Learner):
@@ -50,17 +51,20 @@ class Outside(Learner):
         if is_prefitted(self.classifier):
             names = getattr(self.classifier, "feature_names_in_", None)
             return _BareNumbers(None if names is None else tuple(names))
-        return UntouchedView() if names_categories(self.classifier) else StandardisedView(double=True)
+        as_given = names_categories(self.classifier) or frozen_parts(self.classifier)
+        return UntouchedView() if as_given else StandardisedView(double=True)
 
     @property
     def _abilities(self) -> Abilities:
         _require_classifier(self.classifier, "The classifier in Untouched")
+        if is_prefitted(self.classifier):
+            return Abilities(ScoresView(self.classifier, self._view()), probabilities=True, pretrained=True)
         return Abilities(
             view=self._view(),
             weights="sample_weight" in inspect.signature(self.classifier.fit).parameters,
             multiclass=True,
             probabilities=hasattr(self.classifier, "predict_proba"),
-            skewed=balances_classes(self.classifier),
+            skewed=balances_classes(self.classifier) or holds_frozen_classifier(self.classifier),
             thread_safe=False,
         )
 
@@ -71,8 +75,8 @@ class Outside(Learner):
     def _path(self) -> list[Any]:
         return [self.classifier]
 
-    def _bind(self, features: Features, workers: Workers, seed: int) -> OutsideTrainer:
-        return OutsideTrainer(self, features, workers, seed)
+    def _bind(self, features: Features, workers: Workers, seed: int) -> Trainer:
+        return (Calibrator if is_prefitted(self.classifier) else OutsideTrainer)(self, features, workers, seed)
 
 
 class Untouched(Outside):
@@ -117,7 +121,9 @@ class _BareNumbers(View):
     def fit(self, views: Views) -> Features:
         schema = views.table.schema
         if views.standardize or schema.coded or schema.derived or schema.blanks.size:
-            raise ValueError(_PREFITTED)
+            raise ValueError(
+                "learner is frozen, so it must get X as it was fitted on it: write MinimumRisk(Pretrained(learner))."
+            )
         if self.names is not None and schema.names not in (None, self.names):  # it sees a bare array, so cannot check
             raise ValueError(
                 f"The frozen learner was fitted on the columns {self.names}, but X has {schema.names}. "
@@ -150,12 +156,9 @@ class OutsideTrainer(Trainer):
         super().__init__(learner, features, workers, seed)
         self.classifier: Any = learner.classifier
         self.takes_weights = learner._abilities.weights
-        self.prefitted = is_prefitted(learner.classifier)
 
     def _fit(self, problems: Round) -> OutsideMargins:
-        if self.prefitted:
-            raise ValueError(_PREFITTED)
-
+        require_no_frozen_classifier(self.classifier)
         truth = self.features.table.labels
         require_no_lost_settings(self.classifier, truth)
         as_alone = acts_as_alone(self.classifier, truth)
@@ -175,8 +178,7 @@ class OutsideTrainer(Trainer):
 
     def fit_multiclass(self, rows: Array, mass: Array) -> Encoded:
         """Each row is copied once for each of its labels."""
-        if self.prefitted:
-            raise ValueError(_PREFITTED)
+        require_no_frozen_classifier(self.classifier)
         truth = self.features.table.labels
         names = np.arange(mass.shape[1])
         if truth is not None and len(truth.names) == len(names):
@@ -185,8 +187,6 @@ class OutsideTrainer(Trainer):
         return self.encoded(OutsideVotes(self._multiclass_voters(rows[entries], places, names, mass[entries, places])))
 
     def fit_probabilities(self, rows: Array, labels: Array, weight: Array, names: Array) -> Encoded:
-        if self.prefitted:  # it already knows the real labels
-            return self.encoded(OutsideLogChances((Voter(self.classifier, names),)))
         if names.dtype.kind not in "biuU":
             names = labels_of_classes(self.classifier, names)
         return self.encoded(OutsideLogChances(self._multiclass_voters(rows, labels, names, weight)))
@@ -200,7 +200,7 @@ class OutsideTrainer(Trainer):
     def _voters(self, rows: Array, places: Array, names: Array, weight: Array, salt: int = 0) -> tuple[Voter, ...]:
         """Copies of the classifier, fitted on the labels `names[places]`: one, or by costing several."""
         rng = np.random.default_rng([self.seed, salt])
-        if self.takes_weights:
+        if self.takes_weights and not (frozen_parts(self.classifier) and (weight == 1).all()):  # those warn of weights
             return (self._voter(rows, places, names, rng, sample_weight=weight),)
         if weight.min() == weight.max():
             return (self._voter(rows, places, names, rng),)

@@ -86,7 +86,9 @@ class OutsideVotes(_OfClasses):
     """Each class's votes."""
 
     def scores(self, batch: Batch) -> Array:
-        X, n_rows = as_theirs(batch.X), len(batch)
+        return self.votes(as_theirs(batch.X), len(batch))
+
+    def votes(self, X: Any, n_rows: int) -> Array:
         scores = np.zeros((n_rows, self.n_problems))
         for voter in self.voters:
             scores[np.arange(n_rows), voter.answers(X)] += 1

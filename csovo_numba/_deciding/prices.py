@@ -14,6 +14,7 @@ from .._features.batch import Batch
 from .._features.standardising import StandardisedView
 from .._features.views import Features
 from .._learners.linear.scorer import LinearScorer
+from .._probability.evidence import Labelled
 from .._records.record import Record, expect, expect_array
 from .._runtime.arrays import Array
 from .._runtime.compiler import compiled
@@ -21,7 +22,6 @@ from .._runtime.memory import BLOCK_BYTES, require_memory, spans
 from .._runtime.simd.rows import dense
 from .._runtime.workers import Demand
 from .._targets.forms import Targets
-from .evidence import Labelled
 
 _MOST_SLOPES = 1 << 20
 _MUCH = 0.1  # of the costs' variance
@@ -234,7 +234,9 @@ class PriceTable:
     def _trend_features(self) -> Features | None:
         """Affine features, since a cost is often a share of some amount in X. None where a trend is out of reach."""
         job = self.job
-        readers = [learner for learner in self.learners if learner._abilities.view.reads_cells]
+        readers = [
+            each for each in self.learners if each._abilities.view.reads_cells and not each._abilities.pretrained
+        ]
         if not readers or (job.views.table.sparse and all(job.features(learner).sparse for learner in readers)):
             return None
         features = job.views.features(StandardisedView(tails="clip", needs_dense=True))

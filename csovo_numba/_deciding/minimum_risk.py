@@ -10,8 +10,9 @@ from .._core.model import Model
 from .._help.estimators import describe_settings
 from .._help.types import Classifier
 from .._learners.outside.labelling import require_no_overruled_settings
-from .deciding import RiskEstimator
+from .estimator import RiskEstimator
 from .plan import RiskPlan
+from .proving import Proof
 from .risk import Risk
 
 
@@ -21,7 +22,7 @@ class MinimumRisk(RiskEstimator):
     """Estimate each class's probability, and give the answer whose expected cost is least.
 
     The answers, which are the columns of the cost matrix, need not be classes: "refer to a person" is an answer like
-    any other. A fitted model takes new costs, and limits on its answers, without refitting.
+    any other. A fitted model takes new costs, new class rates, and limits on its answers, without refitting.
 
     After costs that differ from row to row, the matrix is each class's mean cost, with a linear trend in the features
     where the costs show one. If the learners are the default or include trees, forests add what that trend misses and,
@@ -31,17 +32,17 @@ class MinimumRisk(RiskEstimator):
     ----------
     learner : learner, classifier or list of them, default=None
         What estimates the probabilities. `Logistic`, `GradientBoosting` and other libraries' classifiers with
-        `predict_proba` give their own, and those of `RandomForest` are calibrated out of bag. Any other learner is
-        trained one-versus-one, and calibrated on the scores of held-out folds. A list of learners is combined in that
-        calibration, and an empty list gives the best constant answer. None picks a kernel machine or trees by the data.
+        `predict_proba` give their own, and those of `RandomForest` and `Pretrained` are calibrated. Any other learner
+        is trained one-versus-one, and calibrated on the scores of held-out folds. A list of learners is combined in
+        that calibration, and an empty list gives the best constant answer. None picks a kernel machine or trees.
     cost_matrix, classes, categorical, columns, time, standardize
-    n_jobs, random_state, verbose, executor, n_folds, cv
+    n_jobs, random_state, verbose, executor, n_folds, cv, at_most, confidence
 
     Attributes
     ----------
     classes_ : ndarray of shape (n_classes,)
         The true classes, in the order of the columns of `predict_proba`.
-    decisions_, n_features_in_, feature_names_in_, columns_, learner_, converged_
+    decisions_, n_features_in_, feature_names_in_, columns_, learner_, converged_, promises_, bands_
 
     Examples
     --------
@@ -58,11 +59,11 @@ class MinimumRisk(RiskEstimator):
     def _given_learners(self) -> list[Any]:
         return list(self.learner) if isinstance(self.learner, list | tuple) else [self.learner]
 
-    def _fit(self, job: Job) -> Fitted:
+    def _fit(self, job: Job, proof: Proof | None = None) -> Fitted:
         for learner in self._given_learners():
             require_no_overruled_settings(getattr(learner, "classifier", learner))  # which `Untouched` holds
         trials = self._trials(job)
-        return RiskPlan(self._given_learners(), job).refit(trials)
+        return RiskPlan(self._given_learners(), job).refit(trials, proof)
 
     def _risk(self, model: Model) -> Risk:
         if not isinstance(model.decoder, Risk):

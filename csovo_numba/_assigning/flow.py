@@ -15,6 +15,14 @@ from .._runtime.workers import SLICE_WORK
 from .queues import Queues, enqueue, least_gaps, new_queues
 
 _SETTLED, _STUCK, _PAUSED = range(3)
+_FEWEST_SAMPLED = 2048  # rows
+_SAMPLE_STEP = 13  # a prime, which falls in with few patterns in the order of the rows
+
+
+class Settled(NamedTuple):
+    answers: Array  # of the rows
+    prices: Array  # of the answers: what one more place would save
+    crowded: Array | None  # if the limits cannot be met, a mask of answers with too many rows that can get no other
 
 
 class Flow(NamedTuple):
@@ -31,11 +39,22 @@ class Flow(NamedTuple):
     reached: Array
 
 
-def settle(table: Array, limits: Array, prices: Array) -> tuple[Flow, bool]:
-    """The best flow, from any prices that are not negative, and whether the limits can be met.
+def from_a_sample(table: Array, limits: Array) -> Settled:
+    """A sample's prices are nearly right, and leave few rows to move."""
+    start = np.zeros(len(limits))
+    if len(table) >= _FEWEST_SAMPLED:
+        sample = table[::_SAMPLE_STEP].copy()
+        rounded_up = (limits * len(sample) + len(table) - 1) // len(table)
+        _, prices, crowded = from_a_sample(sample, rounded_up)
+        start = prices if crowded is None else start
+    settled = _settle(table, limits, start)
+    if settled.crowded is None and start.max() > 1e4 * settled.prices.max():  # a giant price rounded the costs away
+        return _settle(table, limits, settled.prices)
+    return settled
 
-    If they cannot, the answers that were `reached` have too many rows, none of which may get another answer.
-    """
+
+def _settle(table: Array, limits: Array, prices: Array) -> Settled:
+    """The best assignment, from any prices that are not negative."""
     n_rows, n_nodes = len(table), len(limits) + 1
     answers = np.empty(n_rows, np.int64)
     _cheapest(table, prices, answers)
@@ -57,15 +76,17 @@ def settle(table: Array, limits: Array, prices: Array) -> tuple[Flow, bool]:
     while (status := _move_rows(table, flow, queues, most_steps)) == _PAUSED:
         if not queues.room.all():
             queues = new_queues(table, answers)
-    return flow, status == _SETTLED
+    return Settled(answers, _least_prices(flow), None if status == _SETTLED else flow.reached[:-1])
 
 
-def least_prices(flow: Flow) -> Array:
+def _least_prices(flow: Flow) -> Array:
     """What one more place would save: a row moves into it, and the place that it leaves is worth its own price."""
     gaps = flow.gaps[:-1, :-1]
     prices = np.zeros(len(gaps))
     for _ in range(len(gaps)):  # no chain of moves is longer
-        prices = np.maximum(prices, (prices[:, None] - gaps).max(axis=0))
+        before, prices = prices, np.maximum(prices, (prices[:, None] - gaps).max(axis=0))
+        if np.array_equal(before, prices):
+            break
     return np.where(flow.filled < flow.limits, 0, prices)
 
 

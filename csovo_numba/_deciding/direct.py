@@ -16,10 +16,10 @@ from .._core.scorer import Scorer, check_scorer
 from .._core.trials import Trial
 from .._features.batch import Batch
 from .._features.curves import interpolate
+from .._probability.evidence import Labelled
 from .._records.record import Record, expect, expect_array, expect_positions
 from .._runtime.arrays import Array
 from .._runtime.compiler import compiled
-from .evidence import Labelled
 
 _MOST_KNOTS = 12
 _CELLS_PER_KNOT = 100

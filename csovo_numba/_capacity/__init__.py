@@ -1,1 +1,0 @@
-"""Deciding for many rows at once, where some answers have room for only so many."""

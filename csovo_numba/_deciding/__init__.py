@@ -1,0 +1,1 @@
+"""From probabilities to answers: prices, promises, and the limits of one call."""

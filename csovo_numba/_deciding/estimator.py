@@ -1,0 +1,290 @@
+"""What estimators with probabilities offer: promises, expected costs, and answers on the terms of one call."""
+
+import html
+from abc import abstractmethod
+from collections.abc import Callable, Mapping
+from dataclasses import KW_ONLY, dataclass, replace
+from typing import Any, ClassVar
+
+from .._assigning.capacity import usable_costs
+from .._assigning.limits import within_limits
+from .._core.decoder import Decoder
+from .._core.display import html_table, text_table
+from .._core.estimator import Estimator
+from .._core.job import Fitted, Job
+from .._core.model import Model
+from .._core.sklearn import check_order_for_caller
+from .._core.trials import Trials
+from .._features.batch import Batch
+from .._help.estimators import describe_data, describe_limits, describe_new_costs
+from .._help.types import ArrayLike, CapacityLike, FoldsLike, Label, LabelledLike, PriorsLike, TableLike
+from .._learners.outside.learner import as_learner
+from .._learners.pretrained.learner import as_columns, holds_scores
+from .._runtime.arrays import Array
+from .._runtime.errors import warn_about_input
+from .._runtime.workers import Workers
+from .._tables.table import Table
+from .._targets.allowed import as_allowed
+from .._targets.folding import Folding, fold_count
+from .._targets.forms import Targets
+from .._targets.labels import MOST_PAIRED_CLASSES
+from .._targets.limits import as_limits
+from .._targets.order import require_one_row_order
+from . import report
+from .call import Call
+from .proving import Proof
+from .risk import Risk
+
+
+@dataclass(eq=False, repr=False)
+class RiskEstimator(Estimator):
+    """The settings and methods that `MinimumRisk` and `CostSensitiveCV` share."""
+
+    _: KW_ONLY
+    n_folds: int = 5
+    cv: FoldsLike | None = None
+    at_most: Mapping[tuple[Any, Any], float] | None = None
+    confidence: float = 0.95
+
+    _free_answers: ClassVar[bool] = True
+
+    @abstractmethod
+    def _fit(self, job: Job, proof: Proof | None = None) -> Fitted: ...
+
+    @abstractmethod
+    def _risk(self, model: Model) -> Risk: ...
+
+    def _deciding_risk(self, model: Model) -> Risk | None:
+        """That which answers a plain call, if any does."""
+        return self._risk(model)
+
+    def _metadata(self) -> dict[str, list[str]]:
+        terms = ["cost_matrix", "costs", "decisions", "priors", "capacity", "budget", "spend"]
+        return super()._metadata() | {"predict": ["allowed", *terms]}
+
+    def _most_classes(self) -> int:
+        """A learner without probabilities of its own has a problem for each pair, as the default may."""
+        given = self._given_learners()
+        is_paired = any(learner is None or not as_learner(learner)._abilities.probabilities for learner in given)
+        return MOST_PAIRED_CLASSES if is_paired else super()._most_classes()
+
+    def _trials(self, job: Job, hasty: bool = False) -> Trials:
+        return Trials(job, fold_count(self.cv, self.n_folds), hasty)
+
+    def _takes_scores(self) -> bool:
+        return any(map(holds_scores, self._given_learners()))
+
+    def _read(self, X: Any, y: Any, *others: Any, **named: Any) -> tuple[Table, Targets, Folding]:
+        if self._takes_scores():
+            require_one_row_order(X=X, y=y)
+            X = as_columns(X)
+        return super()._read(X, y, *others, **named)
+
+    def _same_table(self, model: Model, X: Any) -> Table:
+        is_lone_score = model.schema.n_features == 1 and holds_scores(model.learner)
+        return super()._same_table(model, as_columns(X) if is_lone_score else X)
+
+    def _learn(self, table: Table, targets: Targets, folding: Folding, workers: Workers) -> tuple[Job, Fitted]:
+        proof = Proof.of(self, table, targets, folding)
+        if proof is None:
+            return super()._learn(table, targets, folding, workers)
+        rows, weight = proof.training
+        job = self._job_on(table.take(rows), replace(targets.take(rows), weight=weight), folding.take(rows), workers)
+        return job, self._fit(job, proof)
+
+    @property
+    def promises_(self) -> dict[tuple[Label, Label], dict[str, float]]:
+        """For each promise, its "limit", "bound", "rate", "n_rows" and "cost"."""
+        model = self._fitted()
+        risk = self._deciding_risk(model)
+        return {} if risk is None else report.promised(risk, model.classes)
+
+    @property
+    def bands_(self) -> list[tuple[float, float, Label]] | None:
+        """The answer for each range of a pretrained score, as `(lowest, above, answer)`."""
+        model = self._fitted()
+        risk = self._deciding_risk(model)
+        return None if risk is None else report.bands(risk, model.classes)
+
+    def _sections(self) -> list[report.Section]:
+        if not self.__sklearn_is_fitted__() or (risk := self._deciding_risk(model := self._fitted())) is None:
+            return []
+        return report.sections(risk, model.classes, model.matrix is not None)
+
+    def __str__(self) -> str:
+        parts = ["\n".join([*text_table(rows, numbers), note]).rstrip() for rows, note, numbers in self._sections()]
+        return "\n\n".join([repr(self), *parts])
+
+    def _repr_html_(self) -> str:
+        return f"<code>{html.escape(repr(self))}</code>{self._sections_in_html()}"
+
+    def _sections_in_html(self) -> str:
+        return "".join(html_table(rows, [note], are_numbers=numbers) for rows, note, numbers in self._sections())
+
+    @describe_data
+    @describe_new_costs
+    def predict_proba(self, X: "TableLike", *, priors: "PriorsLike | None" = None) -> Array:
+        """Estimate the probability of each class or, after a fit on costs without labels, of its being the cheapest.
+
+        Parameters
+        ----------
+        X
+        priors
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_classes)
+            The probabilities, in the order of `classes_`.
+
+        Examples
+        --------
+        >>> from csovo_numba import Logistic, MinimumRisk
+        >>> model = MinimumRisk(Logistic()).fit([[1], [2], [8], [9]], ["bad", "bad", "good", "good"])
+        >>> model.predict_proba([[5]]).round(2).tolist()
+        [[0.5, 0.5]]
+        >>> model.predict_proba([[5]], priors={"bad": 0.1}).round(2).tolist()
+        [[0.1, 0.9]]
+        """
+        model = self._fitted()
+        check_order_for_caller(self.classes_)
+        table = self._same_table(model, X)
+        call = self._call(model, X, table, priors=priors)
+        return self._over(model, table, lambda batch, _: call.chances(batch))
+
+    @describe_data
+    @describe_new_costs
+    def expected_costs(
+        self,
+        X: "TableLike",
+        *,
+        cost_matrix: "LabelledLike | None" = None,
+        costs: "LabelledLike | None" = None,
+        decisions: "ArrayLike | None" = None,
+        priors: "PriorsLike | None" = None,
+    ) -> Array:
+        """Estimate what each answer would cost for each row.
+
+        Parameters
+        ----------
+        X
+        cost_matrix, costs, decisions, priors
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_decisions)
+            The expected costs, in your units. The columns follow `decisions_`, unless you pass other answers.
+
+        Examples
+        --------
+        >>> from csovo_numba import Logistic, MinimumRisk
+        >>> model = MinimumRisk(Logistic()).fit([[1], [2], [8], [9]], ["bad", "bad", "good", "good"])
+        >>> model.expected_costs([[5]], cost_matrix=[[0, 10], [2, 0]]).round(1).tolist()  # at even odds
+        [[1.0, 5.0]]
+        """
+        model = self._fitted()
+        table = self._same_table(model, X)
+        call = self._call(model, X, table, cost_matrix, costs, decisions, priors)
+        call.require_prices_by_class()
+        if model.matrix is None and call.matrices is None and call.fitted.floor is None:
+            warn_about_input("This model is from release 1.0, and knows only costs above the cheapest; fit it again.")
+        return self._over(model, table, lambda batch, span: call.over(span).expected(batch))
+
+    @describe_limits
+    @describe_data
+    @describe_new_costs
+    def predict(
+        self,
+        X: "TableLike",
+        *,
+        allowed: "LabelledLike | None" = None,
+        cost_matrix: "LabelledLike | None" = None,
+        costs: "LabelledLike | None" = None,
+        decisions: "ArrayLike | None" = None,
+        priors: "PriorsLike | None" = None,
+        capacity: "CapacityLike | None" = None,
+        budget: float | None = None,
+        spend: "LabelledLike | None" = None,
+    ) -> Array:
+        """Give each row the answer of least expected cost, with the fitted costs or with new ones.
+
+        Under a capacity or a budget, the answers have the least expected cost in all; `decisions.assign` also gives
+        the prices of those limits. Whatever is passed, the promises of `at_most` are kept, or an error names them.
+
+        Parameters
+        ----------
+        X, allowed
+        cost_matrix, costs, decisions, priors
+        capacity, budget, spend
+
+        Returns
+        -------
+        ndarray of shape (n_rows,)
+            The answers, from `decisions_` or from the new costs.
+
+        Examples
+        --------
+        >>> from csovo_numba import Logistic, MinimumRisk
+        >>> model = MinimumRisk(Logistic()).fit([[1], [2], [8], [9]], ["bad", "bad", "good", "good"])
+        >>> costs = {"bad": {"accept": 10, "reject": 0, "review": 1}, "good": {"accept": 0, "reject": 10, "review": 1}}
+        >>> model.predict([[4], [5], [7]], cost_matrix=costs).tolist()
+        ['review', 'review', 'review']
+        >>> model.predict([[4], [5], [7]], cost_matrix=costs, capacity={"review": 1}).tolist()
+        ['reject', 'review', 'accept']
+        """
+        if all(term is None for term in (cost_matrix, costs, decisions, priors, capacity, budget, spend)):
+            return super().predict(X, allowed=allowed)
+        model = self._fitted()
+        table = self._same_table(model, X)
+        call = self._call(model, X, table, cost_matrix, costs, decisions, priors)
+        call.require_prices_by_class()
+        call.require_promises_kept(model.classes)
+        mask = as_allowed(allowed, table.shape[0], call.answers, X=X)
+        limits = as_limits(capacity, budget, spend, table.shape[0], call.answers, X=X)
+
+        def task(batch: Batch, span: slice) -> Array:
+            method = call.over(span).decide if limits is None else call.over(span).costs_to_assign
+            return method(batch, None if mask is None else mask[span])
+
+        results = self._over(model, table, task)
+        if limits is None:
+            return call.answers[results]
+        try:
+            return call.answers[within_limits(usable_costs(results, None), limits, call.answers).answers]
+        except ValueError as error:
+            if call.fitted.promises is None:
+                raise
+            raise ValueError(f"{error} The promises of at_most rule out some answers for some rows.") from None
+
+    def _call(
+        self,
+        model: Model,
+        X: Any,
+        table: Table,
+        cost_matrix: Any = None,
+        costs: Any = None,
+        decisions: Any = None,
+        priors: Any = None,
+    ) -> Call:
+        risk = self._risk(model)
+        call = Call.at_costs(risk, model, X, table.shape[0], cost_matrix, costs, decisions)
+        if priors is None:
+            return call
+        return call.at_priors(
+            priors, model, self.classes_, lambda: self._over(model, table, lambda batch, _: risk.chances(batch))
+        )
+
+    def _costs_to_assign(self, model: Model, table: Table, targets: Targets) -> Array:
+        """For rows that are about to be charged, and whose answers are limited."""
+        call = self._call_for(model, targets)
+        return self._over(model, table, lambda batch, span: call.over(span).costs_to_assign(batch, None))
+
+    def _call_for(self, model: Model, targets: Targets) -> Call:
+        """With any costs of these rows that are known before they are answered."""
+        known = targets.row_costs()
+        decisions = None if known is None else model.classes
+        return Call.at_costs(self._risk(model), model, None, len(targets.index), None, known, decisions)
+
+    def _decoder_for(self, model: Model, targets: Targets) -> Callable[[slice], Decoder]:
+        if targets.row_matrices() is None:
+            return super()._decoder_for(model, targets)
+        return self._call_for(model, targets).over

@@ -1,0 +1,1 @@
+"""A model that is already fitted, or its scores, as the learner."""
