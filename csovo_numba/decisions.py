@@ -61,6 +61,9 @@ class Assignment(_Triple):
     0
     """
 
+    answers: Array
+    prices: dict[Any, float]
+    total_cost: float
     spent: float = 0.0
     budget_price: float = 0.0
     gap: float = 0.0
@@ -132,7 +135,10 @@ def gain_curve(
 
     Parameters
     ----------
-    expected_costs, spend, capacity, allowed, decisions
+    expected_costs
+    spend : dict or array-like of shape (n_answers,) or (n_rows, n_answers)
+        What each answer uses up: `{answer: a number or a column}`, or a table.
+    capacity, allowed, decisions
 
     Returns
     -------

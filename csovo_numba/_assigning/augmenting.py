@@ -72,6 +72,7 @@ def _seat_rows(table: Array, seating: Seating, start: int, stop: int) -> bool:
 def _shortest_chain(table: Array, seating: Seating, row: int) -> int:
     """Dijkstra's search for the nearest answer with room, or -1."""
     distance, previous, reached, prices = seating.distance, seating.previous, seating.reached, seating.prices
+    room = seating.room
     for answer in range(len(prices)):
         distance[answer], previous[answer], reached[answer] = np.inf, -1, False
     node, so_far, steps = -1, 0.0, table[row]
@@ -83,9 +84,9 @@ def _shortest_chain(table: Array, seating: Seating, row: int) -> int:
             length = so_far + (steps[other] + prices[other])
             if length < distance[other]:
                 distance[other], previous[other] = length, node
-            if distance[other] < least or (distance[other] == least < np.inf and seating.room[other] > 0):
+            if distance[other] < least or (distance[other] == least < np.inf and room[other] > 0 == room[nearest]):
                 nearest, least = other, distance[other]
-        if nearest < 0 or seating.room[nearest] > 0:
+        if nearest < 0 or room[nearest] > 0:
             return nearest
         node = nearest
         reached[node] = True

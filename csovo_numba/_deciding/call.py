@@ -9,7 +9,7 @@ import numpy as np
 from .._core.decoder import Guarantee, Wrapper
 from .._core.model import Model
 from .._features.batch import Batch
-from .._probability.priors import estimate_shares, growth, shifted
+from .._probability.priors import estimate_shares, shifted
 from .._runtime.arrays import Array
 from .._targets.known import as_new_known, has_columns
 from .._targets.matrix import CostMatrix, as_new_costs, is_bare
@@ -53,18 +53,19 @@ class Call(Wrapper):
 
     def at_priors(self, priors: Any, model: Model, listed: Array, chances: Callable[[], Array]) -> "Call":
         """Bare `priors` follow the classes that are `listed`. To estimate them takes the `chances` of all rows."""
-        truths, trained = self.fitted.truths, self.fitted.shares
-        if trained is None:
+        truths, counts = self.fitted.truths, self.fitted.counts
+        if counts is None:
             raise ValueError(
                 "priors needs the classes' shares in training, which this older model lacks; fit it again."
             )
+        trained = counts / counts.sum()
         if isinstance(priors, str) and priors == "estimate":
-            shares = estimate_shares(chances(), trained)
+            shares = estimate_shares(chances(), counts)
         else:
             shares = as_priors(priors, truths, trained, listed)
             if is_bare_priors(priors):
                 require_one_order(model.own_order, truths, "priors")
-        return replace(self, growth=growth(shares, trained))
+        return replace(self, growth=shares / np.where(trained > 0, trained, 1))
 
     def require_prices_by_class(self) -> None:
         if self.growth is not None and self.wrapped.direct is not None:

@@ -94,14 +94,26 @@ class RiskEstimator(Estimator):
 
     @property
     def promises_(self) -> dict[tuple[Label, Label], dict[str, float]]:
-        """For each promise, its "limit", "bound", "rate", "n_rows" and "cost"."""
+        """What is proved of each promise in `at_most`.
+
+        Returns
+        -------
+        dict
+            For each key of `at_most`, a dict of its "limit", "bound", "rate", "n_rows" and "cost".
+        """
         model = self._fitted()
         risk = self._deciding_risk(model)
         return {} if risk is None else report.promised(risk, model.classes)
 
     @property
     def bands_(self) -> list[tuple[float, float, Label]] | None:
-        """The answer for each range of a pretrained score, as `(lowest, above, answer)`."""
+        """The answer for each range of a pretrained score.
+
+        Returns
+        -------
+        list of (float, float, label) or None
+            `(low, high, answer)` for `low <= score < high`. None unless the answer follows from one score.
+        """
         model = self._fitted()
         risk = self._deciding_risk(model)
         return None if risk is None else report.bands(risk, model.classes)

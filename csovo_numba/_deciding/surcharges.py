@@ -14,7 +14,9 @@ from .._runtime.arrays import Array
 from .._targets.shares import ANY_CLASS, Promise
 from .promises import surcharged
 
-_MOST_ROUNDS, _ROUNDS_OF_FALLING = 300, 10
+_MOST_ROUNDS = 300
+_FIRST_ROUNDS = 10  # in which a surcharge may also fall
+_BID = 2e-4  # after those, the share by which a raise overshoots grows by this in each round
 _LARGEST = 1e300
 
 
@@ -64,9 +66,10 @@ class Auction:
             before = surcharges.copy()
             for at, own in enumerate(before):
                 least, largest = self._range(at, surcharges, most[at])
-                if own < least or (own > largest and turn < _ROUNDS_OF_FALLING):
+                if own < least or (own > largest and turn < _FIRST_ROUNDS):
                     # Were it raised no further than it must be, two answers could pass one row to and fro for ever.
-                    surcharges[at] = min(least / 2 + largest / 2, 2 * least) if least > 0 else 0
+                    bid = max(min(least / 2 + largest / 2, 2 * least), least * (1 + _BID * (turn - _FIRST_ROUNDS)))
+                    surcharges[at] = bid if least > 0 else 0
                 if surcharges[at] > _LARGEST:
                     return None
             if np.array_equal(before, surcharges):

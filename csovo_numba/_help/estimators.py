@@ -65,7 +65,7 @@ promises_ : dict
     For each key of `at_most`: its "limit", the "bound" that is proved, the "rate" among the "n_rows" that proved
     it, and the "cost" that keeping it is expected to add to an average row.
 bands_ : list of (float, float, label) or None
-    After a `Pretrained` learner with one score, the answer for each range of it, as `(lowest, above, answer)`.
+    After a `Pretrained` learner with one score, the answer for each range of it, as `(low, high, answer)`.
     Printing the model shows these and the promises.
 classes_ : ndarray of shape (n_classes,)
     The labels that can be predicted, in your order.

@@ -20,7 +20,7 @@ class Chances(Record):
     calibrated: bool
     truths: Array
     least_chances: Array | None = None  # (n_truths,), which are added to the chances
-    shares: Array | None = None  # of the classes in training; None in a model from before `priors`
+    counts: Array | None = None  # of the classes in training, in rows of equal weight; None up to release 1.1.0
 
     def chances(self, batch: Batch) -> Array:
         evidence = [source.evidence(batch) for source in self.sources]
@@ -29,7 +29,7 @@ class Chances(Record):
     def check_chances(self, n_features: int) -> None:
         expect(self.truths.ndim == 1 and self.offset.shape == self.truths.shape, "the list of true classes")
         expect(self.offset.dtype == np.float64 and np.isfinite(self.offset.max()), "the calibration")
-        for values in (self.least_chances, self.shares):
+        for values in (self.least_chances, self.counts):
             if values is not None:
                 expect_array(values, np.float64, self.truths.shape, "the calibration")
                 expect((values >= 0).all(), "the calibration")

@@ -15,6 +15,7 @@ from .._reductions.default import Defaults
 from .._reductions.pairs import n_pairs
 from .._runtime.arrays import Array
 from .._runtime.memory import require_memory
+from .._targets.numbers import as_counts
 from .calibration import Calibration, calibrate, least_chances
 from .chances import Chances
 from .evidence import FLOOR, EvidenceTrial, Labelled
@@ -91,5 +92,5 @@ class ChancePlan:
             calibrated=self.calibrated,
             truths=self.data.truths,
             least_chances=self.least_chances,
-            shares=self.data.mass / self.data.mass.sum(),
+            counts=np.bincount(self.data.labels, as_counts(self.data.weight), len(offset)),
         )

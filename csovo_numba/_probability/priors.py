@@ -6,7 +6,8 @@ from .._runtime.arrays import Array
 
 _FEWEST_ROWS = 30
 _MOST_ROUNDS = 1000
-_SETTLED = 1e-7  # a change in any share
+_SETTLED = 1e-6  # a relative change in any share
+_PRIOR_ROWS = 0.5  # of each class
 
 
 def shifted(chances: Array, factors: Array) -> Array:
@@ -15,35 +16,35 @@ def shifted(chances: Array, factors: Array) -> Array:
     return raised / raised.sum(axis=1, keepdims=True)
 
 
-def growth(shares: Array, trained: Array) -> Array:
-    return np.divide(shares, trained, out=np.zeros(len(shares)), where=trained > 0)
-
-
-def estimate_shares(chances: Array, trained: Array) -> Array:
+def estimate_shares(chances: Array, counts: Array) -> Array:
     """The likeliest shares of unlabelled rows, by EM (Saerens, Latinne and Decaestecker, 2002).
 
-    One made-up row with the `trained` shares keeps them all above 0. Steps are lengthened as in SQUAREM (Varadhan and
-    Roland, 2008), since EM crawls where the classes overlap.
+    The chances are only as good as the `counts` of the classes in training, so new rows say no more than that many do.
+    Where they say little of a class, a weak gamma prior keeps its share. Steps are lengthened as in SQUAREM (Varadhan
+    and Roland, 2008), since EM crawls where the classes overlap.
     """
     if len(chances) < _FEWEST_ROWS:
         raise ValueError(f"priors='estimate' needs at least {_FEWEST_ROWS} rows, but X has {len(chances)}.")
+    is_known = counts > 0
+    chances, trained = chances[:, is_known] + 1e-300, counts[is_known] / counts.sum()
+    prior = _PRIOR_ROWS * (1 / len(chances) + 1 / counts.sum())
 
-    def step(shares: Array) -> Array:
-        factors = growth(shares, trained)
-        return (factors * ((1 / (chances @ factors)) @ chances) + trained) / (len(chances) + 1)
+    def step(factors: Array) -> Array:
+        return (factors * ((1 / (chances @ factors)) @ chances) / len(chances) + prior) / (trained + prior)
 
-    def likelihood(shares: Array) -> float:
-        return float(np.log(chances @ growth(shares, trained)).sum() + trained @ np.log(shares + 1e-300))
+    def log_posterior(factors: Array) -> float:
+        return float(np.log(chances @ factors).mean() - trained @ factors + prior * (np.log(factors) - factors).sum())
 
-    shares = trained
+    factors = np.ones(len(trained))
     for _ in range(_MOST_ROUNDS):
-        twice = step(once := step(shares))
-        speed, turn = once - shares, twice - 2 * once + shares
+        twice = step(once := step(factors))
+        speed, turn = once - factors, twice - 2 * once + factors
         length = np.linalg.norm(speed) / max(float(np.linalg.norm(turn)), 1e-30)
-        leap = shares + 2 * length * speed + length**2 * turn
-        leap /= leap.sum()
-        is_better = (leap[trained > 0] > 0).all() and likelihood(leap) > likelihood(twice)
-        before, shares = shares, leap if is_better else twice
-        if abs(shares - before).max() < _SETTLED:
+        leap = factors + 2 * length * speed + length**2 * turn
+        leap = step(leap) if (leap > 0).all() else twice
+        before, factors = factors, max(leap, twice, key=log_posterior)
+        if abs(factors / before - 1).max() < _SETTLED:
             break
+    shares = np.zeros(len(counts))
+    shares[is_known] = factors * trained / (factors @ trained)
     return shares

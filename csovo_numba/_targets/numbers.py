@@ -41,6 +41,12 @@ def as_weights(value: Any, n_rows: int | None, name: str = "sample_weight") -> A
     return weights
 
 
+def as_counts(weight: Array) -> Array:
+    """Weights that sum to the number of equal rows that would tell as much (Kish's effective sample size)."""
+    weight = weight / weight.max()
+    return weight * (weight.sum() / (weight @ weight))
+
+
 def as_finite_costs(name: str, value: Any) -> Array:
     """One cost vector or a table of them, for formulas in which inf has no meaning."""
     costs = as_costs(name, value)

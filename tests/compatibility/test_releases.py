@@ -21,7 +21,11 @@ each_model = pytest.mark.parametrize("path", MODELS, ids=lambda path: f"{path.pa
 def broken_calls(released, today):
     """Why a call that the released arguments took might now fail, or mean something else."""
     now = {name: (kind, default) for name, kind, default in today}
-    faults = [f"{name} is gone or changed" for name, kind, default in released if now.get(name) != (kind, default)]
+    faults = [
+        f"{name} is gone or changed"
+        for name, kind, default in released
+        if name not in now or now[name][0] != kind or default not in (None, now[name][1])  # it may gain a default
+    ]
     old_names = [name for name, _, _ in released]
     faults += [f"{name} is new and required" for name in now if name not in old_names and now[name][1] is None]
     positional = [name for name, kind, _ in released if kind.startswith("POSITIONAL")]
@@ -40,7 +44,7 @@ def test_every_public_name_and_argument_stays(release):
 
 @each(
     "changed",
-    [lambda X, *, costs=None: 0, lambda y, X, *, costs=None: 0, lambda X, y=1, *, costs=0: 0, lambda X, y, z, costs: 0],
+    [lambda X, *, costs=None: 0, lambda y, X, *, costs=None: 0, lambda X, y, *, costs=0: 0, lambda X, y, z, costs: 0],
 )
 def test_a_changed_signature_is_noticed(changed):
     released = pins.arguments(lambda X, y, *, costs=None: 0)

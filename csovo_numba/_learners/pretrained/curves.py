@@ -6,6 +6,7 @@ the mean of them all, each weighted by its marginal likelihood in Laplace's appr
 """
 
 from collections.abc import Callable
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +14,7 @@ import numpy as np
 from ..._runtime.arrays import Array
 from ..._runtime.memory import require_memory
 from ..._runtime.workers import Workers
+from ..._targets.numbers import as_counts
 from ..linear.rising import Prior, fit_rising
 
 _QUANTILES = np.linspace(0, 1, 101)  # at which a curve is tabulated
@@ -22,7 +24,8 @@ _LEAST_SLOPE = 1e-3  # so that no two scores tie
 
 # Gaussian priors, as standard deviations: of a curve's mean slope, and of the change from one ramp's to the next.
 _SHAPES = ((2, 0.02), (20, 0.02), (2, 0.3), (4, 1), (20, 4))
-_OFFSET = 3.0
+_FREE_OFFSETS, _CLOSE_OFFSETS = (3.0,), (0.1, 0.7)  # of a class's own offset, beside a multiple of its log share
+_TEMPER = 4  # the root that is taken of the likelihoods, since none of the curves is the true one
 
 
 class Tabulated(NamedTuple):
@@ -47,7 +50,7 @@ def of_one_score(scores: Array, labels: Array, weight: Array, workers: Workers) 
         return (is_above[:, None, None, :] * ramps[:, :, None]).reshape(-1, *counts.shape) / len(is_above)
 
     shapes = _ramps(knots, counts.sum(axis=1), counts @ (1 / mass), n_ramps)
-    return _averaged(knots, shapes, len(is_above), terms_of, terms_of, counts, workers)
+    return _averaged(knots, shapes, _FREE_OFFSETS, terms_of, terms_of, counts, workers)
 
 
 def of_class_scores(scores: Array, labels: Array, weight: Array, seed: int, workers: Workers) -> Tabulated:
@@ -66,30 +69,32 @@ def of_class_scores(scores: Array, labels: Array, weight: Array, seed: int, work
     def terms_of(ramps: Array) -> Array:
         return np.nan_to_num([np.interp(scores, knots, ramp) for ramp in ramps])
 
-    return _averaged(knots, shapes, 1, terms_of, lambda ramps: ramps[:, :, None] * is_scored, counts, workers)
+    return _averaged(
+        knots, shapes, _CLOSE_OFFSETS, terms_of, lambda ramps: ramps[:, :, None] * is_scored, counts, workers
+    )
 
 
 def _averaged(
     knots: Array,
     shapes: list[Array],
-    n_curves: int,
+    offset_spreads: tuple[float, ...],
     at_rows: Callable[[Array], Array],
     at_knots: Callable[[Array], Array],
     counts: Array,
     workers: Workers,
 ) -> Tabulated:
-    """Each of the `shapes` is some ramps, which the two functions turn into the terms of `n_curves` curves."""
+    """Each of the `shapes` is some ramps, which the two functions turn into the terms of one curve or several."""
     log_share = np.log(counts.sum(axis=0) / counts.sum())
     tables, surprises = [], []
     for ramps in shapes:
         terms, tabulated = at_rows(ramps), at_knots(ramps)
-        for spread, bend in _SHAPES[: None if len(ramps) > 1 else 2]:
-            prior = _prior(len(ramps), n_curves, len(log_share), spread, bend)
+        for (spread, bend), offset_spread in product(_SHAPES[: None if len(ramps) > 1 else 2], offset_spreads):
+            prior = _prior(len(ramps), len(terms), log_share, spread, bend, offset_spread)
             mode, loss, hessian = fit_rising(terms, counts, log_share, prior, workers)
             slopes, offsets = np.split(mode, [len(terms)])
             tables.append(np.einsum("m,mgk->gk", slopes + _LEAST_SLOPE, tabulated) + offsets + log_share)
             surprises.append(loss + (np.linalg.slogdet(hessian)[1] - np.linalg.slogdet(prior.precision)[1]) / 2)
-    say = np.exp(min(surprises) - np.array(surprises))
+    say = np.exp((min(surprises) - np.array(surprises)) / _TEMPER)
     heights = np.average(tables, axis=0, weights=say).T
     # Beyond the scores that were seen, a curve goes on at its mean slope for as far again.
     reach, rise = knots[-1] - knots[0], heights[:, -1:] - heights[:, :1]
@@ -97,13 +102,15 @@ def _averaged(
     return Tabulated(knots, np.hstack([heights[:, :1] - rise, heights, heights[:, -1:] + rise]))
 
 
-def _prior(n_ramps: int, n_curves: int, n_classes: int, spread: float, bend: float) -> Prior:
+def _prior(n_ramps: int, n_slopes: int, log_share: Array, spread: float, bend: float, offset_spread: float) -> Prior:
+    """A model that was trained on rebalanced classes is off by some multiple of their log shares."""
     steps = np.diff(np.eye(n_ramps), axis=0)
     of_a_curve = steps.T @ steps / bend**2 + 1 / (n_ramps * spread) ** 2
-    n_slopes = n_ramps * n_curves
-    precision = np.eye(n_slopes + n_classes) / _OFFSET**2
-    precision[:n_slopes, :n_slopes] = np.kron(np.eye(n_curves), of_a_curve)
-    return Prior(np.append(np.ones(n_slopes), np.zeros(n_classes)), precision, n_slopes)
+    precision = np.eye(n_slopes + len(log_share)) / offset_spread**2
+    precision[:n_slopes, :n_slopes] = np.kron(np.eye(n_slopes // n_ramps), of_a_curve)
+    along_shares = np.outer(log_share, log_share) / (offset_spread**2 + log_share @ log_share)
+    precision[n_slopes:, n_slopes:] -= along_shares / offset_spread**2
+    return Prior(np.append(np.ones(n_slopes), np.zeros(len(log_share))), precision, n_slopes)
 
 
 def _ramps(knots: Array, density: Array, balanced: Array, n_ramps: int) -> list[Array]:
@@ -158,5 +165,4 @@ def _sample(labels: Array, weight: Array, most: int, seed: int) -> tuple[Array, 
     """About `most` rows of each class that has more, with weights that keep the classes' shares."""
     chance = np.minimum(1, most / np.bincount(labels))[labels]
     rows = np.flatnonzero(np.random.default_rng([seed, 11]).random(len(labels)) < chance)
-    weight = weight[rows] / chance[rows]
-    return rows, weight * (weight.sum() / (weight @ weight))
+    return rows, as_counts(weight[rows] / chance[rows])

@@ -21,6 +21,7 @@ from ..._runtime.compiler import compiled
 from ..._runtime.workers import Demand, Workers
 from ..._tables.arrays import as_array
 from ..._tables.raw import is_keyed
+from ..._targets.numbers import as_counts
 from .curves import of_class_scores, of_one_score
 from .scores import ScoreFeatures, ScoresView, scoring_method
 
@@ -53,7 +54,7 @@ class Pretrained(Learner):
     ['decline', 'approve']
     """
 
-    model: Any = None
+    model: object = None
 
     @property
     def _abilities(self) -> Abilities:
@@ -134,8 +135,7 @@ class Calibrator(Trainer):
 
     def fit_probabilities(self, rows: Array, labels: Array, weight: Array, names: Array) -> Encoded:
         scores, n_classes = self.features.scores[rows], len(names)
-        weight = weight / weight.max()
-        weight = weight * (weight.sum() / (weight @ weight))  # so that they sum to the effective number of rows
+        weight = as_counts(weight)
         is_blank = np.isnan(scores).any(axis=1)
         blank = np.bincount(labels, weight * (is_blank + _BORROWED_ROWS / weight.sum()), n_classes)
         blank = np.log(blank, out=np.full(n_classes, _NEVER), where=blank > 0)
