@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from csovo_numba import decisions
+from csovo_numba._assigning import capacity as capacity_solver
 
 
 @st.composite
@@ -72,7 +73,7 @@ def random_problem(seed, n_rows, n_answers):
     return table, dict(enumerate(limits.tolist()))
 
 
-@pytest.mark.parametrize(("n_rows", "n_answers"), [(12, 6), (60, 5), (2100, 3)])
+@pytest.mark.parametrize(("n_rows", "n_answers"), [(12, 6), (40, 40), (90, 30), (60, 5), (2100, 3)])
 def test_the_prices_prove_it_where_every_answer_is_limited(n_rows, n_answers):
     for seed in range(2 if n_rows > 100 else 9):
         table, capacity = random_problem(seed, n_rows, n_answers)
@@ -83,6 +84,7 @@ def test_the_prices_prove_it_where_every_answer_is_limited(n_rows, n_answers):
 def test_a_misleading_sample_costs_only_time(monkeypatch):
     """The solver starts from the prices of every thirteenth row. Those of two or three rows are far off."""
     monkeypatch.setattr("csovo_numba._assigning.flow._FEWEST_SAMPLED", 14)
+    monkeypatch.setattr(capacity_solver, "row_by_row", capacity_solver.from_a_sample)  # which is for so few rows
     for seed in [*range(60), 75, 298, 463]:  # the last three reach rare steps that give up a place
         table, capacity = random_problem(seed, 14 + seed % 20, 3 + seed % 4)
         table[::13] = np.random.default_rng(seed).permutation(3 * table[::13], axis=1)

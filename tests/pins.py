@@ -191,6 +191,7 @@ def cases():
         "unscaled": (cs.CSOVO(kernel, standardize=False, **costs), "array"),
         "weighted": (cs.WeightedBinary(linear, alpha=3), "binary"),
         "costing": (cs.WeightedBinary(linear, alpha=3, strategy="costing", n_estimators=3), "binary"),
+        "pretrained": (cs.MinimumRisk(cs.Pretrained(), at_most={(2, 0): 0.3}, confidence=0.8, **costs), "array"),
         "risk-trend": (cs.MinimumRisk(linear), "per example"),
         "risk-forests": (cs.MinimumRisk(forest), "flags"),
         "csovo-without-labels": (cs.CSOVO(linear, voting="soft"), "flags without labels"),

@@ -85,7 +85,6 @@ def main() -> None:
                 for name in options.sets
             ]
             ratios = np.array([costs[:-1] / costs[-1] for costs in means])
-            print(learner, factor, ratios.T[:2].round(3))
             rows.append(
                 [f"`{learner}`, times {factor:g}", *map(harness.geometric_mean, ratios.T), *ratios.max(axis=0)[:2]]
             )

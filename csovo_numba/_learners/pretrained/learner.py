@@ -23,7 +23,7 @@ from ..._tables.arrays import as_array
 from ..._tables.raw import is_keyed
 from ..._targets.numbers import as_counts
 from .curves import of_class_scores, of_one_score
-from .scores import ScoreFeatures, ScoresView, scoring_method
+from .scores import ScoreFeatures, ScoresView, rank_agreement, scoring_method
 
 _NEVER = -1000.0  # the log-probability of a class without rows
 _BORROWED_ROWS = 2  # what the rows without a score take from the classes' shares
@@ -159,10 +159,7 @@ class Calibrator(Trainer):
 
 def _likeliest_places(scores: Array, present: Array, labels: Array) -> Array:
     """The column of each class that is present: its own place, unless the labels clearly show another order."""
-    ranks = np.column_stack([np.unique(column, return_inverse=True)[1] for column in scores.T]).astype(np.float64)
-    ranks = (ranks - ranks.mean(axis=0)) / np.maximum(ranks.std(axis=0), 1e-9)
-    sums = np.column_stack([np.bincount(labels, column) for column in ranks.T])
-    agreement = sums / np.sqrt(np.bincount(labels))[:, None]  # in standard errors
+    agreement = rank_agreement(scores, labels)
     agreement[np.arange(len(present)), present] += 2
     n_columns = scores.shape[1]
     return within_capacity(-agreement, np.ones(n_columns, np.int64), np.arange(n_columns))[0]

@@ -214,38 +214,45 @@ def _places(given: _Given, truths: Array) -> Array | None:
 
 def _comparable(given: _Given, places: Array | None, labels: Array) -> Scores:
     """The encoding whose scores mean the same in every row."""
-    encoding = given.encoding
-    values = given.values[:, encoding.columns]
-    is_whole = ~np.isnan(values).any(axis=1)
-    values, labels = values[is_whole], labels[is_whole]
-    totals = values.sum(axis=1) if len(values) else np.ones(1)
-    are_shares = values.min(initial=0) >= 0 and np.ptp(totals) <= 0.05 * totals.max()
-    if len(encoding.columns) == 1:
-        return replace(encoding, name=str(given.labels[0])) if given.labels else encoding
-    if places is not None and len(places) == 2:
-        first, second = encoding.columns[places]
-    elif len(encoding.columns) == 2:
-        first, second = encoding.columns
-    else:
-        are_chances = are_shares or 0 <= values.min() <= values.max() <= 1
-        return encoding if are_chances else replace(encoding, centre=LESS_THE_LARGEST)
-    names = given.labels or ["column 0", "column 1"]
-    if are_shares and len(names) == 2:
-        name = f"P({names[1]})" if isinstance(encoding, ModelScores) and given.labels else str(names[1])
-        return replace(encoding, columns=np.array([second]), name=name)
-    if len(names) == 2 and _is_one_better_alone(values, labels):
+    encoding, names = given.encoding, [str(label) for label in given.labels]
+    columns, is_of_model = encoding.columns, isinstance(encoding, ModelScores)
+    if len(columns) == 1:
+        return replace(encoding, name=names[0]) if names else encoding
+    is_whole = ~np.isnan(given.values[:, columns]).any(axis=1)
+    values = given.values[is_whole][:, columns]
+    if not len(values):
+        return encoding
+    totals = values.sum(axis=1)
+    are_shares = values.min() >= 0 and np.ptp(totals) <= 0.05 * totals.max()
+    if len(columns) == 2 and are_shares:
+        name = "second probability" if not names else f"P({names[1]})" if is_of_model else names[1]
+        return replace(encoding, columns=columns[1:], name=name)
+    are_chances = are_shares or 0 <= values.min() <= values.max() <= 1
+    if not (is_of_model or (are_chances and len(columns) > 2) or _may_be_logits(values, labels[is_whole])):
         raise ValueError(
-            f"{given.owner} has two columns of numbers, but they are not the probabilities or logits of two classes. "
-            "Pass only the score or, to learn from both, use another learner, such as Logistic()."
+            f"X has {len(columns)} columns of numbers, but they are not the probabilities or logits of the classes. "
+            "Pass only the score or, to learn from them all, use another learner, such as Logistic()."
         )
-    return replace(encoding, columns=np.array([second]), centre=int(first), name="second score less the first")
+    pair = columns if places is None else columns[places]
+    if len(pair) == 2:
+        return replace(encoding, columns=pair[1:], centre=int(pair[0]), name="second score less the first")
+    return encoding if are_chances else replace(encoding, centre=LESS_THE_LARGEST)
 
 
-def _is_one_better_alone(values: Array, labels: Array) -> bool:
-    """Whether one of two columns tells the classes apart clearly better than their difference, by ranks."""
-    columns = (*values.T, values[:, 1] - values[:, 0])
-    ranks = np.array([np.unique(column, return_inverse=True)[1] for column in columns], np.float64)
-    ranks = (ranks - ranks.mean(axis=1, keepdims=True)) / np.maximum(ranks.std(axis=1, keepdims=True), 1e-9)
-    sizes = np.maximum(np.bincount(labels), 1)
-    *alone, together = (np.sqrt((np.bincount(labels, own) ** 2 / sizes).sum()) for own in ranks)  # standard errors
-    return bool(max(alone) > together + 3)
+def _may_be_logits(values: Array, labels: Array) -> bool:
+    """Those are on one scale, but for any that is constant. Of two, neither says more than their difference."""
+    spreads = values.std(axis=0)[np.ptp(values, axis=0) > 0]
+    if spreads.max(initial=0) > 4 * (values.shape[1] - 1) * spreads.min(initial=np.inf):
+        return False
+    if values.shape[1] > 2:
+        return True
+    *alone, together = np.hypot.reduce(rank_agreement(np.column_stack([values, np.diff(values)]), labels))
+    return bool(max(alone) <= together + 3)
+
+
+def rank_agreement(scores: Array, labels: Array) -> Array:
+    """For each class and column, by how many standard errors the class's rows rank above the average."""
+    ranks = np.column_stack([np.unique(column, return_inverse=True)[1] for column in scores.T]).astype(np.float64)
+    ranks = (ranks - ranks.mean(axis=0)) / np.maximum(ranks.std(axis=0), 1e-9)
+    sums = np.column_stack([np.bincount(labels, column) for column in ranks.T])
+    return sums / np.sqrt(np.maximum(np.bincount(labels), 1))[:, None]
