@@ -117,9 +117,10 @@ class Nearest:
 
 
 @pytest.mark.needs_jit
-@pytest.mark.parametrize("second", [(None, REVIEW), (GOOD, DECLINE)])
+@pytest.mark.parametrize("second", [(None, REVIEW), (GOOD, DECLINE), (GOOD, REVIEW)])
 def test_several_promises_hold_together(second):
-    at_most = {(BAD, APPROVE): 0.1, second: 0.2 if second[0] is None else 0.03}
+    """The first two are cut-offs, which all rows prove. The last takes a sequence."""
+    at_most = {(BAD, APPROVE): 0.1, second: 0.2 if second[1] == REVIEW else 0.03}
     reached = []
     for seed in range(25):
         model = cs.MinimumRisk(cs.Pretrained(), cost_matrix=[[1, 0, 0.3], [0, 1, 0.2]], at_most=at_most, confidence=0.8)

@@ -101,6 +101,8 @@ def data(form, start=0, n_rows=48):
     if form == "many levels":
         shops = [[f"shop {step % 72}", f"street {step % 69}"] for step in range(start, start + 3 * n_rows)]
         return pd.DataFrame(shops, columns=["shop", "street"]), np.tile(y, 3)
+    if form == "score":
+        return X[:, 1:2] + 20 * y[:, None], y
     if form == "correlated":
         return np.column_stack([X, X[:, 1] + y]), y
     if form in ("flags", "flags without labels"):  # few kinds of row keep the forests of the costs small
@@ -191,7 +193,7 @@ def cases():
         "unscaled": (cs.CSOVO(kernel, standardize=False, **costs), "array"),
         "weighted": (cs.WeightedBinary(linear, alpha=3), "binary"),
         "costing": (cs.WeightedBinary(linear, alpha=3, strategy="costing", n_estimators=3), "binary"),
-        "pretrained": (cs.MinimumRisk(cs.Pretrained(), at_most={(2, 0): 0.3}, confidence=0.8, **costs), "array"),
+        "pretrained": (cs.MinimumRisk(cs.Pretrained(), at_most={(2, 0): 0.3}, confidence=0.8, **costs), "score"),
         "risk-trend": (cs.MinimumRisk(linear), "per example"),
         "risk-forests": (cs.MinimumRisk(forest), "flags"),
         "csovo-without-labels": (cs.CSOVO(linear, voting="soft"), "flags without labels"),

@@ -19,7 +19,7 @@ from .._features.batch import Batch
 from .._help.estimators import describe_data, describe_limits, describe_new_costs
 from .._help.types import ArrayLike, CapacityLike, FoldsLike, Label, LabelledLike, PriorsLike, TableLike
 from .._learners.outside.learner import as_learner
-from .._learners.pretrained.learner import as_columns, holds_scores
+from .._learners.pretrained.learner import as_table
 from .._runtime.arrays import Array
 from .._runtime.errors import warn_about_input
 from .._runtime.workers import Workers
@@ -71,18 +71,14 @@ class RiskEstimator(Estimator):
     def _trials(self, job: Job, hasty: bool = False) -> Trials:
         return Trials(job, fold_count(self.cv, self.n_folds), hasty)
 
-    def _takes_scores(self) -> bool:
-        return any(map(holds_scores, self._given_learners()))
-
     def _read(self, X: Any, y: Any, *others: Any, **named: Any) -> tuple[Table, Targets, Folding]:
-        if self._takes_scores():
-            require_one_row_order(X=X, y=y)
-            X = as_columns(X)
-        return super()._read(X, y, *others, **named)
+        require_one_row_order(X=X, y=y)  # while X has its index
+        given = self._given_learners()
+        return super()._read(as_table(X, given[0] if len(given) == 1 else given), y, *others, **named)
 
     def _same_table(self, model: Model, X: Any) -> Table:
-        is_lone_score = model.schema.n_features == 1 and holds_scores(model.learner)
-        return super()._same_table(model, as_columns(X) if is_lone_score else X)
+        schema = model.schema
+        return super()._same_table(model, as_table(X, model.learner, schema.names) if schema.n_features == 1 else X)
 
     def _learn(self, table: Table, targets: Targets, folding: Folding, workers: Workers) -> tuple[Job, Fitted]:
         proof = Proof.of(self, table, targets, folding)

@@ -6,7 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
+from .._features.copies import with_copies
 from .._runtime.arrays import Array
+from .._tables.table import Table
+from .._targets.folding import Folding, joined_groups
 from .._targets.shares import ANY_CLASS, Promise
 from .binomial import fewest_rows, most_events
 
@@ -15,6 +18,25 @@ _LEEWAY = 1.1  # so many times more rows are held out if the test then allows an
 _MOST_HELD = 0.8  # of a class
 _PRICING_SHARE, _PRICING_ROWS = 0.1, 2000  # of any class, to find what the promises cost
 _FEWEST_BLOCKS = 10
+_MOST_COPIES, _MOST_COPIED_SHARE = 10, 0.02  # of one row; more than both are separate cases that look alike
+
+
+def independent_groups(groups: Array | None, table: Table, labels: Array) -> Folding:
+    """The user's groups, joined where they part copies of a row.
+
+    Equal rows are no copies if their labels differ, or if there are very many of them. To count those once would prove
+    the rate of other rows than will come. Where they are the rule, as with a whole-numbered score, none are copies.
+    """
+    rows = np.arange(len(labels))
+    stand_alone = groups is not None and np.array_equal(groups, rows)
+    if not stand_alone and (firsts := with_copies(Folding(), table, labels).groups) is not None:
+        sizes = np.bincount(firsts)[firsts]
+        is_mixed = np.bincount(firsts, labels != labels[firsts])[firsts] > 0
+        are_alike = is_mixed | (sizes > max(_MOST_COPIES, _MOST_COPIED_SHARE * len(rows)))
+        if 2 * are_alike.sum() < (sizes > 1).sum():
+            copies = np.where(are_alike, rows, firsts)
+            groups = copies if groups is None else joined_groups(copies, groups)
+    return Folding(groups, knows_copies=True)
 
 
 @dataclass(frozen=True)
@@ -62,8 +84,9 @@ class Sample:
         n_members, n_witnesses = len(self.members(promise)), len(self.witnesses(promise))
         what = "rows" if promise.truth == ANY_CLASS else "rows of that class"
         message = f"{promise.name} needs {n_needed:,} {what} to prove it"
-        if share < 1:
-            message += f", and so about {max(math.ceil(n_needed / share), n_witnesses + 1):,} with those to train on"
+        if share < 1 or n_witnesses < n_members:
+            n_in_all = max(math.ceil(n_needed / share * max(1, n_members / max(1, n_witnesses))), n_members + 1)
+            message += f", and so about {n_in_all:,} {'with those to train on' if share < 1 else 'in all'}"
         message += f", but there are {n_members:,}."
         if n_witnesses < n_members:
             message += f" Only {n_witnesses:,} count, since a group counts once, and a row by its weight."

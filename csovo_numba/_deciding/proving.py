@@ -4,7 +4,7 @@ One promise takes an order statistic of its rows (Tong, Feng and Li, 2018). Seve
 in a fixed sequence from the safest to the cheapest (Angelopoulos et al., 2025).
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from statistics import NormalDist
@@ -15,7 +15,6 @@ import numpy as np
 from .._core.job import Job
 from .._core.model import over_batches
 from .._features.batch import Batch
-from .._features.copies import with_copies
 from .._features.deriving import dated_folding
 from .._learners.outside.learner import as_learner
 from .._learners.pretrained.learner import holds_scores
@@ -30,13 +29,13 @@ from .._targets.folds import mean_and_error
 from .._targets.forms import Targets
 from .._targets.shares import ANY_CLASS, Promise, as_promises
 from .binomial import most_events, upper_bound
-from .holding_out import Sample, hold_out
+from .holding_out import Sample, hold_out, independent_groups
 from .promises import Promises
 from .risk import Risk
 from .surcharges import Auction, Estimates
 
 # By how many standard errors each rule of the sequence aims below the limits.
-_CAUTION = [*np.arange(-4, 4, 0.2), 4, 5, 6, 8, 10, 13, 16, 20, 25, 32, 50]
+_CAUTION = [*np.arange(-4, 4, 0.2), *np.arange(4, 10, 0.5), 10, 13, 16, 20, 25, 32, 50]
 _MOST_DESIGN_ROWS = 5000
 _CLEAR = 5.0  # standard errors, by which a score shows its direction
 _HELD_SHARE, _HELD_IF_PRETRAINED = 0.5, 0.7
@@ -63,8 +62,13 @@ class Proof:
         truths, labels = targets.true_classes()
         if estimator.at_most is None or not (promises := as_promises(estimator.at_most, truths, targets.classes)):
             return None
+        if folding.groups is None and isinstance(estimator.cv, Iterable):
+            raise ValueError(
+                "cv lists your own folds, so some rows may belong together, and at_most must know which. "
+                "Pass groups= to fit; if each row stands alone, groups=range(n_rows)."
+            )
         rows = np.flatnonzero(targets.weight)
-        grouped = with_copies(Folding(folding.groups), table, labels)
+        grouped = independent_groups(folding.groups, table, labels)
         blocks = dated_folding(grouped, table, labels, estimator.time).groups_of(rows)
         seed = settings.seed(estimator.random_state)
         sample = Sample(labels[rows], targets.weight[rows], grouped.groups_of(rows), blocks, seed)
@@ -93,17 +97,12 @@ class Proof:
     def kept_by(self, risk: Risk, job: Job, cross_validated: Callable[[], Estimates]) -> Risk:
         """The model of the training rows, with the surcharges that keep the promises."""
         held = np.flatnonzero(self.is_held)
-        table = with_derived(replace(self.table.take(self.rows[held]), schema=job.views.table.schema, reported=None))
-        labels, weight = self.sample.labels[held], self.sample.with_all_classes(held)
-
-        def estimate(batch: Batch, span: slice) -> Estimates:
-            chances = risk.chances(batch)
-            return Estimates(chances, risk.regrets(batch, chances), labels[span], weight[span])
-
-        estimates = Estimates.joined(over_batches(risk, job.regrets.n_classes, table, job.workers, estimate))
+        estimates = self._estimates(risk, job, held)
         test = _Test(self, held, estimates)
         if len(self.promises) == 1 or self.trains_on_all:
             surcharges = test.by_order_statistics()
+        elif self.is_pretrained:  # a calibration cannot learn its rows by heart
+            surcharges = test.in_sequence(self._estimates(risk, job, np.flatnonzero(~self.is_held)))
         else:
             surcharges = test.in_sequence(cross_validated())
         charged = np.maximum(surcharges, 0)
@@ -114,7 +113,7 @@ class Proof:
             answers=test.auction.cells[1],
             surcharges=surcharges,
             limits=np.array(limits),
-            bounds=np.array([upper_bound(*each, test.risk) for each in zip(test.most, n_rows.tolist(), limits)]),
+            bounds=np.array(list(map(upper_bound, test.most, n_rows.tolist(), limits, test.risks))),
             rates=test.auction.totals(charged) / n_rows,
             n_rows=n_rows,
             costs=_costs_of_keeping(test.smoothed(estimates), estimates, charged),
@@ -122,21 +121,34 @@ class Proof:
         )
         return replace(risk, promises=promises)
 
+    def _estimates(self, risk: Risk, job: Job, places: Array) -> Estimates:
+        """Of some of the sample's rows, read as new rows would be."""
+        table = with_derived(replace(self.table.take(self.rows[places]), schema=job.views.table.schema, reported=None))
+        labels, weight = self.sample.labels[places], self.sample.with_all_classes(places)
+
+        def estimate(batch: Batch, span: slice) -> Estimates:
+            chances = risk.chances(batch)
+            return Estimates(chances, risk.regrets(batch, chances), labels[span], weight[span])
+
+        return Estimates.joined(over_batches(risk, job.regrets.n_classes, table, job.workers, estimate))
+
 
 def _lacks_scores(learner: Any, table: Table) -> bool:
     return holds_scores(learner) and bool(np.isnan(dense(table.values)[:, score_columns(table.schema)]).any())
 
 
 def _are_cut_offs(promises: list[Promise], targets: Targets) -> bool:
-    """Whether each limited answer takes one end of a score of two classes, whatever the curve and the surcharges."""
+    """Whether each limited answer takes one end of a score of two classes, whatever the curve and the surcharges.
+
+    Beside other promises, one about all rows may be on any band: it has the rows to pay for the choice of two ends.
+    """
     if targets.matrix is None or len(costs := targets.matrix.values) != 2 or not np.isfinite(costs).all():
         return False
     if [promise.truth for promise in promises] == [ANY_CLASS]:
         lean = costs[1] - costs[0]
         return lean[promises[0].answer] in (lean.min(), lean.max())
-    return all(truth != ANY_CLASS and answer == costs[1 - truth].argmin() for truth, answer, *_ in promises) and (
-        len({promise.answer for promise in promises}) == len(promises)
-    )
+    are_ends = all(truth == ANY_CLASS or answer == costs[1 - truth].argmin() for truth, answer, *_ in promises)
+    return are_ends and len({promise.answer for promise in promises}) == len(promises)
 
 
 @dataclass(frozen=True)
@@ -153,28 +165,32 @@ class _Test:
         return Auction(self.proof.promises, [each._replace(weight=np.ones(len(each.weight))) for each in rows], margin)
 
     @cached_property
-    def risk(self) -> float:
+    def risks(self) -> list[float]:
         """The chance of error that each promise's test may take."""
         proof, risk = self.proof, 1 - self.proof.confidence
-        if proof.trains_on_all:
-            risk /= len(proof.promises) * (1 if _shows_direction(self.estimates.chances[:, 1], proof.sample) else 2)
-            for promise, rows in zip(proof.promises, proof.witnesses):
-                proof.sample.require(promise, len(rows), risk, 1)
-        return risk
+        n_promises = len(proof.promises)
+        if not proof.trains_on_all:
+            return [risk] * n_promises
+        risk /= n_promises * (1 if _shows_direction(self.estimates.chances[:, 1], proof.sample) else 2)
+        risks = []
+        for promise, rows in zip(proof.promises, proof.witnesses):
+            n_starts = len(rows) + 1 if promise.truth == ANY_CLASS and n_promises > 1 else 1  # of a band
+            risks.append(risk / n_starts)
+            proof.sample.require(promise, len(rows), risks[-1], 1)
+        return risks
 
     @cached_property
     def most(self) -> list[int]:
         """How many of each promise's witnesses may get its answer."""
-        proof = self.proof
-        return [most_events(len(rows), each.limit, self.risk) for each, rows in zip(proof.promises, proof.witnesses)]
+        tests = zip(self.proof.witnesses, self.proof.promises, self.risks)
+        return [most_events(len(rows), promise.limit, risk) for rows, promise, risk in tests]
 
     def by_order_statistics(self) -> Array:
-        for share in np.linspace(1, 0, 41):  # less than all only if whole groups or days say so
-            surcharges = self.auction.settle(np.floor(share * np.array(self.most)))
-            if surcharges is None:
-                break
-            if not self._failing(surcharges):
+        most = np.array(self.most)
+        while most.min() >= 0 and (surcharges := self.auction.settle(most)) is not None:
+            if not (failing := self._failing(surcharges)):
                 return surcharges
+            most -= np.array([each in failing for each in self.proof.promises]) * (1 + most // 50)  # by groups or days
         raise self._cannot_be_kept(self.proof.promises)
 
     def in_sequence(self, design: Estimates) -> Array:
@@ -230,7 +246,9 @@ class _Test:
         if not 0 < rate < promise.limit:
             return bool(rate == 0)
         error *= np.sqrt(n_blocks / (n_blocks - 1) * promise.limit * (1 - promise.limit) / (rate * (1 - rate)))
-        return bool(rate + NormalDist().inv_cdf(1 - self.risk) * error <= promise.limit)
+        return bool(
+            rate + NormalDist().inv_cdf(self.proof.confidence ** (1 / len(self.risks))) * error <= promise.limit
+        )
 
     def _cannot_be_kept(self, failing: list[Promise]) -> ValueError:
         names = " and ".join(promise.name for promise in failing)

@@ -31,7 +31,7 @@ class Unchanged(Encoding):
     def encode(self, batch: Batch) -> Table:
         if is_keyed(batch.X.original) and not self.keyed:
             raise ValueError(
-                f"X is a dict or a list of records, but the Untouched learner was fitted on a {self.container}, "
+                f"X is a dict or a list of records, but the learner was fitted on a {self.container}, "
                 "and gets X as it is. Pass the same kind of table."
             )
         return batch.X

@@ -16,7 +16,7 @@ from .._features.copies import with_copies
 from .._features.deriving import dated_folding
 from .._help.estimators import describe_data, describe_limits, describe_settings
 from .._help.types import ArrayLike, CapacityLike, Classifier, ColumnsLike, FoldsLike, Label, LabelledLike, TableLike
-from .._learners.pretrained.learner import Pretrained, as_columns
+from .._learners.pretrained.learner import Pretrained, as_table
 from .._records.record import is_ours
 from .._runtime import settings
 from .._runtime.arrays import Array, Seed
@@ -114,7 +114,7 @@ def compare(
     (4.0, True)
     """
     given_X = X
-    X, n_rows = _with_rows(as_columns(X) if takes_scores(methods) else X)
+    X, n_rows = _with_rows(as_table(X, Pretrained()) if takes_scores(methods) else X)
     if costs is None and has_columns(cost_matrix):
         costs, cost_matrix = cost_matrix, None
     require_one_row_order(X=given_X, y=y, costs=costs, sample_weight=sample_weight, groups=groups, cv=cv)

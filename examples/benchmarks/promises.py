@@ -59,7 +59,7 @@ def with_mapie(X: np.ndarray, y: np.ndarray) -> Callable:
 
 
 def simulate(fit: Callable, costs: np.ndarray, at_most: dict, n_fits: int, gap: float = 1.5) -> list:
-    new, truth = draw(np.random.default_rng(0), 200_000, len(costs), gap)
+    new, truth = draw(np.random.default_rng(0), 100_000, len(costs), gap)
     rates, paid = [], []
     for seed in range(1, n_fits + 1):
         answers = fit(*draw(np.random.default_rng(seed), 2500, len(costs), gap))(new)

@@ -137,3 +137,21 @@ def test_terms_that_would_void_a_promise_are_errors():
         model.predict({"score": -3, "shop": "a"}, allowed=[True, True, False])
     without_review = model.predict(NEW, cost_matrix=pd.DataFrame(COSTS).T[["decline", "approve"]])
     assert np.array_equal(without_review == "approve", model.predict(NEW) == "approve")
+
+
+def test_rows_that_only_look_alike_each_count():
+    """Thin files with the same filled-in values, and the two probabilities of a whole-numbered score."""
+    thin = X.assign(more=NEW.score)
+    thin.loc[(np.arange(2000) % 5 == 0) & ((y == "good") | (np.arange(2000) < 200))] = 2.0, "a", 0.0
+    model = cs.MinimumRisk(cs.Logistic(), cost_matrix=COSTS, at_most={(None, "approve"): 0.3})
+    assert model.fit(thin, y).promises_[None, "approve"]["n_rows"] == 1000
+    chance = 1 / (1 + np.exp(NEW.score.to_numpy().round(2)))
+    model = cs.MinimumRisk(cs.Pretrained(), cost_matrix=COSTS, at_most=ONE).fit(np.c_[chance, 1 - chance], TRUTH)
+    assert model.promises_["bad", "approve"]["n_rows"] == (TRUTH == "bad").sum()
+
+
+def test_folds_do_not_stand_in_for_groups():
+    model = cs.MinimumRisk(cs.Logistic(), cost_matrix=COSTS, at_most=ONE, cv=np.arange(2000) % 4)
+    with pytest.raises(ValueError, match="Pass groups="):
+        model.fit(X, y)
+    assert rate(model.fit(X, y, groups=range(2000)).predict(NEW), "bad", "approve") < 0.12

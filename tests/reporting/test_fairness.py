@@ -84,3 +84,10 @@ def test_every_method_keeps_the_limits(limits):
     assert result["theirs"].mean_cost == pytest.approx(MATRIX[y, answers].mean())
     assert result["ours"].mean_cost == pytest.approx(result["piped"].mean_cost, rel=0.02)
     assert "The baseline's, which are taken as they are, do not." in notes(result)
+
+
+def test_without_probabilities_a_classifier_gives_way_where_it_is_least_sure():
+    scores = held_out(LinearSVC(), "decision_function")
+    assert (scores > 0).sum() > 60
+    result = compare({"svm": LinearSVC()}, capacity={1: 30})
+    assert result["svm"].mean_cost == pytest.approx(MATRIX[y, 1 * (scores >= np.sort(scores)[-30])].mean())

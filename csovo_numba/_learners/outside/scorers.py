@@ -92,8 +92,7 @@ class OutsideVotes(_OfClasses):
         scores = np.zeros((n_rows, self.n_problems))
         for voter in self.voters:
             scores[np.arange(n_rows), voter.answers(X)] += 1
-            if voter.has_chances:  # they rank the other classes, for ties and for `allowed`
-                scores += voter.chances(X, n_rows) / (2 * len(self.voters))
+            scores += voter.leanings(X, n_rows) / (2 * len(self.voters))  # for ties, `allowed` and limits
         return scores
 
 

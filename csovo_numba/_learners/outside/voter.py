@@ -7,6 +7,7 @@ import numpy as np
 
 from ..._runtime.arrays import Array
 from ..._targets.labels import label_array, positions
+from ..linear.smooth import log_softmax
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,10 +18,6 @@ class Voter:
     labels: Array
     only: int | None = None  # in place of a model, the one class that it would have been given
     has_threshold: bool = False  # its answers need not follow its scores
-
-    @property
-    def has_chances(self) -> bool:
-        return self.only is not None or hasattr(self.model, "predict_proba")
 
     @property
     def _name(self) -> str:
@@ -45,6 +42,18 @@ class Voter:
             raise ValueError(f"{self._name} gave probabilities that are negative or do not sum to 1.")
         chances[:, columns] = given
         return chances
+
+    def leanings(self, X: Any, n_rows: int) -> Array:
+        """From 0 to 1 for each of our classes: its chances, else the softmax of its scores, else zeros."""
+        if self.only is not None or hasattr(self.model, "predict_proba"):
+            return self.chances(X, n_rows)
+        leanings = np.zeros((n_rows, len(self.labels)))
+        if hasattr(self.model, "decision_function") and getattr(self.model, "decision_function_shape", "") != "ovo":
+            scores = np.asarray(self.model.decision_function(X), np.float64).reshape(n_rows, -1)
+            scores = scores * [-0.5, 0.5] if scores.shape[1] == 1 else scores
+            if scores.shape[1] == len(columns := self._columns()) and np.isfinite(scores).all():
+                leanings[:, columns] = np.exp(log_softmax(scores))
+        return leanings
 
     def margin(self, X: Any, n_rows: int) -> Array:
         """Of a binary problem. Under a threshold, the answer gives the sign, and the scores still rank the rows."""

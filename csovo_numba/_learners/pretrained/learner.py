@@ -23,9 +23,10 @@ from ..._tables.arrays import as_array
 from ..._tables.raw import is_keyed
 from ..._targets.numbers import as_counts
 from .curves import of_class_scores, of_one_score
-from .scores import ScoreFeatures, ScoresView, rank_agreement, scoring_method
+from .scores import WHOLE_ROW, ScoreFeatures, ScoresView, rank_agreement, scoring_method
 
 _NEVER = -1000.0  # the log-probability of a class without rows
+_CLEARLY = 2  # standard errors
 _BORROWED_ROWS = 2  # what the rows without a score take from the classes' shares
 
 
@@ -80,10 +81,15 @@ def holds_scores(learner: Any) -> bool:
     return isinstance(learner, Pretrained) and learner.model is None
 
 
-def as_columns(X: Any) -> Any:
-    """One score may come as a plain list, or alone."""
-    is_flat = len(X) > 0 and not np.ndim(X[0]) if isinstance(X, list | tuple) else np.ndim(X) == 1 or np.isscalar(X)
-    return as_array("X", X).reshape(-1, 1) if is_flat and not is_keyed(X) else X
+def as_table(X: Any, learner: Any, names: tuple[str, ...] | None = None) -> Any:
+    """One score, or one text for a model, may come as a plain column or alone. It then gets the first of `names`."""
+    if not (holds_scores(learner) or isinstance(learner, Pretrained)) or is_keyed(X):
+        return X
+    X = [X] if np.isscalar(X) else X
+    if not (len(X) > 0 and not np.ndim(X[0]) if isinstance(X, list | tuple) else np.ndim(X) == 1):
+        return X
+    name = names[0] if names else getattr(X, "name", None) if holds_scores(learner) else WHOLE_ROW
+    return {name: X} if name and isinstance(name, str) else as_array("X", X).reshape(-1, 1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -147,19 +153,29 @@ class Calibrator(Trainer):
         if scores.shape[1] == 1:
             knots, curves = of_one_score(scores[:, 0], labels, weight, self.workers)
         else:
-            places = self.features.places
-            places = _likeliest_places(scores, present, labels) if places is None else places[present]
+            sign, places = _likeliest_reading(scores, present, labels, self.features.places)
             columns[present] = np.maximum(places, 0)
-            own = np.where(places < 0, np.nan, scores[:, places])
+            own = np.where(places < 0, np.nan, sign * scores[:, places])
             knots, curves = of_class_scores(own, labels, weight, self.seed, self.workers)
+            knots, curves = sign * knots[::sign], curves[:, ::sign]
         heights = np.full((n_classes, len(knots)), _NEVER)
         heights[present] = curves
         return self.encoded(Calibrated(columns, knots, heights, blank))
 
 
-def _likeliest_places(scores: Array, present: Array, labels: Array) -> Array:
-    """The column of each class that is present: its own place, unless the labels clearly show another order."""
-    agreement = rank_agreement(scores, labels)
-    agreement[np.arange(len(present)), present] += 2
-    n_columns = scores.shape[1]
-    return within_capacity(-agreement, np.ones(n_columns, np.int64), np.arange(n_columns))[0]
+def _likeliest_reading(scores: Array, present: Array, labels: Array, places: Array | None) -> tuple[int, Array]:
+    """1 if high scores speak for a class, or -1 if low ones do; and the column of each class that is present.
+
+    Without `places`, each has its own place. It takes clear evidence to depart from that, or from 1.
+    """
+    agreement, classes, width = rank_agreement(scores, labels), np.arange(len(present)), scores.shape[1]
+    readings = []
+    for sign in (1, -1):
+        merit = sign * (agreement + _CLEARLY / 2)
+        if places is None:
+            merit[classes, present] += _CLEARLY
+            own = within_capacity(-merit, np.ones(width, np.int64), np.arange(width))[0]
+        else:
+            own = places[present]
+        readings.append((merit[classes, own] @ (own >= 0), sign, own))
+    return max(readings, key=lambda reading: reading[0])[1:]

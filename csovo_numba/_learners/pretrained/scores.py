@@ -24,6 +24,7 @@ from ..._targets.labels import label_array, respell, show
 from ..outside.scorers import as_theirs
 
 AS_THEY_ARE, LESS_THE_LARGEST = -1, -2  # else the column to subtract
+WHOLE_ROW = "the row itself"  # the name of a plain column that is a model's X
 _METHODS = ("predict_proba", "decision_function", "inplace_predict", "predict", "__call__")  # XGBoost has the third
 _LARGEST_SCORE = 1e100
 
@@ -83,6 +84,7 @@ class ModelScores(Scores):
 
     def given(self, batch: Batch) -> Array:
         X = with_columns(as_theirs(batch.through(self.shown).X), self.names)
+        X = X[WHOLE_ROW] if isinstance(X, dict) and WHOLE_ROW in X else X
         what = "The result of the pretrained model"
         scores = as_numbers(what, getattr(self.model, scoring_method(self.model))(X)).astype(np.float64)
         if scores.ndim not in (1, 2) or len(scores) != len(batch) or self.width not in (None, scores[0].size):
@@ -97,6 +99,9 @@ class ModelScores(Scores):
 def scoring_method(model: Any) -> str:
     if isinstance(model, type):
         raise ValueError(f"Pretrained takes a fitted model, not the class {model.__name__}.")
+    last = model.steps[-1][1] if hasattr(model, "steps") else model
+    if getattr(last, "decision_function_shape", None) == "ovo" and not hasattr(model, "predict_proba"):
+        raise ValueError("Pretrained needs a score for each class, not each pair: set decision_function_shape='ovr'.")
     for method in _METHODS:
         if callable(getattr(model, method, None)):
             return method
@@ -165,7 +170,8 @@ def score_columns(schema: Schema) -> list[int]:
     columns = [reader.position for reader in schema.readers if reader.is_feature and reader not in schema.dates]
     if texts := [column.position for column in schema.coded if column.position in columns]:
         raise ValueError(
-            f"Pretrained() takes X for scores, but {schema.name(texts[0])} holds categories. Pass only the scores."
+            f"Pretrained() takes X for scores, but {schema.name(texts[0])} holds categories. "
+            "Pass only the scores or, to learn from grades, use another learner, such as Logistic()."
         )
     return columns
 
@@ -231,7 +237,7 @@ def _comparable(given: _Given, places: Array | None, labels: Array) -> Scores:
     if not (is_of_model or (are_chances and len(columns) > 2) or _may_be_logits(values, labels[is_whole])):
         raise ValueError(
             f"X has {len(columns)} columns of numbers, but they are not the probabilities or logits of the classes. "
-            "Pass only the score or, to learn from them all, use another learner, such as Logistic()."
+            "Pass only the score, or columns={name: 'ignore'}; to learn from them all, use a learner like Logistic()."
         )
     pair = columns if places is None else columns[places]
     if len(pair) == 2:

@@ -15,7 +15,7 @@ from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.model_selection import FixedThresholdClassifier, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
-from sklearn.svm import LinearSVC
+from sklearn.svm import SVC, LinearSVC
 
 import csovo_numba as cs
 from csovo_numba import kernels
@@ -90,11 +90,11 @@ def test_odd_scores_give_probabilities(score):
     assert on(classes=[0, 1]).fit(score, [1] * 6).predict(score).tolist() == [1] * 6
 
 
-@each("form", ["logits", "probabilities", "named"])
+@each("form", ["logits", "distances", "probabilities", "named"])
 def test_columns_find_their_classes(form):
     X, y = blobs(n=1500, d=3, gap=1.5)
     scores = (4 * X + [3, 0, -1])[:, [2, 0, 1]]
-    scores = scores if form == "logits" else softmax(scores, axis=1)
+    scores = {"logits": scores, "distances": 50 - scores}.get(form, softmax(scores, axis=1))
     scores = pd.DataFrame(scores, columns=["2", "0", "1"]) if form == "named" else scores
     assert abs(on().fit(scores, y).predict_proba(scores) - softmax(1.5 * X, axis=1)).mean() < 0.025
 
@@ -128,6 +128,15 @@ def test_a_function_is_asked_once_and_cannot_be_saved(tmp_path):
         model.save(tmp_path / "model")
     with pytest.raises(ValueError, match="cannot be exported"):
         model.export()
+
+
+def test_a_plain_column_keeps_its_name_and_its_form():
+    model = on().fit(pd.Series(SCORE, name="fico"), OUTCOME)
+    assert "fico <" in str(model) and model.predict({"fico": 500}) == model.predict(500) == "bad"
+    texts = [f"score {score:.0f}" for score in SCORE]
+    model = on(lambda texts: [float(text[6:]) for text in texts]).fit(texts, OUTCOME)
+    assert_calibrated(model, pd.Series(texts))
+    assert model.predict("score 500") == "bad"
 
 
 def test_boosters_get_their_columns_in_their_own_order():
@@ -181,6 +190,7 @@ def test_the_scorer_takes_a_frozen_pipeline():
         (on(), np.append(SCORE[1:], np.inf), "inf at row 2999"),
         (on(), pd.Series(SCORE)[::-1], "index of X in another order"),
         (on(SCORE), FRAME, r"write Pretrained\(\)"),
+        (on(SVC(decision_function_shape="ovo")), FRAME, "not each pair"),
         (on(LogisticRegression), FRAME, "not the class"),
         (on(LogisticRegression()), FRAME, "not fitted"),
         (on(lambda X: SCORE[:5]), FRAME, r"shape \(5,\) for 3,000 rows"),
