@@ -38,12 +38,16 @@ from .configurable import fresh
 from .decoder import Decoder
 from .export import Exported, export
 from .job import Fitted, Job
-from .learner import Learner, takes_cells_as_they_are
+from .learner import Learner, is_pretrained
 from .model import Model
 from .regrets import Regrets
 from .sklearn import SklearnClassifier, check_order_for_caller
 
 E = TypeVar("E", bound="Estimator")
+
+
+def _reads_cells(given: Any) -> bool:
+    return not isinstance(given, Learner) or given._abilities.view.reads_cells
 
 
 @dataclass(eq=False, repr=False)
@@ -80,8 +84,7 @@ class Estimator(SklearnClassifier, ABC):
     def _reads_cells(self) -> bool:
         """False if every learner takes X untouched. What it holds is then their affair."""
         given = self._given_learners()
-        untouched = [isinstance(learner, Learner) and not learner._abilities.view.reads_cells for learner in given]
-        return not (untouched and all(untouched))
+        return not given or any(map(_reads_cells, given))
 
     def _targets(self, n_rows: int, y: Any, costs: Any, sample_weight: Any, classes: Any) -> Targets:
         most = self._most_classes()
@@ -183,7 +186,10 @@ class Estimator(SklearnClassifier, ABC):
         labels, regrets = RowLabels(*targets.true_classes()), Regrets.of(targets)
         seed = settings.seed(self.random_state)
         folding = dated_folding(folding, table, labels.places, self.time)
-        if self._reads_cells() and not any(map(takes_cells_as_they_are, self._given_learners())):
+        # Scores, and the columns of a classifier that is already fitted, must not be added to or left out.
+        if self._reads_cells() and not any(
+            is_pretrained(each) and _reads_cells(each) for each in self._given_learners()
+        ):
             table, folding = derived_table(
                 table, targets, regrets.table, folding, seed, workers, stream=stream, ids=standardize
             )

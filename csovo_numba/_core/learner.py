@@ -72,11 +72,9 @@ class Learner(Configurable, ABC):
         return 0.0
 
 
-def takes_cells_as_they_are(given: Any) -> bool:
-    """Scores, and the columns of a classifier that is already fitted, must not be added to or left out."""
-    if isinstance(given, Learner):
-        return given._abilities.pretrained and given._abilities.view.reads_cells
-    return is_prefitted(given)
+def is_pretrained(given: Any) -> bool:
+    """Of whatever a user gives as a learner."""
+    return given._abilities.pretrained if isinstance(given, Learner) else is_prefitted(given)
 
 
 class LearnerWithC(Learner):

@@ -13,10 +13,10 @@ from typing import Any
 import numpy as np
 
 from .._core.job import Job
+from .._core.learner import is_pretrained
 from .._core.model import over_batches
 from .._features.batch import Batch
 from .._features.deriving import dated_folding
-from .._learners.outside.learner import as_learner
 from .._learners.pretrained.learner import holds_scores
 from .._learners.pretrained.scores import score_columns
 from .._runtime import settings
@@ -51,7 +51,7 @@ class Proof:
     table: Table
     rows: Array  # those of positive weight, which are the sample
     sample: Sample
-    is_pretrained: bool
+    only_calibrates: bool
     is_held: Array
     witnesses: list[Array]  # for each promise
 
@@ -73,15 +73,15 @@ class Proof:
         seed = settings.seed(estimator.random_state)
         sample = Sample(labels[rows], targets.weight[rows], grouped.groups_of(rows), blocks, seed)
         given = estimator._given_learners()
-        is_pretrained = len(given) == 1 and given[0] is not None and as_learner(given[0])._abilities.pretrained
-        if is_pretrained and _are_cut_offs(promises, targets) and not _lacks_scores(given[0], table):
+        only_calibrates = len(given) == 1 and is_pretrained(given[0])
+        if only_calibrates and _are_cut_offs(promises, targets) and not _lacks_scores(given[0], table):
             is_held, witnesses = np.ones(len(rows), bool), [sample.witnesses(promise) for promise in promises]
             for promise, own in zip(promises, witnesses):
                 sample.require(promise, len(own), (1 - confidence) / len(promises), 1)
         else:
-            share = _HELD_IF_PRETRAINED if is_pretrained else _HELD_SHARE
+            share = _HELD_IF_PRETRAINED if only_calibrates else _HELD_SHARE
             is_held, witnesses = hold_out(sample, promises, 1 - confidence, share)
-        return cls(promises, confidence, table, rows, sample, is_pretrained, is_held, witnesses)
+        return cls(promises, confidence, table, rows, sample, only_calibrates, is_held, witnesses)
 
     @property
     def trains_on_all(self) -> bool:
@@ -101,7 +101,7 @@ class Proof:
         test = _Test(self, held, estimates)
         if len(self.promises) == 1 or self.trains_on_all:
             surcharges = test.by_order_statistics()
-        elif self.is_pretrained:  # a calibration cannot learn its rows by heart
+        elif self.only_calibrates:  # a calibration cannot learn its rows by heart
             surcharges = test.in_sequence(self._estimates(risk, job, np.flatnonzero(~self.is_held)))
         else:
             surcharges = test.in_sequence(cross_validated())
@@ -161,7 +161,7 @@ class _Test:
     def auction(self) -> Auction:
         """Over the witnesses, each of which counts once."""
         rows = [self.estimates.take(np.searchsorted(self.held, rows)) for rows in self.proof.witnesses]
-        margin = _MARGIN_IF_PRETRAINED if self.proof.is_pretrained else _MARGIN
+        margin = _MARGIN_IF_PRETRAINED if self.proof.only_calibrates else _MARGIN
         return Auction(self.proof.promises, [each._replace(weight=np.ones(len(each.weight))) for each in rows], margin)
 
     @cached_property

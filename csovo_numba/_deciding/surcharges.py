@@ -4,7 +4,7 @@ They are the Lagrange multipliers of the limits, so the answers that they give a
 Feng, 2025). Each is raised in turn until its own limit holds, as prices are in an auction.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -17,6 +17,7 @@ from .promises import surcharged
 _MOST_ROUNDS = 300
 _FIRST_ROUNDS = 10  # in which a surcharge may also fall
 _BID = 2e-4  # after those, the share by which a raise overshoots grows by this in each round
+_SAMPLE_ROWS = 10_000
 _LARGEST = 1e300
 
 
@@ -62,6 +63,11 @@ class Auction:
         if len(most) == 1:
             least, _ = self._range(0, surcharges, most[0])
             return np.array([max(least, -_LARGEST)]) if least <= _LARGEST else None
+        if (step := max(len(rows.weight) for rows in self.rows) // _SAMPLE_ROWS) > 2:
+            # A sample shows much sooner that limits cannot be met, even with four standard errors to spare.
+            sample = replace(self, rows=[rows.take(np.arange(0, len(rows.weight), step)) for rows in self.rows])
+            if sample.settle(most / step + 4 * np.sqrt(most / step + 1)) is None:
+                return None
         for turn in range(_MOST_ROUNDS):
             before = surcharges.copy()
             for at, own in enumerate(before):

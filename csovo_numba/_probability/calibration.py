@@ -61,7 +61,7 @@ def calibrate(evidence: Array, kinds: Array, data: Labelled, mass: Array, worker
     prior = np.diag([*(_UNEQUAL_WEIGHTS / usual_say), _SHARE_FACTOR] + [_OWN_OFFSET] * n_present)
     for_luck = _LUCK * max(0, 1 / max(1, weight @ rarity) - 1 / _FEW_ROWS)
     prior[:n_sources, :n_sources] += _TOTAL_WEIGHT + for_luck - _UNEQUAL_WEIGHTS
-    point = fit_rising(terms, counts, -log_share / 2, Prior(start, prior, n_sources), workers).mode
+    point = fit_rising(terms, counts, -log_share / 2, Prior(start, prior, n_sources), start, workers).mode
     offset = np.full(len(present), -np.inf)
     offset[present] = point[n_sources] * log_share + point[n_sources + 1 :]
     return Calibration(point[:n_sources], offset)

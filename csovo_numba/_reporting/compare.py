@@ -40,7 +40,8 @@ from .._targets.targets import as_targets, require_answers_for_labels
 from .._targets.time import is_off, with_time
 from .comparison import BASELINE, BLIND, CONSTANT, Comparison
 from .limited import Judge
-from .methods import Fold, named_methods, notes_on, on_rows, on_table, takes_scores, with_settings
+from .methods import Fold, named_methods, on_rows, on_table, takes_scores, with_settings
+from .notes import notes_on
 from .summary import summary
 
 

@@ -7,8 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._core.configurable import fresh, has_params, is_prefitted
-from .._core.display import shortened
+from .._core.configurable import fresh, has_params
 from .._core.estimator import Estimator
 from .._core.model import Model
 from .._core.sklearn import last_step, predict_knowing
@@ -17,7 +16,6 @@ from .._deciding.minimum_risk import MinimumRisk
 from .._deciding.risk import expected_costs
 from .._features.batch import Batch
 from .._learners.outside.labelling import fit_on_labels, has_threshold, weighs_classes
-from .._learners.outside.learner import as_learner
 from .._learners.outside.scorers import OutsideVotes
 from .._learners.outside.voter import Voter
 from .._learners.pretrained.learner import Pretrained, holds_scores
@@ -56,13 +54,13 @@ def named_methods(methods: Any, targets: Targets, taken: list[str]) -> dict[str,
 
 def takes_scores(methods: Any) -> bool:
     listed = list(methods.values()) if isinstance(methods, Mapping) else methods
-    return holds_scores(listed) or any(holds_scores(ours.learner) for ours in _ours(listed))
+    return holds_scores(listed) or any(holds_scores(ours.learner) for ours in ours_in(listed))
 
 
 def _check(name: str, method: Any, targets: Targets) -> None:
     if isinstance(method, type) or not (hasattr(method, "fit") and hasattr(method, "predict")):
         raise ValueError(f"methods must hold estimator instances with fit and predict, but has {method!r}.")
-    for ours in _ours(method):
+    for ours in ours_in(method):
         require_few_classes(len(targets.classes), ours._most_classes())
         own_order = ours.classes is not None and list(ours.classes) != targets.classes.tolist()
         if ours.cost_matrix is not None or own_order:
@@ -96,7 +94,8 @@ def on_table(model: Estimator, table: Table, fold: Fold) -> Array:
     model._fit_part(table.take(fold.kept), kept, fold.folding)
     fitted = model._fitted()
     held = with_derived(replace(table.take(fold.held), schema=fitted.schema))
-    return (_table_of if fold.is_limited else Estimator._decide)(model, fitted, held, fold.targets.take(fold.held))
+    targets = fold.targets.take(fold.held)
+    return _table_of(model, fitted, held, targets) if fold.is_limited else model._decide(fitted, held, targets)
 
 
 def _table_of(model: Estimator, fitted: Model, table: Table, targets: Targets) -> Array:
@@ -118,7 +117,7 @@ def on_rows(name: str, model: Any, X: Any, fold: Fold) -> Array:
         chances = _fitted_outsider(model, select_rows(X, fold.kept), kept, truths, labels).chances(rows, len(fold.held))
         costs = expected_costs(Batch(chances), chances, _matrices(kept, held))
         return costs if fold.is_limited else costs.argmin(axis=1)
-    if _ours(model):
+    if ours_in(model):
         model = _fitted(model, select_rows(X, fold.kept), kept, fold.folding)
         last, seen = last_step(model, rows) if fold.is_limited else (None, None)
         if isinstance(last, Estimator) and not last._answers_otherwise():
@@ -135,7 +134,7 @@ def is_priced(name: str, method: Any) -> bool:
 
     One with a threshold or class weights has had its costs already.
     """
-    has_own_rule = name == BLIND or _ours(method) or has_threshold(method) or weighs_classes(method)
+    has_own_rule = name == BLIND or ours_in(method) or has_threshold(method) or weighs_classes(method)
     return hasattr(method, "predict_proba") and not has_own_rule
 
 
@@ -153,47 +152,10 @@ def _matrices(kept: Targets, held: Targets) -> Array:
     return np.minimum(matrices, _RUINOUS)
 
 
-def notes_on(named: dict[str, Any], is_limited: bool) -> list[str]:
-    """How the methods were judged, where that is not plain."""
-    outsiders = [name for name, method in named.items() if not _ours(method) and name != BLIND]
-    priced = [name for name in outsiders if is_priced(name, named[name])]
-    pretrained = [name for name, method in named.items() if _is_pretrained(method)]
-    unpriced = [name for name, method in named.items() if name not in priced and not _has_expected_costs(method)]
-    kinds = {
-        "Judged by the answers of least expected cost under its probabilities": priced,
-        "Judged by its own answers, as it has class weights, a threshold or no probabilities": [
-            name for name in outsiders if name not in priced
-        ],
-        "Not refitted, so its cost is honest only if it never learnt from these rows": pretrained,
-        "Fitted anew on each fold; to judge it as it is, wrap it in Pretrained": [
-            name for name in outsiders if name not in pretrained and _is_fitted(named[name])
-        ],
-        "Kept within the limits by its scores, as it has no expected costs": unpriced if is_limited else [],
-    }
-    return [f"{kind}: {', '.join(map(shortened, names))}." for kind, names in kinds.items() if names]
-
-
-def _has_expected_costs(method: Any) -> bool:
-    return any(isinstance(ours, RiskEstimator) for ours in _ours(method))
-
-
-def _is_pretrained(method: Any) -> bool:
-    learners = [as_learner(each) for ours in _ours(method) for each in ours._given_learners() if _is_learner(each)]
-    return is_prefitted(method) or any(learner._abilities.pretrained for learner in learners)
-
-
-def _is_learner(given: Any) -> bool:
-    return given is not None and not isinstance(given, Estimator)
-
-
-def _is_fitted(method: Any) -> bool:
-    return hasattr(method, "classes_")
-
-
 def with_settings(method: Any, shared: dict[str, Any]) -> Any:
     """A fresh copy of the method, in which each of our estimators has the `shared` settings."""
     model = fresh(method)
-    for ours in _ours(model):
+    for ours in ours_in(model):
         ours.set_params(**shared)
     return model
 
@@ -202,7 +164,7 @@ def _fitted(model: Any, X: Any, targets: Targets, folding: Folding) -> Any:
     """A method whose answers must be classes learns each row's cheapest answer."""
     y: Any = targets.classes[targets.labels()]
     extra = _weights(targets)
-    for ours in _ours(model):
+    for ours in ours_in(model):
         ours.set_params(classes=targets.classes)
         if ours is _final(model):
             extra |= _folds_for(ours, folding, len(y))
@@ -243,14 +205,14 @@ def _fitted_outsider(model: Any, X: Any, targets: Targets, names: Array, places:
     return fit_on_labels(model, lambda y: _fit(fresh(model), X, y, _weights(targets)), names, places)
 
 
-def _ours(method: Any) -> list[Estimator]:
+def ours_in(method: Any) -> list[Estimator]:
     """Our outermost estimators in a method, which may be a pipeline or a search."""
     if isinstance(method, Estimator):
         return [method]
     if has_params(method):
-        return _ours(list(method.get_params(deep=False).values()))
+        return ours_in(list(method.get_params(deep=False).values()))
     if isinstance(method, list | tuple):
-        return [ours for part in method for ours in _ours(part)]
+        return [ours for part in method for ours in ours_in(part)]
     return []
 
 

@@ -129,12 +129,8 @@ class CostSensitiveCV(RiskEstimator):
         caution = settings.number("caution", self.caution, 0)
         trials = self._trials(job, hasty=self.candidates is None and self.learner is None)
         candidates = default_candidates(self.learner, job) if self.candidates is None else self._listed()
-        if proof is not None:  # a promise takes probabilities, and the constant answer's rank no rows
-            if self.candidates is not None and not all(isinstance(each, MinimumRisk) for each in candidates):
-                raise ValueError("candidates must all be MinimumRisk, since a reduction cannot keep at_most.")
-            candidates = [
-                each for each in candidates if isinstance(each, MinimumRisk) and each.learner != []
-            ] or candidates
+        if proof is not None:
+            candidates = self._able_to_promise(candidates)
         candidates = [with_a_learner(candidate, job) for candidate in candidates]
         plans = [plan_for(candidate, job) for candidate in candidates]
         every_trial: list[Trial] = [trial for plan in plans for trial in plan.trials]
@@ -154,6 +150,13 @@ class CostSensitiveCV(RiskEstimator):
         )
         selected = Selected(winner, tuple(map(fresh, candidates)), best, mean_cost, error, companion)
         return Fitted(selected, candidates[best].learner, trials.capped)
+
+    def _able_to_promise(self, candidates: list[Estimator]) -> list[Estimator]:
+        """It takes probabilities, and those of the constant answer tell no rows apart."""
+        able = [each for each in candidates if isinstance(each, MinimumRisk)]
+        if self.candidates is not None and len(able) < len(candidates):
+            raise ValueError("candidates must all be MinimumRisk, since a reduction cannot keep at_most.")
+        return [each for each in able if each._given_learners()] or candidates
 
     def _risk(self, model: Model) -> Risk:
         risk = _risk_of(_selected(model))

@@ -26,7 +26,7 @@ class Posterior(NamedTuple):
     hessian: Array  # of that loss
 
 
-def fit_rising(terms: Array, counts: Array, base: Array, prior: Prior, workers: Workers) -> Posterior:
+def fit_rising(terms: Array, counts: Array, base: Array, prior: Prior, start: Array, workers: Workers) -> Posterior:
     """By projected Newton steps. `counts[n, k]` is the weight with which row n has the class k."""
 
     def evaluate(point: Array) -> tuple[float, Array]:
@@ -34,7 +34,7 @@ def fit_rising(terms: Array, counts: Array, base: Array, prior: Prior, workers: 
         logs = log_softmax(np.einsum("m,mnk->nk", weights, terms) + offsets + base)
         return -(counts * logs).sum() + (point - prior.mean) @ prior.precision @ (point - prior.mean) / 2, np.exp(logs)
 
-    point = prior.mean
+    point = start
     loss, chance = evaluate(point)
     for _ in range(50):
         workers.check()
@@ -66,6 +66,6 @@ def derivatives(terms: Array, chance: Array, counts: Array) -> tuple[Array, Arra
     centred = terms - np.einsum("mnk,nk->mn", terms, chance)[:, :, None]
     weighted = centred * expected
     cross = weighted.sum(axis=1)
-    own = np.diag(expected.sum(axis=0)) - np.einsum("nk,nl->kl", expected, chance)
+    own = np.diag(expected.sum(axis=0)) - expected.T @ chance
     hessian = np.block([[np.einsum("mnk,lnk->ml", weighted, centred), cross], [cross.T, own]])
     return np.concatenate([np.einsum("mnk,nk->m", terms, residual), residual.sum(axis=0)]), hessian

@@ -87,10 +87,11 @@ def _averaged(
     log_share = np.log(counts.sum(axis=0) / counts.sum())
     tables, surprises = [], []
     for ramps in shapes:
-        terms, tabulated = at_rows(ramps), at_knots(ramps)
-        for (spread, bend), offset_spread in product(_SHAPES[: None if len(ramps) > 1 else 2], offset_spreads):
+        terms, tabulated, mode = at_rows(ramps), at_knots(ramps), None
+        for (spread, bend), offset_spread in product(_SHAPES if len(ramps) > 1 else _SHAPES[1:2], offset_spreads):
             prior = _prior(len(ramps), len(terms), log_share, spread, bend, offset_spread)
-            mode, loss, hessian = fit_rising(terms, counts, log_share, prior, workers)
+            start: Array = prior.mean if mode is None else mode
+            mode, loss, hessian = fit_rising(terms, counts, log_share, prior, start, workers)
             slopes, offsets = np.split(mode, [len(terms)])
             tables.append(np.einsum("m,mgk->gk", slopes + _LEAST_SLOPE, tabulated) + offsets + log_share)
             surprises.append(loss + (np.linalg.slogdet(hessian)[1] - np.linalg.slogdet(prior.precision)[1]) / 2)
