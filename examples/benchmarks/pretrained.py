@@ -67,6 +67,10 @@ def shifted_costs(folder: Path, name: str, learner: Any, factor: float, seed: in
     return [costs[y[test], given].mean() for given in (*answers, refit.predict(X[test]))]
 
 
+def exact(rows: list[list]) -> list[list]:
+    return [[name, *(f"{ratio:.3f}" for ratio in ratios)] for name, *ratios in rows]
+
+
 def main() -> None:
     options = harness.parser(__doc__, splits=10, sets=SETS).parse_args()
     warnings.simplefilter("ignore")
@@ -75,7 +79,9 @@ def main() -> None:
         for how in ("rebalanced", "undersampled"):
             ours, *peers, raw = np.mean([calibrated_costs(options.data, name, how, seed) for seed in seeds], axis=0)
             rows.append([f"{name}, {how}", *(cost / min(peers) for cost in (ours, *peers, raw))])
-    harness.table(["cost over the best calibration's", "`Pretrained`", *CALIBRATIONS, "none"], harness.with_means(rows))
+    harness.table(
+        ["cost over the best calibration's", "`Pretrained`", *CALIBRATIONS, "none"], exact(harness.with_means(rows))
+    )
 
     rows = []
     for learner in (None, cs.Logistic(), cs.GradientBoosting()):
@@ -86,9 +92,15 @@ def main() -> None:
             ]
             ratios = np.array([costs[:-1] / costs[-1] for costs in means])
             rows.append(
-                [f"`{learner}`, times {factor:g}", *map(harness.geometric_mean, ratios.T), *ratios.max(axis=0)[:2]]
+                [
+                    f"{f'`{learner}`' if learner else 'the default'}, times {factor:g}",
+                    *map(harness.geometric_mean, ratios.T),
+                    *ratios.max(axis=0)[:2],
+                ]
             )
-    harness.table(["cost over a refit's", "given", "estimated", "no `priors`", "worst given", "worst estimated"], rows)
+    harness.table(
+        ["cost over a refit's", "given", "estimated", "no `priors`", "worst given", "worst estimated"], exact(rows)
+    )
 
 
 if __name__ == "__main__":
