@@ -43,11 +43,12 @@ AREAS = {
 }
 # Model-file validation, memory estimates, printing, `_learner_for`, and builders of cost matrices.
 LEFT_OUT_FUNCTIONS = re.compile(
-    r"\.(check|demand|require_pairs|_require_(memory|copies)|__repr__|__str__|_rows|_notes|_repr_html_|_learner_for)$"
+    r"\.(check|check_chances|demand|require_pairs|_require_(memory|copies)|__repr__|__str__)$"
+    r"|\.(_rows|_notes|_repr_html_|_learner_for)$"
     r"|^(?!posed|pairwise).*\.(_n_problems|_blend)$"
     r"|^costs\.(_grades|absolute|interval_insensitive|randomized_proportional)$"
 )
-LEFT_OUT_LINES = re.compile(r"raise |what = |require_memory\(|_require_copies\(")
+LEFT_OUT_LINES = re.compile(r"raise |what = |n_bytes = |require_memory\(|_require_copies\(")
 WORDING = re.compile(r"(?<=refuse\()(.*), ('[^']*'|None)\)$")  # the last argument of `refuse`
 
 SWAPS = [("min", "max"), ("argmin", "argmax"), ("minimum", "maximum"), ("any", "all"), ("left", "right")]
@@ -63,7 +64,10 @@ source_paths = ["csovo_numba"]
 only_mutate = {paths}
 also_copy = ["property_tests"]
 pytest_add_cli_args_test_selection = ["property_tests", "--ignore=property_tests/test_export.py"]
-pytest_add_cli_args = ["-m", "not needs_jit", "-p", "__main__", "--tb=no", "--assert=plain", "-p", "no:cacheprovider"]
+pytest_add_cli_args = [
+    "-m", "not needs_jit", "-p", "__main__", "--tb=no", "--assert=plain", "-p", "no:cacheprovider",
+    "-W", "ignore:invalid value encountered in scalar multiply",  # 0 * inf, which is silent in a compiled kernel
+]
 use_git_change_detection = false
 """
 

@@ -11,6 +11,7 @@ from hypothesis.extra.numpy import arrays
 from scipy.optimize import linprog
 
 from csovo_numba import decisions
+from csovo_numba._assigning.budget import Knapsack, _change_over, _fill_up
 
 
 @st.composite
@@ -96,3 +97,87 @@ def test_rounding_never_exceeds_a_budget(n_bought, price):
     plan = decisions.assign(table, budget=budget, spend=[0, price])
     assert_within(plan, np.tile([0, price], (50, 1)), {}, budget)
     assert plan.answers.sum() >= n_bought - 1 and (np.diff(plan.answers) >= 0).all()
+
+
+def test_the_gain_curve_takes_names_rules_and_a_limit_on_its_points(monkeypatch):
+    names = list("abcd")
+    table, spend, _ = random_problem(2)
+    allowed = np.column_stack([np.ones(40, bool), np.random.default_rng(0).random((40, 3)) < 0.6])
+    by_name = dict(zip(names[::-1], spend.T[::-1]))
+    budgets, gains = decisions.gain_curve(table, by_name, capacity={"d": 4}, allowed=allowed, decisions=names)
+    costs = np.array(
+        [linear_programme(np.where(allowed, table, 1e4), spend, {3: 4}, each).fun for each in budgets[::9]]
+    )
+    assert gains[::9] == pytest.approx(costs[0] - costs)
+
+    monkeypatch.setattr("csovo_numba.decisions._MOST_POINTS", 12)
+    few = decisions.gain_curve(table, by_name, capacity={"d": 4}, allowed=allowed, decisions=names)
+    evenly = np.linspace(0, budgets[-1], 1000)
+    assert len(few[0]) == 12 and 0 < np.mean(np.interp(evenly, budgets, gains) - np.interp(evenly, *few)) < 0.5
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_budget_that_counts_rows_is_a_capacity(seed):
+    """Every row is tied with many others, and the answer is exact."""
+    rng = np.random.default_rng(seed)
+    table = rng.integers(3, size=(60, 3)) + np.array([2.0, 1, 0])
+    capacity = {1: 12} if seed % 2 else {}
+    plan = decisions.assign(table, capacity, budget=seed * 5, spend=[0, 0, 1])
+    assert plan.gap == pytest.approx(0)
+    assert plan.total_cost == decisions.assign(table, capacity | {2: seed * 5}).total_cost
+
+
+def test_ties_waste_neither_money_nor_budget():
+    rng = np.random.default_rng(0)
+    table, spend = rng.integers(3, size=(2, 200, 5)).astype(float)
+    rows = np.arange(200)
+    for budget, first, second in [(1e6, table, spend), (spend.min(axis=1).sum(), spend, table)]:
+        plan = decisions.assign(table, budget=budget, spend=spend)
+        assert np.array_equal((10 * first + second)[rows, plan.answers], (10 * first + second).min(axis=1))
+    ample = decisions.assign(table, budget=1e6, spend=spend)
+    assert ample.budget_price == ample.gap == 0
+
+
+def test_ruled_out_answers_do_not_make_a_budget_look_enough():
+    table, spend = [[np.inf, 1, 0], [np.inf, 1, 0]], [0, 1, 3]
+    for capacity in ({}, {2: 1}):
+        assert decisions.assign(table, capacity, budget=2, spend=spend).answers.tolist() == [1, 1]
+        with pytest.raises(ValueError, match="spend least take 2"):
+            decisions.assign(table, capacity, budget=1, spend=spend)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_what_is_left_goes_to_the_changes_that_save_most(seed):
+    rng = np.random.default_rng(seed)
+    table, spend, answers = rng.random((30, 4)), rng.integers(4, size=(30, 4)).astype(float), rng.integers(4, size=30)
+    limits, left = np.bincount(answers, minlength=4) + rng.integers(3, size=4), float(seed % 4)
+
+    def fits(trial):
+        rows = np.arange(30)
+        extra = spend[rows, trial].sum() - spend[rows, answers].sum()
+        return extra <= left and (np.bincount(trial, minlength=4) <= limits).all()
+
+    def changed(start, row, answer):
+        return np.where(np.arange(30) == row, answer, start)
+
+    best = [min((k for k in range(4) if fits(changed(answers, row, k))), key=table[row].item) for row in range(30)]
+    expected = answers
+    for row in sorted(range(30), key=lambda row: table[row, best[row]] - table[row, answers[row]]):
+        expected = trial if fits(trial := changed(expected, row, best[row])) else expected
+    found = answers.copy()
+    _fill_up(Knapsack(table, spend, limits, np.arange(4)), found, left)
+    assert np.array_equal(found, expected)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_rows_change_over_within_every_limit(seed):
+    """Between any two plans within the capacity, what is left could pay for no further chain of rows."""
+    rng = np.random.default_rng(seed)
+    spend, (answers, wanted) = rng.random((40, 4)), rng.integers(4, size=(2, 40))
+    rows, found = np.arange(40), answers.copy()
+    spend[rows, wanted] += 0.5
+    limits = np.maximum(np.bincount(answers), np.bincount(wanted))
+    needed = spend[rows, wanted].sum() - spend[rows, answers].sum()
+    left = _change_over(Knapsack(spend, spend, limits, np.arange(4)), found, wanted, needed / 2)
+    assert left == pytest.approx(needed / 2 - spend[rows, found].sum() + spend[rows, answers].sum())
+    assert 0 <= left < 4 * 1.5 and (np.bincount(found) <= limits).all()

@@ -51,7 +51,9 @@ def test_priors_follow_bayes_rule():
 
 
 @pytest.mark.parametrize("gap", [0.3, 2])
-def test_the_estimated_shares_are_the_most_probable(gap):
+def test_the_estimated_shares_are_the_most_probable(gap, monkeypatch):
+    """Plain EM would need hundreds of steps where the classes overlap."""
+    monkeypatch.setattr("csovo_numba._probability.priors._MOST_ROUNDS", 10)
     rng = np.random.default_rng(0)
     trained, shares = np.array([0.6, 0.3, 0.1]), np.array([0.3, 0.2, 0.5])
     X = rng.normal(gap * np.eye(3)[rng.choice(3, 5000, p=shares)])
