@@ -181,3 +181,26 @@ def test_rows_change_over_within_every_limit(seed):
     left = _change_over(Knapsack(spend, spend, limits, np.arange(4)), found, wanted, needed / 2)
     assert left == pytest.approx(needed / 2 - spend[rows, found].sum() + spend[rows, answers].sum())
     assert 0 <= left < 4 * 1.5 and (np.bincount(found) <= limits).all()
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_sum_that_rounds_down_does_not_hide_an_excess(sign):
+    """The budget is NumPy's sum of all fees, in the draws where the exact sum is larger. A fee may be a refund."""
+    draws = [sign * np.random.default_rng(seed).random(100) for seed in range(30)]
+    draws = [fees for fees in draws if fees.sum() < math.fsum(fees)]
+    assert draws
+    for fees in draws:
+        spend = np.column_stack([fees - 0.25, fees])
+        plan = decisions.assign(np.tile([1, 0], (100, 1)), budget=fees.sum(), spend=spend)
+        assert_within(plan, spend, {}, fees.sum())
+        assert plan.answers.sum() == 99
+
+
+def test_a_sample_leaves_few_rows_to_price_twice(monkeypatch):
+    monkeypatch.setattr("csovo_numba._assigning.budget._FEWEST_SAMPLED", 3000)
+    monkeypatch.setattr("csovo_numba._assigning.budget._SAMPLE_STEP", 5)
+    priced, at_price = [], Knapsack.at_price
+    monkeypatch.setattr(Knapsack, "at_price", lambda *given: priced.append(len(given[2])) or at_price(*given))
+    table, spend, _ = random_problem(0, 3000)
+    decisions.assign(table, budget=3000, spend=spend)
+    assert priced.count(3000) == 3 and sum(size for size in priced[priced.index(3000) :] if size < 3000) < 500

@@ -11,6 +11,7 @@ from hypothesis.extra.numpy import arrays
 
 from csovo_numba import decisions
 from csovo_numba._assigning import capacity as capacity_solver
+from csovo_numba._assigning import flow
 
 
 @st.composite
@@ -140,3 +141,26 @@ def test_limits_that_cannot_be_met_come_with_their_proof():
     table = [[0, 1, np.inf, np.inf]] * 4 + [[5, 5, 0, 1]]
     with pytest.raises(ValueError, match=r"4 rows can get no answer but \[0, 1\], where there is room for 3\b"):
         decisions.assign(table, {0: 1, 1: 2, 2: 1})
+
+
+def test_a_sample_gives_nearly_the_prices(monkeypatch):
+    monkeypatch.setattr(flow, "_FEWEST_SAMPLED", 2000)
+    monkeypatch.setattr(flow, "_SAMPLE_STEP", 4)
+    starts, settle = [], flow._settle
+    monkeypatch.setattr(flow, "_settle", lambda *given: starts.append(given[2]) or settle(*given))
+    plan = decisions.assign(np.random.default_rng(0).random((2000, 3)) + np.array([1, 0, 0]), {1: 400, 2: 200})
+    assert len(starts) == 2 and starts[1] == pytest.approx(list(plan.prices.values()), abs=0.06)
+
+
+def test_pauses_change_no_answer(monkeypatch):
+    table, capacity = np.random.default_rng(0).random((12, 12)), dict.fromkeys(range(12), 1)
+    whole = decisions.assign(table, capacity)
+    monkeypatch.setattr("csovo_numba._assigning.augmenting.SLICE_WORK", 300)
+    assert np.array_equal(decisions.assign(table, capacity).answers, whole.answers)
+
+
+@pytest.mark.parametrize("budget", [{}, {"budget": 9, "spend": [0, 1, 2]}])
+def test_an_impossible_capacity_names_the_crowded_answers(budget):
+    table = [[np.inf, 0, 0], [np.inf, 0, np.inf], [np.inf, 0, np.inf], [0, 0, np.inf]]
+    with pytest.raises(ValueError, match=r"2 rows can get no answer but \['b'\], where there is room for 1"):
+        decisions.assign(table, {"b": 1, "c": 2}, decisions=list("abc"), **budget)

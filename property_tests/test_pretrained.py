@@ -66,3 +66,24 @@ def test_the_estimated_shares_are_the_most_probable(gap, monkeypatch):
     found = estimate_shares(np.column_stack([chances, np.zeros(5000)]), np.append(5000 * trained, 0))
     best = softmax(minimize(loss, np.zeros(3)).x + np.log(trained))
     assert found == pytest.approx([*best, 0], abs=1e-4) and best == pytest.approx(shares, abs=0.05 / gap)
+
+
+def test_a_class_that_has_gone_keeps_a_tiny_share():
+    """Thirty rows are each sure of their class, so the estimate counts them, with one row more of each class."""
+    found = estimate_shares(np.eye(3)[[0] * 20 + [1] * 10], np.array([14.0, 15, 1]))
+    factors = (np.array([20, 10, 0]) + 1) / (np.array([14, 15, 1]) + 1)
+    assert found == pytest.approx(factors * [14, 15, 1] / (factors @ [14, 15, 1]))
+
+
+def test_the_estimate_stops_once_every_share_has_settled(monkeypatch):
+    """Two classes overlap, a third is plain to see, and the fourth has all but gone."""
+    rng = np.random.default_rng(0)
+    centres = np.array([0, 0.5, 30, 1.5])
+    X = rng.normal(centres[rng.choice(4, 3000, p=[0.6, 0.2, 0.2, 0])])
+    chances, counts = softmax(-((X[:, None] - centres) ** 2) / 2, axis=1), np.full(4, 1e5)
+    monkeypatch.setattr("csovo_numba._probability.priors._MOST_ROUNDS", 10**9)
+    found = estimate_shares(chances, counts)
+    factors, prior = np.ones(4), 0.5 * (1 / 3000 + 1 / 4e5)
+    for _ in range(5000):
+        factors = ((chances * factors / (chances @ factors)[:, None]).mean(axis=0) + prior) / (0.25 + prior)
+    assert found == pytest.approx(factors / factors.sum(), rel=1e-4)
