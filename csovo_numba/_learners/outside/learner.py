@@ -18,8 +18,6 @@ from ..._features.views import Features, View, Views
 from ..._help.types import Classifier
 from ..._runtime.arrays import Array
 from ..._runtime.workers import Workers
-from ..pretrained.learner import Calibrator
-from ..pretrained.scores import ScoresView
 from .labelling import (
     acts_as_alone,
     balances_classes,
@@ -58,6 +56,8 @@ class Outside(Learner):
     def _abilities(self) -> Abilities:
         _require_classifier(self.classifier, "The classifier in Untouched")
         if is_prefitted(self.classifier):
+            from ..pretrained.scores import ScoresView  # not at the top, so that a reduction starts sooner
+
             return Abilities(ScoresView(self.classifier, self._view()), probabilities=True, pretrained=True)
         return Abilities(
             view=self._view(),
@@ -76,7 +76,11 @@ class Outside(Learner):
         return [self.classifier]
 
     def _bind(self, features: Features, workers: Workers, seed: int) -> Trainer:
-        return (Calibrator if is_prefitted(self.classifier) else OutsideTrainer)(self, features, workers, seed)
+        if is_prefitted(self.classifier):
+            from ..pretrained.learner import Calibrator
+
+            return Calibrator(self, features, workers, seed)
+        return OutsideTrainer(self, features, workers, seed)
 
 
 class Untouched(Outside):
