@@ -28,6 +28,7 @@ class Call(Wrapper):
     places: Array  # of each answer among the fitted ones, or -1
     matrices: Array | None = None  # one, or one for each row; None for the fitted costs
     growth: Array | None = None  # the factor by which each class's share has changed
+    fitted_chances: Array | None = None  # of the rows, if it took them to estimate that
 
     @classmethod
     def at_costs(
@@ -58,14 +59,15 @@ class Call(Wrapper):
             raise ValueError(
                 "priors needs the classes' shares in training, which this older model lacks; fit it again."
             )
-        trained = counts / counts.sum()
+        trained, of_rows = counts / counts.sum(), None
         if isinstance(priors, str) and priors == "estimate":
-            shares = estimate_shares(chances(), counts)
+            of_rows = chances()
+            shares = estimate_shares(of_rows, counts)
         else:
             shares = as_priors(priors, truths, trained, listed)
             if is_bare_priors(priors):
                 require_one_order(model.own_order, truths, "priors")
-        return replace(self, growth=shares / np.where(trained > 0, trained, 1))
+        return replace(self, growth=shares / np.where(trained > 0, trained, 1), fitted_chances=of_rows)
 
     def require_prices_by_class(self) -> None:
         if self.growth is not None and self.wrapped.direct is not None:
@@ -96,16 +98,18 @@ class Call(Wrapper):
         return self.fitted if self.matrices is None else self.fitted.at_prices(self.matrices)
 
     def over(self, span: slice) -> "Call":
-        return self if self.matrices is None or len(self.matrices) == 1 else replace(self, matrices=self.matrices[span])
+        matrices = self.matrices if self.matrices is None or len(self.matrices) == 1 else self.matrices[span]
+        chances = None if self.fitted_chances is None else self.fitted_chances[span]
+        return replace(self, matrices=matrices, fitted_chances=chances)
 
     def chances(self, batch: Batch) -> Array:
-        return self._shifted(self.fitted.chances(batch))
+        return self._shifted(self._unshifted(batch))
 
     def expected(self, batch: Batch) -> Array:
         return self.wrapped.expected(batch, self.chances(batch))
 
     def scores(self, batch: Batch, allowed: Array | None) -> Array:
-        chances = self.fitted.chances(batch)
+        chances = self._unshifted(batch)
         regrets = self.wrapped.regrets(batch, self._shifted(chances))
         return np.where(self._permitted(batch, chances, allowed), -regrets, -np.inf)
 
@@ -114,7 +118,7 @@ class Call(Wrapper):
 
     def costs_to_assign(self, batch: Batch, allowed: Array | None) -> Array:
         """Expected costs, and inf for what is ruled out. A row that risks inf in any case keeps its best answer."""
-        chances = self.fitted.chances(batch)
+        chances = self._unshifted(batch)
         costs = self.wrapped.expected(batch, self._shifted(chances))
         costs[~self._permitted(batch, chances, allowed)] = np.inf
         doomed = np.flatnonzero(np.isinf(costs).all(axis=1))
@@ -124,6 +128,9 @@ class Call(Wrapper):
 
     def guarantee(self, classes: Array) -> Guarantee | None:
         return None if self.fitted.promises else self.wrapped.guarantee(classes)
+
+    def _unshifted(self, batch: Batch) -> Array:
+        return self.fitted.chances(batch) if self.fitted_chances is None else self.fitted_chances
 
     def _shifted(self, chances: Array) -> Array:
         return chances if self.growth is None else shifted(chances, self.growth)

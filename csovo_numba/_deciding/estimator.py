@@ -157,7 +157,7 @@ class RiskEstimator(Estimator):
         check_order_for_caller(self.classes_)
         table = self._same_table(model, X)
         call = self._call(model, X, table, priors=priors)
-        return self._over(model, table, lambda batch, _: call.chances(batch))
+        return self._over(model, table, lambda batch, span: call.over(span).chances(batch))
 
     @describe_data
     @describe_new_costs
@@ -250,7 +250,8 @@ class RiskEstimator(Estimator):
         limits = as_limits(capacity, budget, spend, table.shape[0], call.answers, X=X)
 
         def task(batch: Batch, span: slice) -> Array:
-            method = call.over(span).decide if limits is None else call.over(span).costs_to_assign
+            part = call.over(span)
+            method = part.decide if limits is None else part.costs_to_assign
             return method(batch, None if mask is None else mask[span])
 
         results = self._over(model, table, task)

@@ -102,3 +102,15 @@ def test_priors_are_refused_where_they_could_not_act():
     runtimes = np.exp(X[:, :3] + X[:, 3:] ** 2 / 2)
     with pytest.raises(ValueError, match="follow no class"):
         cs.MinimumRisk(cs.RandomForest(10)).fit(X[:200], costs=runtimes[:200]).predict(X, priors="estimate")
+
+
+def test_estimating_the_shares_asks_the_model_once_for_each_row():
+    rng, asked = np.random.default_rng(0), []
+    scores = rng.normal(size=(3000, 1))
+    model = cs.MinimumRisk(cs.Pretrained(lambda rows: asked.append(len(rows)) or rows[:, 0]))
+    model.fit(scores, scores[:, 0] + rng.logistic(size=3000) > 0)
+    asked.clear()
+    chances = model.predict_proba(scores + 1, priors="estimate")
+    answers = model.predict(scores + 1, priors="estimate")
+    assert sum(asked) == 2 * 3000 and np.array_equal(answers, chances[:, 1] > 0.5)
+    assert chances == pytest.approx(model.predict_proba(scores + 1, priors=chances.mean(axis=0)), abs=0.01)
