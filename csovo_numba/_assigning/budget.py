@@ -53,13 +53,15 @@ class Knapsack:
     def has_capacity(self) -> bool:
         return bool((self.limits < len(self.table)).any())
 
+    def plan(self, rows: Array, answers: Array, prices: Array) -> Plan:
+        return Plan(answers, self.table[rows, answers].sum(), self.spend[rows, answers].sum(), prices)
+
     def at_price(self, price: float, rows: Array) -> Plan:
         """The best plan for some rows, which under a capacity are all. At the price inf, it spends least."""
         of_cost, of_spend = (1.0, price) if price < np.inf else (0.0, 1.0)
         if self.has_capacity:
             priced = self.table + price * self.spend if of_cost else np.where(self.table < np.inf, self.spend, np.inf)
-            answers, prices = within_capacity(priced, self.limits, self.names)
-            return Plan(answers, self.table[rows, answers].sum(), self.spend[rows, answers].sum(), prices)
+            return self.plan(rows, *within_capacity(priced, self.limits, self.names))
         answers, paid, spent = np.empty(len(rows), np.int64), np.empty(len(rows)), np.empty(len(rows))
         _cheapest(self.table, self.spend, of_cost, of_spend, rows, answers, paid, spent)
         return Plan(answers, paid.sum(), spent.sum(), np.zeros(len(self.limits)))
@@ -133,16 +135,11 @@ def _bracket(problem: Knapsack, over: Plan, under: Plan, budget: float) -> tuple
             settled[rows] = under.answers
             in_doubt = np.flatnonzero(over.answers != under.answers)
             rows, spent = rows[in_doubt], under.spent
-            over, under = (_part(problem, each, in_doubt, rows) for each in (over, under))
+            over, under = (problem.plan(rows, each.answers[in_doubt], each.prices) for each in (over, under))
             budget -= spent - under.spent
     of_best, of_over, of_under = settled.copy(), settled.copy(), settled
     of_best[best_rows], of_over[rows], of_under[rows] = best.answers, over.answers, under.answers
     return float(price), best._replace(answers=of_best), of_over, of_under
-
-
-def _part(problem: Knapsack, plan: Plan, places: Array, rows: Array) -> Plan:
-    answers = plan.answers[places]
-    return Plan(answers, problem.table[rows, answers].sum(), problem.spend[rows, answers].sum(), plan.prices)
 
 
 def _change_over(problem: Knapsack, answers: Array, wanted: Array, left: float) -> float:

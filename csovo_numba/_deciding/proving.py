@@ -233,12 +233,19 @@ class _Test:
             if not (is_within and self._holds_over_blocks(promise, surcharges))
         ]
 
+    @cached_property
+    def _members(self) -> dict[Promise, tuple[Array, int]]:
+        """The places of each promise's rows among those held out, and the number of their blocks."""
+        sample, members = self.proof.sample, {}
+        for promise in self.proof.promises:
+            places = np.flatnonzero(np.isin(self.held, sample.members(promise)))
+            members[promise] = places, len(np.unique(sample.blocks[self.held[places]]))
+        return members
+
     def _holds_over_blocks(self, promise: Promise, surcharges: Array) -> bool:
         """A second test, of all held-out rows, in case large groups differ from small ones or days from each other."""
-        sample = self.proof.sample
-        places = np.flatnonzero(np.isin(self.held, sample.members(promise)))
-        rows = self.held[places]
-        n_blocks = len(np.unique(sample.blocks[rows]))
+        places, n_blocks = self._members[promise]
+        sample, rows = self.proof.sample, self.held[places]
         if n_blocks in (1, len(rows)):
             return True
         is_given = self.auction.answers(self.estimates.take(places), surcharges) == promise.answer

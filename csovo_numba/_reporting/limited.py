@@ -26,7 +26,10 @@ class Judge:
         """Rows that tie are served in turn, and X may be sorted by its labels."""
         return np.random.default_rng([self.seed, 14]).permutation(len(self.rows))
 
-    def _part(self, limits: Limits) -> Limits:
+    @cached_property
+    def _part(self) -> Limits | None:
+        if (limits := self.limits) is None:
+            return None
         n_held, n_rows = len(self.rows), len(self.targets.index)
         spend = None if limits.spend is None else read_only(limits.spend[self.rows[self._order]])
         places = limits.places * n_held // n_rows
@@ -36,11 +39,11 @@ class Judge:
 
     def answers(self, name: str, said: Array) -> Array:
         """Under limits, a method has `said` what each answer would cost; else it has answered already."""
-        if self.limits is None:
+        if self._part is None:
             return said
         answers = np.empty(len(said), np.intp)
         try:
-            answers[self._order] = within_limits(said[self._order], self._part(self.limits), self.targets.classes)[0]
+            answers[self._order] = within_limits(said[self._order], self._part, self.targets.classes)[0]
         except ValueError as error:
             raise ValueError(f"For the method {name!r}, {error}") from None
         return answers
@@ -51,12 +54,12 @@ class Judge:
         return self.answers(CONSTANT, said.repeat(sizes, axis=0))
 
     def notes(self, baseline: Array | None) -> list[str]:
-        if self.limits is None:
+        if self._part is None:
             return []
         note = "Each method's held-out answers keep the limits."
         if baseline is None:
             return [note]
-        places, spend, budget = self._part(self.limits)
+        places, spend, budget = self._part
         spent = 0 if spend is None else spend[np.arange(len(baseline)), baseline[self._order]].sum()
         is_within = (np.bincount(baseline, minlength=len(places)) <= places).all() and spent <= budget
         return [note if is_within else f"{note} The baseline's, which are taken as they are, do not."]

@@ -68,10 +68,13 @@ def _ranks(names: Array) -> Array:
     return np.argsort(order)
 
 
+def _params(classifier: Any) -> dict[str, Any]:
+    return classifier.get_params() if has_params(classifier) else getattr(classifier, "__dict__", {})
+
+
 def _settings(classifier: Any) -> dict[str, Any]:
     """By their own names, those of a pipeline's steps too."""
-    params = classifier.get_params() if has_params(classifier) else getattr(classifier, "__dict__", {})
-    return {name.split("__")[-1]: value for name, value in params.items() if value is not None}
+    return {name.split("__")[-1]: value for name, value in _params(classifier).items() if value is not None}
 
 
 def _names_a_label(classifier: Any, names: Array) -> bool:
@@ -102,8 +105,7 @@ def names_categories(classifier: Any) -> bool:
 
 def frozen_parts(classifier: Any) -> list[Any]:
     """The parts that are already fitted, and so must get X as they were fitted on it."""
-    params = classifier.get_params() if has_params(classifier) else getattr(classifier, "__dict__", {})
-    return [part for part in params.values() if is_prefitted(part)]
+    return [part for part in _params(classifier).values() if is_prefitted(part)]
 
 
 def holds_frozen_classifier(classifier: Any) -> bool:
