@@ -21,7 +21,6 @@ from .._help.types import ArrayLike, CapacityLike, FoldsLike, Label, LabelledLik
 from .._learners.outside.learner import as_learner
 from .._learners.pretrained.learner import as_table
 from .._runtime.arrays import Array
-from .._runtime.errors import warn_about_input
 from .._runtime.workers import Workers
 from .._tables.table import Table
 from .._targets.allowed import as_allowed
@@ -194,7 +193,10 @@ class RiskEstimator(Estimator):
         call = self._call(model, X, table, cost_matrix, costs, decisions, priors)
         call.require_prices_by_class()
         if model.matrix is None and call.matrices is None and call.fitted.floor is None:
-            warn_about_input("This model is from release 1.0, and knows only costs above the cheapest; fit it again.")
+            raise ValueError(
+                "This model is from release 1.0, and knows only each answer's cost above the cheapest, which "
+                "decision_function gives. For expected_costs, pass a cost_matrix or costs, or fit it again."
+            )
         return self._over(model, table, lambda batch, span: call.over(span).expected(batch))
 
     @describe_limits

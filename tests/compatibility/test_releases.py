@@ -132,6 +132,15 @@ def test_format_1_files_of_the_default_models():
     assert cs.load(folder / "CSOVO-SGDSVM.csovo").partial_fit(expected["X"], ["a", "b", "c"]).converged_
 
 
+def test_a_format_1_model_does_not_pass_regrets_off_as_costs():
+    path = RELEASES[0] / "risk-trend.csovo"
+    model, (X, _) = cs.load(path), pins.data(pins.pinned(path)[0])
+    with pytest.raises(ValueError, match="knows only each answer's cost above the cheapest"):
+        model.expected_costs(X)
+    matrix = 1 - np.eye(3)
+    assert model.expected_costs(X, cost_matrix=matrix) == pytest.approx(model.predict_proba(X) @ matrix)
+
+
 def test_a_format_1_model_reads_its_inputs_as_it_did():
     model, (X, _) = cs.load(RELEASES[0] / "frame.csovo"), pins.data("frame")
     expected = model.decision_function(X)
