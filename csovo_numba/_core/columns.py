@@ -4,9 +4,9 @@ from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import Any
 
+from .._showing.text import html_table, text_table
 from .._tables.dates import DateReader
 from .._tables.schema import NOT_AT_ALL, Schema
-from .display import html_table, text_table
 
 _MOST_LISTED = 60  # columns; of more, the plain numbers are only counted
 

@@ -7,7 +7,7 @@ import itertools
 from collections.abc import Hashable, Mapping
 from typing import Any, ClassVar, TypeVar, cast
 
-from .display import setting
+from .._showing.text import setting
 
 C = TypeVar("C", bound="Configurable")
 _NUMBERS = itertools.count()

@@ -9,7 +9,6 @@ from typing import Any, ClassVar
 from .._assigning.capacity import usable_costs
 from .._assigning.limits import within_limits
 from .._core.decoder import Decoder
-from .._core.display import html_table, text_table
 from .._core.estimator import Estimator
 from .._core.job import Fitted, Job
 from .._core.model import Model
@@ -22,6 +21,7 @@ from .._learners.outside.learner import as_learner
 from .._learners.pretrained.learner import as_table
 from .._runtime.arrays import Array
 from .._runtime.workers import Workers
+from .._showing.text import html_table, text_table
 from .._tables.table import Table
 from .._targets.allowed import as_allowed
 from .._targets.folding import Folding, fold_count

@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._core.display import digits_for, figure
 from .._core.scorer import Encoded
 from .._features.batch import Batch
 from .._learners.pretrained.learner import Calibrated
 from .._learners.pretrained.scores import Scores
 from .._runtime.arrays import Array
+from .._showing.text import digits_for, figure
 from .._targets.shares import ANY_CLASS
 from .risk import Risk
 

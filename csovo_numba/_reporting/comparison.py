@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from .._core.display import digits_for, figure, html_table, percent, shortened, text_table
 from .._runtime.arrays import Array
-from .plots import bars, heat_map
+from .._showing.axes import BLUE, GREY, ORANGE, bars
+from .._showing.text import digits_for, figure, html_table, percent, shortened, text_table
+from .plots import heat_map
 
 BLIND, CONSTANT, BASELINE = "cost-blind", "best constant", "baseline"
 
@@ -207,10 +208,11 @@ class Comparison:
         matplotlib.axes.Axes
             The axes that were drawn on.
         """
-        colours = {BLIND: "#b0b0b0", CONSTANT: "#b0b0b0", BASELINE: "#e08a3c"}
+        colours = {BLIND: GREY, CONSTANT: GREY, BASELINE: ORANGE}
         names = [result.method for result in self]
         costs, errors = np.array([(result.mean_cost, result.standard_error) for result in self]).T
-        return bars(names, costs, errors, [colours.get(name, "#3b76af") for name in names], ax)
+        label = "cross-validated mean cost, with its standard error"
+        return bars(names, costs, errors, [colours.get(name, BLUE) for name in names], label, ax)
 
     def plot_costs(self, method: str | int = 0, ax: "Axes | None" = None) -> "Axes":
         """Draw where a method's avoidable cost goes, by true class and answer. It needs matplotlib.

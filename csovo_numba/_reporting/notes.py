@@ -3,9 +3,9 @@
 from typing import Any
 
 from .._core.configurable import is_prefitted
-from .._core.display import shortened
 from .._core.learner import is_pretrained
 from .._deciding.estimator import RiskEstimator
+from .._showing.text import shortened
 from .comparison import BLIND
 from .methods import is_priced, ours_in
 

@@ -69,6 +69,12 @@ class Workers:
         named._learner = self._learner or learner
         return named
 
+    def at_most(self, n_threads: int) -> "Workers":
+        """The same workers, for tasks that each need much memory."""
+        fewer = copy.copy(self)
+        fewer.n_threads = min(self.n_threads, n_threads)
+        return fewer
+
     def check(self) -> None:
         """Leave this thread if the call has been abandoned."""
         if self._stop.is_set():

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from .._core.configurable import fresh
-from .._core.display import digits_for, figure, html_table
 from .._core.estimator import Estimator
 from .._core.job import Fitted, Job
 from .._core.model import Model
@@ -24,6 +23,7 @@ from .._learners.linear.smooth import Logistic
 from .._reductions.reduction import BaseReduction
 from .._runtime import settings
 from .._runtime.arrays import Array
+from .._showing.text import digits_for, figure, html_table
 from .._targets.folding import Folding, Rows, require_several_groups
 from .._targets.labels import MOST_PAIRED_CLASSES, positions
 from .candidates import default_candidates

@@ -6,11 +6,11 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from .._core.display import setting
 from .._core.sklearn import metadata_request, predict_knowing
 from .._help.estimators import describe_data
 from .._help.metrics import describe_metric
 from .._help.types import ArrayLike, Classifier, LabelledLike, TableLike
+from .._showing.text import setting
 from .._tables.frames import is_frame
 from .._targets import labels
 from .._targets.known import is_known

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .._core.display import digits_for, figure, html_table, percent, text_table
 from .._core.estimator import Estimator
 from .._features.batch import Batch
 from .._help.estimators import describe_data
 from .._help.types import ArrayLike, LabelledLike, TableLike
 from .._runtime.arrays import Array
 from .._runtime.workers import Workers
+from .._showing.text import digits_for, figure, html_table, percent, text_table
 from .._tables.arrays import refuse
 from .._targets.labels import positions
 

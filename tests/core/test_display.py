@@ -11,7 +11,7 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 
 import csovo_numba as cs
-from csovo_numba._core.display import figure
+from csovo_numba._showing.text import figure
 
 from common import MATRIX, blobs
 

@@ -1,7 +1,7 @@
 """Cells: a few neighbouring floats of a flat array, which one instruction loads, adds or stores.
 
-A cell in a register is a tuple of float32. A tuple's length is part of its type, so a function that is given one,
-as `like`, is compiled for that width. As in `lanes`, each Python body is the definition.
+A cell in a register is a tuple of its array's floats. A tuple's length is part of its type, so a function that is given
+one, as `like`, is compiled for that width. As in `lanes`, each Python body is the definition.
 """
 
 from typing import Any, TypeAlias
@@ -17,16 +17,21 @@ Cell: TypeAlias = tuple[Any, ...]
 _INT = ir.IntType(32)
 
 
-def empty_cell(width: int) -> Cell:
+def empty_cell(width: int, dtype: Any = np.float32) -> Cell:
     """`width` is a power of two, up to LANES."""
-    return (np.float32(0),) * width
+    return (dtype(0),) * width
+
+
+def _vector(e: Emitter, length: int) -> Any:
+    """The type of a vector of the first argument's floats."""
+    return ir.VectorType(e.context.get_value_type(e.signature.args[0].dtype), length)
 
 
 def _pointer(e: Emitter, length: int, shift: int = 0) -> Any:
     """To a vector of `length` floats in the first argument, `shift` places after the index in the second."""
     index = e.number(1, types.intp)
     address = e.address(0, [e.builder.add(index, index.type(shift))], length)
-    return e.builder.bitcast(address, ir.VectorType(ir.FloatType(), length).as_pointer())
+    return e.builder.bitcast(address, _vector(e, length).as_pointer())
 
 
 def _emit_cell_at(e: Emitter) -> Any:
@@ -43,7 +48,7 @@ def cell_at(array: Array, index: int, like: Cell) -> Cell:
 
 def _emit_add_cell(e: Emitter) -> None:
     width = len(e.signature.args[2])
-    vector = ir.VectorType(ir.FloatType(), width)(ir.Undefined)
+    vector = _vector(e, width)(ir.Undefined)
     for k in range(width):
         vector = e.builder.insert_element(vector, e.builder.extract_value(e.values[2], k), _INT(k))
     pointer = _pointer(e, width)

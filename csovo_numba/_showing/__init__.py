@@ -1,0 +1,1 @@
+"""How results are shown: as text, in a notebook, and in a plot."""
