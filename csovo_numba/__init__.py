@@ -7,6 +7,7 @@ Say what each mistake costs, and an estimator learns the answers that cost least
 - `CSOVO`, `FilterTree` and the other *reductions* turn the task into weighted two-class problems. A *learner*,
   such as `KernelSVM`, `GradientBoosting` or another library's classifier, solves those.
 - `Pretrained` puts a model that you already have, or just its scores, under `MinimumRisk`.
+- `PolicyTree` is the best small tree of plain rules. Every estimator can `explain` its answers in your columns.
 - `compare` cross-validates methods against today's rule, and `load` reads a saved model.
 - The modules `costs`, `decisions`, `extend`, `kernels`, `metrics`, `sampling` and `theory` hold the rest.
 
@@ -39,6 +40,7 @@ if TYPE_CHECKING:
     from ._learners.trees.boosting import GradientBoosting
     from ._learners.trees.forest import RandomForest
     from ._loading import load
+    from ._policy.estimator import PolicyTree
     from ._reductions.all_pairs_filter_tree import AllPairsFilterTree
     from ._reductions.cost_transform import CostTransform
     from ._reductions.cost_tree import CostTree
@@ -70,6 +72,7 @@ _HOMES = {
     "WeightedBinary": "_reductions.weighted_binary",
     "MinimumRisk": "_deciding.minimum_risk",
     "CostSensitiveCV": "_selection.search",
+    "PolicyTree": "_policy.estimator",
     "compare": "_reporting.compare",
     "Perceptron": "_learners.linear.online",
     "SGDSVM": "_learners.linear.online",
@@ -110,6 +113,7 @@ __all__ = [
     "OneVsAll",
     "OneVsOne",
     "Perceptron",
+    "PolicyTree",
     "Pretrained",
     "RandomForest",
     "Untouched",

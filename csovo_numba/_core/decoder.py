@@ -37,6 +37,11 @@ class Decoder(Record, ABC):
         """Whether `scores` is all steps, so that a tape can hold it."""
         return self.demand(1).compiled
 
+    @property
+    def scores_are_costs(self) -> bool:
+        """Whether the difference of two is in the user's units."""
+        return False
+
     @abstractmethod
     def scores(self, batch: Batch, allowed: Array | None) -> Array:
         """Float64 (n_rows, n_classes), highest for the answer; -inf where a class is not allowed."""
@@ -70,6 +75,10 @@ class Wrapper(Decoder):
     @property
     def is_compiled(self) -> bool:
         return self.wrapped.is_compiled
+
+    @property
+    def scores_are_costs(self) -> bool:
+        return self.wrapped.scores_are_costs
 
     def scores(self, batch: Batch, allowed: Array | None) -> Array:
         return self.wrapped.scores(batch, allowed)

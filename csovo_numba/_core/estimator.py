@@ -33,6 +33,7 @@ from .learner import Learner, is_pretrained
 from .model import Model
 from .predictor import Predictor
 from .regrets import Regrets
+from .trials import Plan
 
 E = TypeVar("E", bound="Estimator")
 
@@ -60,9 +61,18 @@ class Estimator(Predictor, ABC):
     executor: Executor | None = None
 
     _free_answers: ClassVar[bool] = False  # may a true label be missing from the answers?
+    _single_words: ClassVar[bool] = False  # does it ask about single words, in place of a text's scores?
 
     @abstractmethod
     def _fit(self, job: Job) -> Fitted: ...
+
+    def _plan(self, job: Job) -> "Plan":
+        """How a search fits it as a candidate."""
+        raise ValueError(f"candidates must be reductions, MinimumRisk or PolicyTree, not {type(self).__name__}.")
+
+    def _with_a_learner(self, job: Job) -> "Estimator":
+        """Itself, with the default learner written in where it needs one and has none."""
+        return self
 
     def _given_learners(self) -> list[Any]:
         """The binary learners that the settings name, with None for a default one."""
@@ -76,6 +86,9 @@ class Estimator(Predictor, ABC):
         """False if every learner takes X untouched. What it holds is then their affair."""
         given = self._given_learners()
         return not given or any(map(_reads_cells, given))
+
+    def _takes_untouched(self, model: Model) -> bool:
+        return super()._takes_untouched(model) or not all(map(_reads_cells, self._given_learners()))
 
     def _targets(self, n_rows: int, y: Any, costs: Any, sample_weight: Any, classes: Any) -> Targets:
         most = self._most_classes()
@@ -182,7 +195,15 @@ class Estimator(Predictor, ABC):
             is_pretrained(each) and _reads_cells(each) for each in self._given_learners()
         ):
             table, folding = derived_table(
-                table, targets, regrets.table, folding, seed, workers, stream=stream, ids=standardize
+                table,
+                targets,
+                regrets.table,
+                folding,
+                seed,
+                workers,
+                stream=stream,
+                ids=standardize,
+                single_words=self._single_words,
             )
         views = Views.of(replace(table, labels=labels), targets.weight, standardize, workers)
         return Job(replace(views, asked=folding), targets, regrets, workers, seed)

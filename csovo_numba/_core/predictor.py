@@ -6,6 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from .._explaining.explanation import Explanation
+from .._explaining.importance import Importance
+from .._explaining.judge import Judge
 from .._features.batch import Batch
 from .._help.estimators import describe_data
 from .._help.types import ArrayLike, LabelledLike, TableLike
@@ -34,14 +37,15 @@ class Predictor(SklearnClassifier):
     """The methods that need only the fitted `Model`."""
 
     n_jobs: int | None
+    verbose: bool
 
     def _fitted(self) -> Model:
         if (model := vars(self).get("_model")) is None:
             raise not_fitted(f"This {type(self).__name__} is not fitted yet; call fit first.")
         return model
 
-    def _same_table(self, model: Model, X: Any) -> Table:
-        return same_table(X, model.schema, type(self).__name__)
+    def _same_table(self, model: Model, X: Any, derive: bool = True) -> Table:
+        return same_table(X, model.schema, type(self).__name__, derive=derive)
 
     def _over(self, model: Model, table: Table, task: Callable[[Batch, slice], Array]) -> Array:
         with explaining_memory_errors():
@@ -164,6 +168,119 @@ class Predictor(SklearnClassifier):
         table = self._same_table(model, X)
         targets = self._same_targets(model, X, table.shape[0], y, costs, sample_weight)
         return 0.0 - targets.mean(targets.paid(self._decide(model, table, targets)))
+
+    @describe_data
+    def explain(
+        self, X: "TableLike", background: "TableLike | None" = None, costs: "LabelledLike | None" = None
+    ) -> Explanation:
+        """Say why each row gets its answer: split its advantage over the runner-up among the columns of X.
+
+        The advantage is in expected cost if the model has that, and else in score. The shares are Shapley values, of
+        the columns as you gave them: a date or a text is one. With up to six columns they are exact, and else they are
+        estimated to within a few percent. The same call always gives the same result.
+
+        Parameters
+        ----------
+        X
+        background : table, default=None
+            At least 10 rows to compare with, such as the training rows, or those that were approved. None is X. Of
+            more than 128, so many with weights stand for all.
+        costs : array-like, nested dict or data frame, default=None
+            For a model with probabilities, the costs to answer by in place of the fitted ones: a cost matrix, or
+            `{true label: {answer: a number or a column}}` for the rows of X.
+
+        Returns
+        -------
+        Explanation
+            Its `contributions` and `baseline` add up to each row's `advantage`. It has `reasons`, prints and plots.
+
+        Examples
+        --------
+        >>> from csovo_numba import Logistic, MinimumRisk
+        >>> X = {"debt": ["$100", "$200", "$8,000", "$9,000"] * 5, "home": ["own", "rent"] * 10}
+        >>> costs = {"bad": {"approve": 50, "decline": 0}, "good": {"approve": 0, "decline": 10}}
+        >>> model = MinimumRisk(Logistic(), cost_matrix=costs).fit(X, ["good", "good", "bad", "bad"] * 5)
+        >>> why = model.explain({"debt": "$8,500", "home": "own"}, background=X)
+        >>> why.answers.tolist(), why.reasons(top=1)[0][0][:2]
+        (['decline'], ('debt', '$8,500'))
+        """
+        from .._explaining.explainer import explanation  # not at the top, so that other scripts start sooner
+
+        model = self._model_to_explain()
+        workers = Workers(settings.jobs(self.n_jobs), settings.flag("verbose", self.verbose))
+        with workers.announcing(), explaining_memory_errors():
+            return explanation(
+                lambda rows: self._same_table(model, rows, derive=False),
+                lambda table: self._judge(model, X, table, costs),
+                lambda table, task: self._over(model, table, task),
+                X,
+                background,
+                model.decoder.demand(model.schema.width),
+                self._takes_untouched(model),
+                workers,
+            )
+
+    def _judge(self, model: Model, X: Any, table: Table, costs: Any) -> Judge:
+        if costs is not None:
+            raise ValueError(
+                f"costs cannot change the answers of a fitted {type(self).__name__}, which has no probabilities. "
+                "Leave it out, or explain a MinimumRisk."
+            )
+
+        def scores(batch: Batch, span: slice | None = None) -> Array:
+            return model.decoder.scores(batch, None)
+
+        unit = "cost" if model.decoder.scores_are_costs else "score"
+        return Judge(model.classes, lambda span: model.decoder, scores, scores, None, unit)
+
+    @describe_data
+    def importance(
+        self, X: "TableLike", y: "ArrayLike | None" = None, costs: "LabelledLike | None" = None
+    ) -> Importance:
+        """What an average row would cost more if each column were shuffled, with a 95% interval.
+
+        Give it rows that the model has not learnt from. Rows are charged as by `score`. A date or a text is one column.
+        Of two columns that say the same, each may matter little, since the model still has the other.
+
+        Parameters
+        ----------
+        X, y, costs
+
+        Returns
+        -------
+        Importance
+            Each column's `mean`, `low` and `high`, in your units. It prints and plots.
+
+        Examples
+        --------
+        >>> from csovo_numba import CSOVO
+        >>> X, y = {"debt": [1, 9] * 30, "home": ["own", "own", "rent"] * 20}, ["good", "bad"] * 30
+        >>> CSOVO(cost_matrix=[[0, 50], [10, 0]]).fit(X, y).importance(X, y).mean.round().tolist()
+        [15.0, 0.0]
+        """
+        from .._explaining.mixing import Mixer, Rows
+        from .._explaining.shuffling import importance
+
+        model = self._model_to_explain()
+        rows = Rows(self._same_table(model, X, derive=False))
+        targets = self._same_targets(model, X, len(rows), y, costs, None)
+
+        def paid(table: Table, places: Array) -> Array:
+            own = targets.take(places)
+            return own.paid(self._decide(model, table, own))
+
+        with explaining_memory_errors():
+            return importance(paid, Mixer(rows, rows, self._takes_untouched(model)))
+
+    def _model_to_explain(self) -> Model:
+        model = self._fitted()
+        if self._answers_otherwise():
+            raise ValueError(f"{type(self).__name__} has a predict of its own, so its answers cannot be explained.")
+        return model
+
+    def _takes_untouched(self, model: Model) -> bool:
+        """Whether any learner gets X in the user's own container."""
+        return model.schema.reading == NOT_AT_ALL
 
     def linear_weights(self) -> tuple[Array, Array]:
         """The weights of a model with a linear learner, for the columns of X as you gave them, unscaled.

@@ -13,7 +13,7 @@ from .._runtime.arrays import Array
 from .._runtime.workers import Workers
 from .._targets.folding import Split
 from .._targets.folds import Folds
-from .job import Job
+from .job import Fitted, Job
 from .learner import Learner, Trainer
 
 
@@ -82,6 +82,20 @@ class Trials:
         results, capped = _run_on_splits(trials, splits, self.job.workers, self.job.seed, self.stage)
         self.capped += capped
         return results
+
+
+class Plan(ABC):
+    """How a candidate of the search is fitted. The `trials` of all plans run first, so that they share their work."""
+
+    learners: list[Learner]
+    trials: list[Trial]
+
+    @abstractmethod
+    def held_out_answers(self, trials: Trials) -> Array:
+        """The answer to each case of the folds, by a model that has not seen it."""
+
+    @abstractmethod
+    def refit(self, trials: Trials) -> Fitted: ...
 
 
 def _key(trial: Trial) -> tuple[Learner, Hashable]:

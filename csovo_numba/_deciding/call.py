@@ -32,11 +32,19 @@ class Call(Wrapper):
 
     @classmethod
     def at_costs(
-        cls, risk: Risk, model: Model, X: Any, n_rows: int, cost_matrix: Any, costs: Any, decisions: Any
+        cls,
+        risk: Risk,
+        model: Model,
+        X: Any,
+        n_rows: int,
+        cost_matrix: Any,
+        costs: Any,
+        decisions: Any,
+        called: str = "cost_matrix",
     ) -> "Call":
         if costs is not None and cost_matrix is not None:
             raise ValueError("Both cost_matrix and costs were given; pass one kind only.")
-        name, given = ("cost_matrix", cost_matrix) if costs is None else ("costs", costs)
+        name, given = (called, cost_matrix) if costs is None else ("costs", costs)
         if given is None:
             if decisions is not None:
                 raise ValueError("decisions names the columns of a cost_matrix, but none was given.")

@@ -14,6 +14,7 @@ from .._core.job import Fitted, Job
 from .._core.model import Model
 from .._core.sklearn import check_order_for_caller
 from .._core.trials import Trials
+from .._explaining.judge import Judge
 from .._features.batch import Batch
 from .._help.estimators import describe_data, describe_limits, describe_new_costs
 from .._help.types import ArrayLike, CapacityLike, FoldsLike, Label, LabelledLike, PriorsLike, TableLike
@@ -75,9 +76,9 @@ class RiskEstimator(Estimator):
         given = self._given_learners()
         return super()._read(as_table(X, given[0] if len(given) == 1 else given), y, *others, **named)
 
-    def _same_table(self, model: Model, X: Any) -> Table:
-        schema = model.schema
-        return super()._same_table(model, as_table(X, model.learner, schema.names) if schema.n_features == 1 else X)
+    def _same_table(self, model: Model, X: Any, derive: bool = True) -> Table:
+        X = as_table(X, model.learner, model.schema.names) if model.schema.n_features == 1 else X
+        return super()._same_table(model, X, derive)
 
     def _learn(self, table: Table, targets: Targets, folding: Folding, workers: Workers) -> tuple[Job, Fitted]:
         proof = Proof.of(self, table, targets, folding)
@@ -283,6 +284,22 @@ class RiskEstimator(Estimator):
         return call.at_priors(
             priors, model, self.classes_, lambda: self._over(model, table, lambda batch, _: risk.chances(batch))
         )
+
+    def _judge(self, model: Model, X: Any, table: Table, costs: Any) -> Judge:
+        if costs is None and self._deciding_risk(model) is None:
+            return super()._judge(model, X, table, costs)
+        risk = self._risk(model)
+        call = Call.at_costs(risk, model, X, table.shape[0], costs, None, None, called="costs")
+        call.require_promises_kept(model.classes)
+
+        def merits(batch: Batch, span: slice = slice(None)) -> Array:
+            return -call.over(span).wrapped.regrets(batch, risk.chances(batch))
+
+        decoder = (lambda span: model.decoder) if costs is None else call.over
+        if costs is None and model.matrix is None:
+            return Judge(call.answers, decoder, merits, merits, None, "cost")
+        matrices = risk.prices.matrix[None] if call.matrices is None else call.matrices
+        return Judge(call.answers, decoder, merits, risk.chances, matrices, "cost")
 
     def _costs_to_assign(self, model: Model, table: Table, targets: Targets) -> Array:
         """For rows that are about to be charged, and whose answers are limited."""

@@ -10,6 +10,7 @@ from .._core.model import Model
 from .._help.estimators import describe_settings
 from .._help.types import Classifier
 from .._learners.outside.labelling import require_no_overruled_settings
+from .._probability.plan import learner_for_chances
 from .estimator import RiskEstimator
 from .plan import RiskPlan
 from .proving import Proof
@@ -63,7 +64,13 @@ class MinimumRisk(RiskEstimator):
         for learner in self._given_learners():
             require_no_overruled_settings(getattr(learner, "classifier", learner))  # which `Untouched` holds
         trials = self._trials(job)
-        return RiskPlan(self._given_learners(), job).refit(trials, proof)
+        return self._plan(job).refit(trials, proof)
+
+    def _with_a_learner(self, job: Job) -> "MinimumRisk":
+        return self if self.learner is not None else self._with(learner=learner_for_chances(None, job))
+
+    def _plan(self, job: Job) -> RiskPlan:
+        return RiskPlan(self._given_learners(), job)
 
     def _risk(self, model: Model) -> Risk:
         if not isinstance(model.decoder, Risk):

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._core.job import Fitted, Job
-from .._core.trials import Trial, Trials
+from .._core.trials import Plan, Trials
 from .._features.batch import Batch
 from .._learners.trees.forest import RandomForest
 from .._probability.calibration import Calibration
@@ -30,7 +30,7 @@ class Combiner(NamedTuple):
     blends: tuple[Blend, ...] = ()
 
 
-class RiskPlan:
+class RiskPlan(Plan):
     """A `ChancePlan`, with the steps that model the costs."""
 
     def __init__(self, given: list[Any], job: Job) -> None:
@@ -49,10 +49,9 @@ class RiskPlan:
             self.roots = RootsTrial(
                 self.regressor, job.features(self.regressor), self.data, self.costs.regrets, self.costs.unit
             )
-        self.trials: list[Trial] = [*self.chances.sources, *([self.roots] if self.roots else [])]
+        self.trials = [*self.chances.sources, *([self.roots] if self.roots else [])]
 
     def held_out_answers(self, trials: Trials) -> Array:
-        """The answer to each case, by a combiner that has not seen it."""
         answers = np.empty(len(trials.folds.cases), np.intp)
         for entries, fitting, own in trials.folds.cross_fitting():
             combiner = self._combiner(trials, entries, fitting)

@@ -29,6 +29,7 @@ from .._learners.pretrained.learner import follow_curves
 from .._learners.pretrained.scores import pick_columns
 from .._learners.trees.bagging import subtract_columns, take_logs
 from .._learners.trees.lone_row import CompactTrees, score_row
+from .._policy.rules import follow_rules
 from .._probability.chances import add_evidence, lift_chances, softmax
 from .._probability.evidence import couple, normalise_logs
 from .._reductions.all_pairs_filter_tree import pair_up, play
@@ -104,6 +105,7 @@ STEPS = [
     (step_down, INT_TABLE, INT_TABLE, MASK, TABLE, INT_TABLE, TABLE),
     (pair_up, INT_TABLE, INT_TABLE, INT_TABLE, INT_TABLE),
     (play, INT_TABLE, INT, FLOATS, TABLE, MASK, INT_TABLE, TABLE),
+    (follow_rules, ROW, INT_TABLE, FLOATS, _array(types.boolean, 1), TABLE, TABLE),
     # Least expected cost
     (normalise_logs, TABLE),
     (couple, SINGLE_TABLE, FLOAT, TABLE),

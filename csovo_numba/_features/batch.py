@@ -16,6 +16,8 @@ from .._runtime.simd.rows import dense
 from .._runtime.tape import Call, Tape
 from .._runtime.workers import Demand
 
+RUN = 64  # rows, so that a set of them fits in a word
+
 
 class Encoding(Record, ABC):
     """A fitted map from rows to the features that one learner reads."""
@@ -52,6 +54,7 @@ class Batch:
     rows: Array | None = None  # the numbers of training rows, for a scorer that can use them
     gram: Array | None = None  # the kernel matrix of all training rows
     tape: Tape | None = None  # then X is a stand-in for any one row, and steps are noted here
+    runs: Array | None = None  # where runs start whose rows are all mixes of the same two, and their end; only a hint
     _encoded: dict[Encoding, "Batch"] = field(default_factory=dict)
 
     def __len__(self) -> int:
@@ -62,7 +65,7 @@ class Batch:
         if encoding is self.encoding:
             return self
         if encoding not in self._encoded:
-            self._encoded[encoding] = Batch(encoding.encode(self), encoding, tape=self.tape)
+            self._encoded[encoding] = Batch(encoding.encode(self), encoding, tape=self.tape, runs=self.runs)
         return self._encoded[encoding]
 
     @cached_property

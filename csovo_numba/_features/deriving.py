@@ -14,13 +14,13 @@ import numpy as np
 from .._runtime.arrays import Array
 from .._runtime.workers import Workers
 from .._tables.calendar import DAY
-from .._tables.derived import CALENDAR, CalendarPart, Derived, Remarks, TimeBetween, part_and_cycle
+from .._tables.derived import CALENDAR, CalendarPart, Derived, Mention, Remarks, TimeBetween, part_and_cycle
 from .._tables.ids import Serial, saved_indexes, serials
 from .._tables.reader import LeftOut, Reader
 from .._tables.reading import with_derived
 from .._tables.remarks import ValueReader
 from .._tables.table import Table
-from .._tables.words import WordReader, documents
+from .._tables.words import WordReader, commonest_words, documents
 from .._targets.folding import Folding, Split
 from .._targets.folds import splits_for
 from .._targets.forms import Targets
@@ -32,6 +32,7 @@ from .word_model import learn_words
 _NEAR = 4  # among many columns of dates, the time is taken only between those that stand so near
 _TWO_YEARS = 700 * DAY  # in less, a season cannot be told from a spell
 _BEYOND_CHANCE = 2  # times the usual gain, so that luck does not get a harmless column refused
+_MENTIONS, _MOST_MENTION_CELLS = (32, 400), 1 << 25  # for one column of words, and for all
 _FOLDS, _FOLDS_IN_TIME = 4, 8  # more of them reach nearer to the latest rows
 
 
@@ -53,12 +54,14 @@ def derived_table(
     *,
     stream: bool,
     ids: bool,
+    single_words: bool,
 ) -> tuple[Table, Folding]:
     """The table as the learners get it; and the folding, which now knows of copies if that was needed.
 
     `regrets` is the table of `targets`, as training sees it.
     The first batch of a `stream` cannot show what later ones will, so it keeps the hours and weekdays untested.
-    Without `ids`, no column of numbers is taken for them.
+    Without `ids`, no column of numbers is taken for them. With `single_words`, a text gives whether it contains
+    each of its commonest words, in place of scores.
     """
     schema = table.schema
     indexes = saved_indexes(table)
@@ -72,7 +75,10 @@ def derived_table(
         if isinstance(reader, ValueReader) and reader.remarks is not None:
             choice.derived.append(Remarks((reader.position,)))
     choice.choose_from_dates(stream)
-    choice.choose_words(workers)
+    if single_words:
+        choice.choose_mentions()
+    else:
+        choice.choose_words(workers)
     choice.choose_among_serials()
     schema = replace(schema, columns=tuple(choice.readers.values()), derived=tuple(choice.derived))
     return with_derived(replace(table, schema=schema), choice.ready), vars(choice).get("folding", folding)
@@ -162,6 +168,13 @@ class _Choice:
         splits = [(dated[fold != k], dated[fold == k]) for k in range(fold.max() + 1)]
         splits = splits[1:] if len(splits) == 2 else splits  # two that judged each other would count one thing twice
         return relevance.says_something(values, splits, local // (30 * DAY if part == "month" else DAY))
+
+    def choose_mentions(self) -> None:
+        """The labels have no say, so rows that are held out later can judge them."""
+        positions = [reader.position for reader in self.table.schema.columns if isinstance(reader, WordReader)]
+        for position in positions:
+            number = int(np.clip(_MOST_MENTION_CELLS // (len(positions) * self.table.shape[0]), *_MENTIONS))
+            self.derived += [Mention((position,), word) for word in commonest_words(self.table.cells[position], number)]
 
     def choose_words(self, workers: Workers) -> None:
         readers = [reader for reader in self.table.schema.columns if isinstance(reader, WordReader)]

@@ -66,3 +66,8 @@ if TYPE_CHECKING:
     NumberOrArray: TypeAlias = Any
 else:
     NumberOrArray = float | Array
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes as Axes
+else:
+    Axes = object  # matplotlib is optional

@@ -22,7 +22,6 @@ from .._runtime.memory import aligned_empty, require_memory, spans
 from .._runtime.simd.cells import Cell, add_cell, cell_at, empty_cell
 from .._runtime.workers import SLICE_WORK, Workers
 
-_STEP = 64.0  # costs are multiples of it, so that a charge of 1 for each split only breaks ties
 _MOST_BUCKETS = 16  # in a group of questions
 _MOST_THREADS = 8  # each keeps a table of its own
 
@@ -80,7 +79,7 @@ class Optimum:
 
     def tree(self, charge: float = 0.0) -> Fork | None:
         """The tree whose cost, with that charge for each split, is least. Of equal ones, that with fewest splits."""
-        charge = 1 + _STEP * round(charge * self.scale / _STEP)
+        charge = float(round(charge * self.scale) + len(self.rows.buckets))  # more than rounding the costs can save
         splits = {self.depth - 1: self._last_splits}
         for size in range(self.depth - 1, 0, -1):
             splits[size - 1] = self._split_costs(size, splits[size], charge)
@@ -105,9 +104,21 @@ class Optimum:
                 least = idle.pop()
             except IndexError:
                 least = np.full(len(tails) << (size - 1), np.inf)
-            nodes, costs = np.empty((2 ** (size - 1), (n_questions + 1) * self.rows.width)), np.empty((2**size, n_questions))
+            nodes, costs = (
+                np.empty((2 ** (size - 1), (n_questions + 1) * self.rows.width)),
+                np.empty((2**size, n_questions)),
+            )
             _offer_splits(
-                self.rows, self.tables, tails[span], *self._room(size), self.min_rows, deeper, charge, nodes, costs, least
+                self.rows,
+                self.tables,
+                tails[span],
+                *self._room(size),
+                self.min_rows,
+                deeper,
+                charge,
+                nodes,
+                costs,
+                least,
             )
             idle.append(least)
 
@@ -177,7 +188,7 @@ def _whole_values(costs: Array) -> tuple[Array, float]:
     """The `values` of the rows, as whole numbers whose sums float64 holds exactly; and the factor that made them so."""
     costs = np.minimum(costs, 2 * costs.sum(axis=0).min())  # the best tree pays no more than the best constant
     scale = 2.0 ** min(1000, 51 - math.frexp(costs.max(axis=1).sum())[1])
-    whole = _STEP * np.rint(costs * (scale / _STEP))
+    whole = np.rint(costs * scale)
     n_answers = costs.shape[1]
     width = 2 if n_answers == 2 else 4 if n_answers <= 4 else -(-n_answers // 8) * 8
     values = aligned_empty((len(costs), width), np.float64)

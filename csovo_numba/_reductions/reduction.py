@@ -4,11 +4,13 @@ from abc import abstractmethod
 from dataclasses import replace
 from typing import ClassVar
 
+from .._core.configurable import settings_key
 from .._core.decoder import Decoder
 from .._core.estimator import Estimator
 from .._core.job import Fitted, Job
 from .._core.learner import Learner, Trainer
 from .._core.regrets import Regrets
+from .._core.trials import Plan
 from .._learners.outside.learner import as_learner
 from .._runtime.arrays import Array
 from .default import Defaults
@@ -43,6 +45,19 @@ class BaseReduction(Estimator):
             return self._train(trainer, replace(part, table=job.regrets.table), classes)  # it does its own blending
 
         return Defaults(job, job.regrets.blended(self._blend), self._n_problems(len(classes))).best(train)
+
+    def _with_a_learner(self, job: Job) -> Estimator:
+        if isinstance(self.learner, BaseReduction):
+            return self._with(learner=self.learner._with_a_learner(job))
+        return self if self.learner is not None else self._with(learner=self._learner_for(job))
+
+    def _plan(self, job: Job) -> Plan:
+        from .plan import ReductionPlan, ReductionTrial  # only a search needs it
+
+        learner = self._learner_for(job)
+        settings = settings_key(self._with(learner=self.learner if isinstance(self.learner, BaseReduction) else None))
+        trial = ReductionTrial(learner, job.features(learner), settings, self._train, job.regrets, job.targets.classes)
+        return ReductionPlan(trial)
 
     def _fit(self, job: Job) -> Fitted:
         learner = self._learner_for(job)

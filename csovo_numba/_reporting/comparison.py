@@ -3,21 +3,17 @@
 import textwrap
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
+from .._help.types import Axes
 from .._runtime.arrays import Array
 from .._showing.axes import BLUE, GREY, ORANGE, bars
 from .._showing.text import digits_for, figure, html_table, percent, shortened, text_table
 from .plots import heat_map
 
 BLIND, CONSTANT, BASELINE = "cost-blind", "best constant", "baseline"
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-else:
-    Axes = object  # matplotlib is optional
 
 
 class Result(NamedTuple):

@@ -11,7 +11,7 @@ from .._core.configurable import fresh
 from .._core.estimator import Estimator
 from .._core.job import Fitted, Job
 from .._core.model import Model
-from .._core.trials import Trial, Trials
+from .._core.trials import Plan, Trial, Trials
 from .._deciding.estimator import RiskEstimator
 from .._deciding.minimum_risk import MinimumRisk
 from .._deciding.plan import RiskPlan
@@ -20,14 +20,12 @@ from .._deciding.risk import Risk
 from .._help.estimators import describe_data, describe_new_costs, describe_settings
 from .._help.types import PriorsLike, TableLike
 from .._learners.linear.smooth import Logistic
-from .._reductions.reduction import BaseReduction
 from .._runtime import settings
 from .._runtime.arrays import Array
 from .._showing.text import digits_for, figure, html_table
 from .._targets.folding import Folding, Rows, require_several_groups
 from .._targets.labels import MOST_PAIRED_CLASSES, positions
 from .candidates import default_candidates
-from .plans import Plan, plan_for, with_a_learner
 from .selected import Selected
 
 _MOST_COUPLED_CLASSES = 50  # beyond this, a companion's pairs could take far longer than the search did
@@ -44,8 +42,8 @@ class CostSensitiveCV(RiskEstimator):
     mostly luck. The first candidate therefore stays unless another is cheaper by `caution` standard errors of their
     paired difference. On a large table, learners that have no say on a sample are dropped first.
 
-    If a reduction wins, it answers plain calls of `predict`. Probabilities, expected costs, and answers on other terms
-    then come from the best `MinimumRisk`, which is fitted beside it. With `at_most`, no reduction takes part.
+    If a reduction or a tree wins, it answers plain calls of `predict`. Probabilities, expected costs, and answers on
+    other terms then come from the best `MinimumRisk`, which is fitted beside it. With `at_most`, only those take part.
 
     Parameters
     ----------
@@ -54,9 +52,9 @@ class CostSensitiveCV(RiskEstimator):
     cost_matrix, classes, categorical, columns, time, standardize
     n_jobs, random_state, verbose, executor, n_folds, cv, at_most, confidence
     candidates : list of estimators, default=None
-        Your own list of reductions and `MinimumRisk`s, without costs, over this library's learners or others. They use
-        this estimator's costs, classes, reading of the columns, `standardize`, folds and seed, and its learner if they
-        have none. The first is the one to beat.
+        Your own list of reductions, `MinimumRisk`s and `PolicyTree`s, without costs, over this library's learners or
+        others. They use this estimator's costs, classes, reading of the columns, `standardize`, folds and seed, and its
+        learner if they lack one. The first is the one to beat.
     caution : float, default=2.0
         By how many standard errors a rival must be cheaper than the first candidate. With 0, the plain minimum wins.
 
@@ -100,17 +98,19 @@ class CostSensitiveCV(RiskEstimator):
     def _listed(self) -> list[Estimator]:
         listed = self.candidates
         is_list = isinstance(listed, list | tuple)
-        if not (is_list and listed and all(isinstance(c, BaseReduction | MinimumRisk) for c in listed)):
-            raise ValueError("candidates must be a non-empty list of reductions or MinimumRisk.")
+        if not (
+            is_list and listed and all(isinstance(c, Estimator) and not isinstance(c, CostSensitiveCV) for c in listed)
+        ):
+            raise ValueError("candidates must be a non-empty list of reductions, MinimumRisk or PolicyTree.")
         if any(c.cost_matrix is not None or c._sets_own_costs() for c in listed):
             raise ValueError("candidates must have no costs of their own; give cost_matrix to CostSensitiveCV.")
         for name in ("classes", "categorical", "columns", "time", "cv", "at_most"):
             if any(getattr(c, name, None) is not None for c in listed):
                 raise ValueError(f"candidates must have no {name} of their own; give {name} to CostSensitiveCV.")
-        return [
-            fresh(c._with(learner=c.learner if c.learner is not None else self.learner, random_state=None))
-            for c in listed
+        listed = [
+            c._with(learner=self.learner) if c.learner is None and "learner" in c._defaults() else c for c in listed
         ]
+        return [fresh(c._with(random_state=None)) for c in listed]
 
     def _given_learners(self) -> list[Any]:
         if self.candidates is None:
@@ -131,8 +131,8 @@ class CostSensitiveCV(RiskEstimator):
         candidates = default_candidates(self.learner, job) if self.candidates is None else self._listed()
         if proof is not None:
             candidates = self._able_to_promise(candidates)
-        candidates = [with_a_learner(candidate, job) for candidate in candidates]
-        plans = [plan_for(candidate, job) for candidate in candidates]
+        candidates = [candidate._with_a_learner(job) for candidate in candidates]
+        plans = [candidate._plan(job) for candidate in candidates]
         every_trial: list[Trial] = [trial for plan in plans for trial in plan.trials]
         trials.held_out(every_trial)  # all at once, so that they share their work
         answers = np.array([plan.held_out_answers(trials) for plan in plans])
@@ -155,7 +155,7 @@ class CostSensitiveCV(RiskEstimator):
         """It takes probabilities, and those of the constant answer tell no rows apart."""
         able = [each for each in candidates if isinstance(each, MinimumRisk)]
         if self.candidates is not None and len(able) < len(candidates):
-            raise ValueError("candidates must all be MinimumRisk, since a reduction cannot keep at_most.")
+            raise ValueError("candidates must all be MinimumRisk, since no other can keep at_most.")
         return [each for each in able if each._given_learners()] or candidates
 
     def _risk(self, model: Model) -> Risk:
@@ -239,12 +239,13 @@ def _companion(ranked: list[Plan], trials: Trials) -> Risk | None:
     """Unless the winner has probabilities: those of the best candidate that does, or else of the winner's learner."""
     informed = [plan for plan in ranked if isinstance(plan, RiskPlan) and plan.learners]
     learners = [learner for plan in ranked for learner in plan.learners]
-    if not learners or informed[:1] == ranked[:1]:
+    if informed[:1] == ranked[:1] or (not learners and isinstance(ranked[0], RiskPlan)):
         return None
     if not informed:
-        learner, n_truths = learners[0], len(trials.job.targets.true_classes()[0])
+        linear = Logistic(trials.job.for_weights(1), tol=1e-3)
+        learner, n_truths = next(iter(learners), linear), len(trials.job.targets.true_classes()[0])
         if n_truths > _MOST_COUPLED_CLASSES and learner._abilities.view.reads_cells:
-            learner = learner if learner._abilities.probabilities else Logistic(trials.job.for_weights(1), tol=1e-3)
+            learner = learner if learner._abilities.probabilities else linear
         informed = [RiskPlan([learner], trials.job)]
     risk = informed[0].refit(trials).decoder
     assert isinstance(risk, Risk)

@@ -30,6 +30,15 @@ def digits_for(costs: Iterable[float]) -> int:
     return min(12, max(4, 2 + math.ceil(math.log10(max(map(abs, finite)) / spread)))) if spread else 4
 
 
+def one_line(label: Any) -> str:
+    return " ".join(str(label).split())
+
+
+def title_of(column: Any) -> str:
+    """A column's name, or else its position."""
+    return one_line(column) if isinstance(column, str) else f"column {column}"
+
+
 def percent(share: float) -> str:
     return "" if math.isnan(share) else f"{share:.1%}"
 

@@ -3,6 +3,7 @@
 import functools
 import graphlib
 import itertools
+import sys
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -39,6 +40,19 @@ class Adapter:
     def select(self, frame: Any, labels: Sequence[Any]) -> Any:
         return frame[list(labels)]
 
+    def stacked(self, first: Any, second: Any) -> Any:
+        """The rows of two frames with the same columns."""
+        raise ValueError(f"X is a {type(first).__name__}, whose rows cannot be mixed. Use pandas, polars or Arrow.")
+
+    def assembled(self, like: Any, columns: list[Any]) -> Any:
+        """A frame with the labels of another, and new columns."""
+        return type(like)(columns)
+
+    def objects(self, column: Any) -> Iterable[Any]:
+        """The cells, as the user would write them."""
+        is_plain = isinstance(column, np.ndarray) and column.dtype.kind not in "Mm" and column.dtype != np.float32
+        return column.tolist() if is_plain else column
+
     def cells(self, column: Any) -> Cells:
         return from_objects(column) if isinstance(column, list | tuple | range) else from_numpy(np.asanyarray(column))
 
@@ -52,6 +66,19 @@ class Pandas(Adapter):
 
     def take(self, table: Any, rows: Array) -> Any:
         return getattr(table, "iloc", table)[rows]
+
+    def stacked(self, first: Any, second: Any) -> Any:
+        """Two categories with other levels become text, so they are made categories again."""
+        second = second.set_axis(first.columns, axis=1)
+        both = sys.modules["pandas"].concat([first, second], ignore_index=True)
+        return both.astype({label: "category" for label, dtype in first.dtypes.items() if dtype == "category"})
+
+    def assembled(self, like: Any, columns: list[Any]) -> Any:
+        frame = type(like)({at: column.reset_index(drop=True) for at, column in enumerate(columns)})
+        return frame.set_axis(like.columns, axis=1)
+
+    def objects(self, column: Any) -> Iterable[Any]:
+        return column.to_numpy() if column.dtype == np.float32 else column.tolist()
 
     def cells(self, column: Any) -> Cells:
         dtype = column.dtype
@@ -73,6 +100,9 @@ class Pandas(Adapter):
 class Polars(Adapter):
     def columns(self, frame: Any) -> list[Any]:
         return frame.get_columns()
+
+    def stacked(self, first: Any, second: Any) -> Any:
+        return sys.modules["polars"].concat([first, second], how="vertical_relaxed")
 
     def cells(self, column: Any) -> Cells:
         dtype = column.dtype
@@ -109,6 +139,16 @@ class Arrow(Adapter):
 
     def select(self, frame: Any, labels: Sequence[Any]) -> Any:
         return frame.select(list(labels))
+
+    def stacked(self, first: Any, second: Any) -> Any:
+        pyarrow = sys.modules["pyarrow"]
+        return pyarrow.concat_tables([pyarrow.table(first), pyarrow.table(second)], promote_options="permissive")
+
+    def assembled(self, like: Any, columns: list[Any]) -> Any:
+        return type(like).from_arrays(columns, like.column_names)
+
+    def objects(self, column: Any) -> Iterable[Any]:
+        return column.to_pylist()
 
     def cells(self, column: Any) -> Cells:
         kind = str(column.type)

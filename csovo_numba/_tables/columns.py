@@ -85,6 +85,10 @@ class Coded(Cells):
     def texts(self) -> list[str]:
         return [cell if type(cell) is str else spelling(cell) for cell in self.distinct]
 
+    @cached_property
+    def lowered(self) -> list[str]:
+        return [text.lower() for text in self.texts]
+
     def counts(self, weight: Array | None = None) -> Array:
         """The rows that hold each distinct value."""
         return np.bincount(self.codes + 1, weight, len(self.distinct) + 1)[1:]

@@ -132,6 +132,24 @@ class TimeBetween(Derived, tag="time_between"):
 
 
 @dataclass(frozen=True, eq=False)
+class Mention(Derived, tag="mention"):
+    """1 if a text contains the word, in any case and maybe within a longer one, as SQL's LIKE finds it; else 0."""
+
+    word: str
+
+    def describe(self, others: list[str]) -> str:
+        return f"whether it contains {self.word!r}"
+
+    def compute(self, *sources: Source) -> Array:
+        cells = sources[0].cells
+        assert cells is not None
+        return np.array([*(self.word in text for text in cells.lowered), False], np.float64)[cells.codes]
+
+    def check(self, *readers: Reader) -> None:
+        expect(len(readers) == 1 and isinstance(readers[0], WordReader) and self.word.isalpha(), "a word")
+
+
+@dataclass(frozen=True, eq=False)
 class WordScores(Derived, tag="word_scores"):
     """What a logistic model makes of a row's words: a score for each class, or one for two."""
 

@@ -60,7 +60,7 @@ def unread_table(raw: Raw) -> Table:
     return _unread(raw, replace(_bare_schema(raw), reading=NOT_AT_ALL))
 
 
-def same_table(X: Any, schema: Schema, owner: str, learning: bool = False) -> Table:
+def same_table(X: Any, schema: Schema, owner: str, learning: bool = False, derive: bool = True) -> Table:
     """Read rows for the model called `owner`. While it is `learning`, the schema takes in new levels."""
     if _is_plain(X, schema) and not learning:  # the steps below come to the same, but take as long as answering a row
         return Table(schema, X, X, range(len(X)))
@@ -75,7 +75,8 @@ def same_table(X: Any, schema: Schema, owner: str, learning: bool = False) -> Ta
     ]
     if learning:
         schema = _with_readers(schema, map(_extended, schema.readers, cells))
-    return with_derived(_read(raw, schema, cells))
+    table = _read(raw, schema, cells)
+    return with_derived(table) if derive else table
 
 
 def with_derived(table: Table, ready: Mapping[Any, Array] = {}) -> Table:

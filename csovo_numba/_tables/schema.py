@@ -113,6 +113,15 @@ class Schema(Record, tag="schema"):
         """What `columns=` and messages call a column of X."""
         return position if self.names is None else self.names[position]
 
+    def title(self, position: int) -> str:
+        """What a report calls a column of X."""
+        labels = self.names or self.keys
+        return (
+            f"column {position}"
+            if labels is None or (not self.names and labels[position].isdigit())
+            else labels[position]
+        )
+
     def sources(self, position: int) -> tuple[int, ...]:
         """The columns of X that one of the learners' columns comes from."""
         return next((each.sources for each, place in self.placed if place.start <= position < place.stop), (position,))

@@ -3,7 +3,9 @@
 A term is known only by a 64-bit hash (FNV-1a), so a model holds no text of the training rows.
 """
 
+import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -20,6 +22,9 @@ _CHUNK = 1 << 18  # characters
 _NEXT_COLUMN = "\x1f"
 _LONGEST_BLANK = 16  # characters
 _STEM = 4  # letters
+_WORD = re.compile(r"[\u3400-\u9fff]{2}|[^\W\d_\u3400-\u9fff]{3,30}")  # Chinese has no spaces
+_SAMPLE = 20_000  # texts
+_FEWEST_MENTIONS = 5  # rows
 _SEED, _PRIME = np.uint64(0xCBF29CE484222325), np.uint64(0x100000001B3)
 _GAP, _LETTER, _SIGN, _SILENT = range(4)
 
@@ -53,6 +58,16 @@ def documents(columns: Sequence[Coded]) -> list[str]:
         texts = [*map(_prepared, cells.texts), ""]
         listed.append([texts[code] for code in cells.codes.tolist()])
     return listed[0] if len(listed) == 1 else list(map(_NEXT_COLUMN.join, zip(*listed)))
+
+
+def commonest_words(cells: Coded, number: int) -> list[str]:
+    """Those that the most rows have, but for any that is part of a blank such as "None"."""
+    counts: Counter[str] = Counter()
+    step = 1 + len(cells.distinct) // _SAMPLE
+    for text, count in zip(cells.lowered[::step], cells.counts()[::step].tolist()):
+        counts.update(dict.fromkeys(filter(str.isalpha, _WORD.findall(text)), count))
+    blanks = " ".join(text for text in cells.texts if len(text) <= _LONGEST_BLANK and is_blank_word(text)).lower()
+    return [word for word, count in counts.most_common(number) if count >= _FEWEST_MENTIONS and word not in blanks]
 
 
 def _prepared(text: str) -> str:

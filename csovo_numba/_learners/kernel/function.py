@@ -81,32 +81,40 @@ def all_finite(values: Array) -> bool:
     return n_finite == values.size
 
 
+@compiled(inline=True)
+def measure_of(code: Code) -> int:
+    """The sum over the features that the kernel is a function of."""
+    if code.kind == _PERCEPTRON or code.kind == _RBF:
+        return SQUARED_DISTANCE
+    return MANHATTAN_DISTANCE if code.kind == _LAPLACIAN else DOT
+
+
 @compiled()
 def kernel_tile(code: Code, left: Array, right: Array, out: Array) -> None:
     """`out[r, c]` is the kernel of column r of the panel `left` and column c of the panel `right`."""
-    if code.kind == _LAPLACIAN:
+    if measure_of(code) == MANHATTAN_DISTANCE:
         tile_manhattan_distance(left, right, out)
-    elif code.kind == _PERCEPTRON or code.kind == _RBF:
+    elif measure_of(code) == SQUARED_DISTANCE:
         tile_squared_distance(left, right, out)
     else:
         tile_dot(left, right, out)
-    _finish(code, out, LANES)
+    finish_kernel(code, out, LANES)
 
 
 @compiled()
 def kernel_row(code: Code, X: Array, panels: Array, out: Array) -> None:
     """`out[p, c]` is the kernel of the first row of X and column c of panel p."""
-    if code.kind == _LAPLACIAN:
+    if measure_of(code) == MANHATTAN_DISTANCE:
         sweep(MANHATTAN_DISTANCE, X, panels, out)
-    elif code.kind == _PERCEPTRON or code.kind == _RBF:
+    elif measure_of(code) == SQUARED_DISTANCE:
         sweep(SQUARED_DISTANCE, X, panels, out)
     else:
         sweep(DOT, X, panels, out)
-    _finish(code, out, len(panels))
+    finish_kernel(code, out, len(panels))
 
 
 @compiled(inline=True)
-def _finish(code: Code, out: Array, n_rows: int) -> None:
+def finish_kernel(code: Code, out: Array, n_rows: int) -> None:
     """Turn distances, or products, into the kernel's values."""
     if code.kind == _LINEAR:
         return

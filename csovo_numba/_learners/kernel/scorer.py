@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -44,12 +45,20 @@ class KernelScorer(Scorer, tag="kernel_scorer"):
         depths = (weights[:, :-1].any(axis=2) * np.arange(1, len(self.vectors) + 1)).max(axis=1, initial=0)
         return pack(self.vectors), weights, depths
 
+    @cached_property
+    def _in_runs(self) -> Any:
+        from .runs import Expansion  # only an explanation needs it
+
+        return Expansion.of(self.vectors, self.weights[:, :-1])
+
     def scores(self, batch: Batch) -> Array:
         if batch.tape is not None:
             scores = taped_product(batch, self._taped_values(batch), self._packed[1], self.n_problems)
             batch.holds(all_finite, scores)
             return scores
-        if batch.gram is not None:
+        if batch.runs is not None:
+            out = self._in_runs.scores(self.function.code, batch.X, batch.runs)
+        elif batch.gram is not None:
             out = product(pack(self._from_gram(batch)), pack(self.weights))
         else:
             vectors, weights, depths = self._packed
@@ -67,6 +76,8 @@ class KernelScorer(Scorer, tag="kernel_scorer"):
             block = self._taped_values(batch)
             batch.holds(all_finite, block)
             return linear_lookup(batch, block, self.weights)
+        if batch.runs is not None:
+            return super().lookup(batch)
         if batch.gram is not None:
             return linear_lookup(batch, read_only(self._from_gram(batch)), self.weights)
         values = aligned_empty((n_panels(len(batch)), n_panels(len(self.vectors)) * LANES, LANES))

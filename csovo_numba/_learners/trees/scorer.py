@@ -60,6 +60,11 @@ class TreeScorer(Scorer, tag="trees"):
             batch.run(score_row, self._compact, batch.X, batch.room((2, ABREAST), np.uint32), panels)
             return panels.reshape(1, -1)[:, : self.n_problems]
         out = np.tile(self.base, (len(batch), 1))
+        if batch.runs is not None:
+            from .runs import Room, add_runs  # only an explanation needs them
+
+            add_runs(self._compact, batch.X, batch.runs, Room.of(batch.X.shape[1], self.n_problems), out)
+            return out
         rows = np.arange(len(batch), dtype=np.uint32)
         moving, found = np.empty((2, BLOCK), np.uint32)
         _add_trees(self.splits, self.starts, self.values, batch.X, rows, moving, found, out)

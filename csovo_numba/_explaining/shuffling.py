@@ -1,0 +1,46 @@
+"""Permutation importance (Breiman, 2001), in the units of the costs."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from .._runtime.arrays import Array
+from .._runtime.memory import BLOCK_BYTES, spans
+from .._tables.table import Table
+from .importance import Importance
+from .mixing import Mixer
+
+FEWEST_ROWS = 10
+_ENOUGH_MIXES, _MOST_SHUFFLES = 20_000, 30  # for a column
+_Z = 1.96
+
+
+def importance(paid: Callable[[Table, Array], Array], mixer: Mixer) -> Importance:
+    """`paid` is what a table is charged whose rows stand for some of X's.
+
+    A row counts in the interval twice: as the one that is charged, and as the one that lends its cell to another.
+    """
+    n_rows, schema = len(mixer.own), mixer.schema
+    if n_rows < FEWEST_ROWS:
+        raise ValueError(f"X has {n_rows} rows, but importance needs at least {FEWEST_ROWS} to shuffle.")
+    order = np.random.default_rng(0).permutation(n_rows)
+    n_shuffles = min(_MOST_SHUFFLES, n_rows - 1, -(-_ENOUGH_MIXES // n_rows))
+    rows = np.tile(order, n_shuffles)
+    lenders = np.concatenate([np.roll(order, 1 + turn) for turn in range(n_shuffles)])  # never the row itself
+    usual = paid(mixer.own.table, np.arange(n_rows))
+    mean, error = np.zeros((2, schema.n_features))
+    for column in np.flatnonzero(mixer.is_heard):
+        parts = []
+        for span in spans(len(rows), BLOCK_BYTES // (8 * schema.width)):
+            is_own = np.ones((len(rows[span]), schema.n_features), bool)
+            is_own[:, column] = False
+            parts.append(paid(mixer.table(rows[span], lenders[span], is_own), rows[span]))
+        shuffled = np.concatenate(parts)
+        with np.errstate(invalid="ignore"):  # an infinite cost makes the mean inf, and its error NaN
+            extra = np.where(shuffled == usual[rows], 0, shuffled - usual[rows]) / len(rows)
+            mean[column] = extra.sum()
+            parts = [np.bincount(own, extra - extra.mean()) for own in (rows, lenders)]
+            error[column] = np.hypot.reduce(parts[0] + parts[1])
+    error[~np.isfinite(mean)] = 0
+    columns = [schema.key(position) for position in range(schema.n_features)]
+    return Importance(columns, mean, mean - _Z * error, mean + _Z * error, float((usual / n_rows).sum()))

@@ -1,0 +1,180 @@
+"""Fitting a policy tree: the exact search on the bins, its pruning on held-out rows, and its questions about values."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from .._core.job import Fitted, Job
+from .._core.regrets import LARGEST_REGRET
+from .._core.trials import Plan, Trials
+from .._features.batch import Batch
+from .._features.bins import MOST_BINS, BinnedView
+from .._runtime.arrays import Array
+from .._runtime.simd.rows import dense
+from .._runtime.workers import Workers
+from .._tables.derived import Remarks, WordScores
+from .._targets.folds import Folds
+from .candidates import Split, all_splits, most_splits, promising_splits
+from .optimum import Fork, Optimum
+from .rules import Node, Policy, Question
+from .spelling import with_spellings
+from .subjects import LEVEL, Subject
+
+_N_FOLDS = 5
+_CHARGES = (0, *(2.0 ** -np.arange(11, 1.5, -0.75)), math.inf)  # for a split, as shares of the best constant's regret
+_MOST_GUESSES = 120  # splits, under caution; more only fit the noise
+_RARE = 1  # the bin of the rare and the unknown levels
+
+
+class PolicyPlan(Plan):
+    """The steps of a fit, which a search also runs on its folds."""
+
+    def __init__(self, job: Job, depth: int, min_rows: int | None, caution: float) -> None:
+        self.job, self.depth, self.caution = job, depth, caution
+        self.learners, self.trials = [], []
+        regrets, self.table = job.regrets, job.views.table
+        self.min_rows = min_rows or (max(1, round(math.sqrt(len(regrets.rows)) / 5)) if caution else 1)
+        features = job.views.features(BinnedView(MOST_BINS))
+        self.codes = features.whole(job.workers)[regrets.rows]
+        self.is_category = features.encoding.is_category  # type: ignore[attr-defined]
+        for derived, place in self.table.schema.placed:
+            if isinstance(
+                derived, WordScores
+            ):  # a search makes them for its other candidates, but no rule can say them
+                self.codes[:, place] = 0
+        self.codes[:, self.table.schema.unused] = 0
+        self.regrets, self.weight = regrets.table[regrets.index], regrets.weight / regrets.weight.max()
+        most = most_splits(depth, *self.regrets.shape)
+        self.splits = all_splits(self.codes, self.is_category, most)
+        self.n_guesses = min(most, _MOST_GUESSES) if caution else most
+
+    def held_out_answers(self, trials: Trials) -> Array:
+        def answers(split: tuple[Array, Array]) -> Array:
+            kept, held = split
+            return self._policy(kept).decide(Batch(self.table.take(self.job.regrets.rows[held])), None)
+
+        return np.concatenate(self.job.workers.named("PolicyTree").map(answers, trials.folds.splits, stage="folds"))
+
+    def refit(self, trials: Trials | None = None) -> Fitted:
+        policy = self._policy(np.arange(len(self.codes)))
+        return Fitted(
+            replace(policy, root=with_spellings(policy.root, self.table)), None, trials.capped if trials else []
+        )
+
+    def _policy(self, entries: Array) -> Policy:
+        share = self._charge(entries) if self.caution else 0.0
+        search = self._search(entries, self.job.workers.named("PolicyTree"))
+        root = self._node(search.tree(share), search.splits, entries)
+        return Policy(root, None if self.splits is not None else len(search.splits), bool(self.caution))
+
+    def _search(self, entries: Array, workers: Workers) -> "_Search":
+        codes, regrets, weight = self.codes[entries], self.regrets[entries], self.weight[entries]
+        splits = self.splits
+        if splits is None:
+            splits = promising_splits(codes, self.is_category, regrets, weight, self.n_guesses, self.job.seed, workers)
+        says_yes, costs = _answers(splits, codes), regrets * weight[:, None]
+        return _Search(splits, says_yes, costs, Optimum(says_yes, costs, self.depth, self.min_rows, workers))
+
+    def _charge(self, entries: Array) -> float:
+        """The highest whose trees pay, on held-out rows, within `caution` standard errors of the least.
+
+        A tree must also beat the best constant answer by twice as many, since some tree always does by luck.
+        """
+        job, rows = self.job, self.job.regrets.rows[entries]
+        folds = Folds.of(job.views.folding, rows, job.targets.true_classes()[1][rows], _N_FOLDS, job.seed)
+        workers = job.workers.named("PolicyTree")
+
+        def paid_in(split: tuple[Array, Array]) -> Array:
+            search, held = self._search(entries[split[0]], workers), entries[split[1]]
+            says_yes = _answers(search.splits, self.codes[held])
+            return self.regrets[held, np.array([search.answers(share, says_yes) for share in _CHARGES])]
+
+        paid = np.hstack(workers.map(paid_in, folds.splits, stage="folds", threaded=self.depth < 4))
+        weight = self.weight[entries]
+        best = (paid * weight[folds.cases]).sum(axis=1).argmin()
+        excess, doubt = folds.mean_and_error(paid - paid[best], weight)
+        doubt[-1] *= 2
+        return _CHARGES[np.flatnonzero(excess <= self.caution * doubt)[-1]]
+
+    def _node(self, fork: Fork | None, splits: list[Split], entries: Array) -> Node:
+        regrets, weight = self.job.regrets, self.weight[entries]
+        means = (self.regrets[entries] * (weight / weight.sum())[:, None]).sum(axis=0)
+        with np.errstate(over="ignore"):
+            own = np.minimum((means - means.min()) * regrets.unit * 2, LARGEST_REGRET)
+        targets = self.job.targets.take(regrets.rows[entries])
+        node = Node(len(entries), own, targets.mean(targets.paid(np.full(len(entries), own.argmin()))))
+        if fork is None:
+            return node
+        split = splits[fork.question]
+        says_yes = split.says_yes(self.codes)[entries]
+        values = np.asarray(dense(self.table.values)[regrets.rows[entries], split.column], np.float64)
+        subject = Subject.of(self.table.schema, split.column)
+        if self.is_category[split.column]:
+            question = _about_levels(subject, split.column, values, self.codes[entries, split.column], says_yes)
+        else:
+            question = _about_values(subject, split.column, values, says_yes)
+        children = [self._node(fork.yes, splits, entries[says_yes]), self._node(fork.no, splits, entries[~says_yes])]
+        is_turned = question.says_yes(values[:1])[0] != says_yes[0]
+        return replace(node, question=question, children=tuple(children[:: -1 if is_turned else 1]))
+
+
+@dataclass
+class _Search:
+    """An exact search on some rows."""
+
+    splits: list[Split]
+    says_yes: Array
+    costs: Array
+    optimum: Optimum
+
+    def tree(self, share: float) -> Fork | None:
+        return self.optimum.tree(share * self.costs.sum(axis=0).min()) if share < math.inf else None
+
+    def answers(self, share: float, new: Array) -> Array:
+        """For other rows, which say yes so."""
+        answers = np.empty(new.shape[1], np.intp)
+
+        def descend(fork: Fork | None, own: Array, others: Array) -> None:
+            if fork is None:
+                answers[others] = self.costs[own].sum(axis=0).argmin()
+                return
+            says_yes, also = self.says_yes[fork.question, own], new[fork.question, others]
+            descend(fork.yes, own[says_yes], others[also])
+            descend(fork.no, own[~says_yes], others[~also])
+
+        descend(self.tree(share), np.arange(len(self.costs)), np.arange(len(answers)))
+        return answers
+
+
+def _answers(splits: list[Split], codes: Array) -> Array:
+    by_column = np.asfortranarray(codes)
+    return np.array([split.says_yes(by_column) for split in splits], bool).reshape(len(splits), len(codes))
+
+
+def _about_values(subject: Subject, column: int, values: Array, says_yes: Array) -> Question:
+    """The question that parts these rows so, or the other way round. Without any here, blanks go to the larger side."""
+    is_blank = np.isnan(values)
+    low, high = values[says_yes & ~is_blank], values[~says_yes & ~is_blank]
+    if not (len(low) and len(high)):
+        return Question(column, True, levels=() if subject.kind == LEVEL else None)
+    blank = bool(says_yes[is_blank][0] if is_blank.any() else len(low) > len(high))
+    threshold = subject.threshold(float(low.max()), float(high.min()))
+    if subject.kind != LEVEL:
+        return Question(column, blank, threshold)
+    # A new level among ordered ones is read as a blank, so the other side is listed.
+    return Question(column, False, levels=tuple(at for at in range(len(subject.levels)) if (at > threshold) == blank))
+
+
+def _about_levels(subject: Subject, column: int, values: Array, codes: Array, says_yes: Array) -> Question:
+    """It lists one side's levels. All others go the way of the rare ones here, or else to the larger side."""
+    is_blank, is_rare = np.isnan(values), codes == _RARE
+    if is_rare.any():
+        others = says_yes[is_rare][0]
+    elif isinstance(subject.derived, Remarks) and is_blank.any():  # the cells that are plain values
+        others = says_yes[is_blank][0]
+    else:
+        others = 2 * says_yes.sum() > len(says_yes)
+    is_listed = says_yes != others
+    levels = np.unique(values[is_listed & ~is_blank]).astype(int).tolist()
+    return Question(column, bool(is_listed[is_blank].any()), levels=tuple(levels))
