@@ -13,7 +13,7 @@ from .._runtime.arrays import Array
 from .._runtime.memory import spans
 from .._runtime.workers import Demand, Workers
 
-MOST_ROWS = 128
+MOST_ROWS = 256
 _MOST_MEASURED, _MOST_MIXES = 4096, 400_000
 _N_REFERENCES = 4
 _MOST_EFFECTS = 64

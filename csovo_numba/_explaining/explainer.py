@@ -11,10 +11,7 @@ from .._features.batch import RUN, Batch
 from .._runtime.arrays import Array
 from .._runtime.memory import BLOCK_BYTES, spans
 from .._runtime.workers import SLICE_WORK, Demand, Workers
-from .._tables.adapters import adapter
 from .._tables.frames import is_pandas
-from .._tables.matching import aligned, without_odd_extras
-from .._tables.raw import as_raw
 from .._tables.table import Table
 from .background import MOST_ROWS, representatives
 from .explanation import Explanation
@@ -23,6 +20,7 @@ from .mixing import Mixer, Rows
 from .shapley import Game, shapley_values
 
 FEWEST_ROWS = 10  # of the background
+_LIGHT = 500  # multiply-adds for each column
 _ENDLESS = 1e250  # an expected cost that only an infinite one explains
 
 Over = Callable[[Table, Callable[[Batch, slice], Array]], Array]  # runs a task on each batch of a table
@@ -77,7 +75,7 @@ def explanation(
         columns,
         judge.unit,
         np.array(errors),
-        *_as_written(own.table),
+        own.cells, np.fromiter(X.index if is_pandas(X) else range(len(own)), object, len(own)),
         len(others),
     )
 
@@ -109,16 +107,6 @@ def _contests(judge: Judge, table: Table, over: Over) -> tuple[Array, Array, Arr
     return answers, runners_up, stakes
 
 
-def _as_written(table: Table) -> tuple[Array, Array]:
-    """A copy of the cells, in the order of the model's columns; and what the rows are called."""
-    X = table.original
-    raw = aligned(as_raw(without_odd_extras(X, table.schema)), table.schema, "")
-    cells = np.empty(raw.shape, object)
-    for position, column in enumerate(raw.all_columns()):
-        cells[:, position] = np.fromiter(adapter(column).objects(column), object, len(cells))
-    return cells, np.fromiter(X.index if is_pandas(X) else range(len(cells)), object, len(cells))
-
-
 class _Explainer:
     """It scores mixes of rows, against the background rows that stand for all."""
 
@@ -129,6 +117,8 @@ class _Explainer:
         self.n_outputs, n_rows = at_background.shape[1], len(at_background)
         width = 4 * mixer.schema.width + demand.width + 8 * self.n_outputs
         self.block = RUN * max(1, min(BLOCK_BYTES // width, 16 * SLICE_WORK // (demand.work + 1)) // RUN)
+        # Trees and kernels take little longer for a whole run than for its first row.
+        self.fewest = RUN if demand.compiled and demand.work > _LIGHT * mixer.schema.width else 1
         self.partners, self.weight = np.arange(n_rows), np.full(n_rows, 1 / n_rows)
         if n_rows > MOST_ROWS:
             among_themselves = partial(self._of_mixes, Mixer(mixer.others, mixer.others, mixer.untouched))
@@ -155,7 +145,9 @@ class _Explainer:
             return np.einsum("nk,k->n", outputs, stakes / unit)
 
         differs = self.mixer.differences(row, self.partners)
-        values, error = shapley_values(Game(of_mixes, differs, self.weight, at_partners / unit, advantage / unit))
+        values, error = shapley_values(
+            Game(of_mixes, differs, self.weight, at_partners / unit, advantage / unit), self.fewest
+        )
         return unit * _adding_up(values, (advantage - baseline) / unit, self.mixer.is_heard), unit * error
 
 

@@ -16,11 +16,13 @@ from .._runtime.simd.rows import dense
 from .._tables.adapters import adapter
 from .._tables.derived import Derived, Source
 from .._tables.frames import column_labels, is_frame, select_rows
+from .._tables.matching import aligned, without_odd_extras
 from .._tables.raw import as_raw, is_keyed
 from .._tables.reading import with_derived
 from .._tables.table import Table
 
 MOST_COLUMNS = 2048
+_PLAIN = (str, int, float, np.number, type(None))
 
 
 class Rows:
@@ -44,6 +46,21 @@ class Rows:
         require_memory(8 * n_rows * width, f"A table of {n_rows:,} x {width:,} cells", "Pass it in batches.")
         return read_only(np.ascontiguousarray(dense(self.table.values), np.float64))
 
+    @cached_property
+    def cells(self) -> Array:
+        """A copy of them as they were written, in the order of the model's columns."""
+        schema = self.table.schema
+        raw = aligned(as_raw(without_odd_extras(self.table.original, schema)), schema, "")
+        cells = np.empty(raw.shape, object)
+        for position, column in enumerate(raw.all_columns()):
+            cells[:, position] = np.fromiter(adapter(column).objects(column), object, len(cells))
+        return cells
+
+    @cached_property
+    def keys(self) -> Array:
+        """Equal for cells that are plainly the same. An untouched table may hold anything."""
+        return np.frompyfunc(lambda cell: repr(cell) if isinstance(cell, _PLAIN) else object(), 1, 1)(self.cells)
+
     def source(self, position: int, rows: Array) -> Source:
         cells = self.read.cells.get(position)
         values = dense(self.read.values)[rows, position]
@@ -65,7 +82,7 @@ class Mixer:
     def differences(self, row: int, partners: Array) -> Array:
         """For each of some other rows, the columns in which it may differ from one of our own."""
         if self.untouched:
-            return np.ones((len(partners), self.schema.n_features), bool)
+            return (self.own.keys[row] != self.others.keys[partners]).astype(bool)
         own, others = self.own.values[row], self.others.values[partners]
         is_other = (own != others) & ((own == own) | (others == others))
         differs = is_other[:, : self.schema.n_features]

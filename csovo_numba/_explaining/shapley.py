@@ -19,10 +19,11 @@ from .._runtime.arrays import Array, int64
 from .._runtime.compiler import compiled
 from .._runtime.memory import BLOCK_BYTES
 
-TOLERANCE = 0.035  # of the expected absolute errors, summed, as a share of the summed absolute values
+TOLERANCE = 0.04  # of the expected absolute errors, summed, as a share of the summed absolute values
 _FEWEST_MIXES, _MOST_MIXES = 1024, 80_000  # for one row
 _WORST = 0.7  # the background rows with this share of the variance get more walks
 _MEAN_ERROR = math.sqrt(2 / math.pi)  # of a normal estimate, in standard errors
+_LAG = 2  # and so do those that have had so many times fewer than the mean, since they may only have been lucky
 _EVERY_MIX = 0  # in place of a number of walks
 _LUCK = np.random.default_rng(0).random(65_521)
 
@@ -42,18 +43,19 @@ class Tally(NamedTuple):
 
     sums: Array  # of its walks' values, for each column; or its exact values
     squares: Array
+    gaps: Array  # the squares of half the differences between their two ways
     n_walks: Array
 
 
-def shapley_values(game: Game) -> tuple[Array, float]:
-    """They, and the sum of their expected absolute errors."""
+def shapley_values(game: Game, fewest: int) -> tuple[Array, float]:
+    """They, and the sum of their expected absolute errors. Each background row starts with walks of `fewest` mixes."""
     n_background, n_columns = game.differs.shape
-    tally = Tally(*np.zeros((2, n_background, n_columns)), np.zeros(n_background, np.int64))
+    tally = Tally(*np.zeros((3, n_background, n_columns)), np.zeros(n_background, np.int64))
     sizes = game.differs.sum(axis=1)
     per_walk, in_all = np.maximum(2 * sizes - 2, 1), np.maximum(2 ** np.minimum(sizes, 32) - 2, 0)
-    affordable = max(RUN, _FEWEST_MIXES // n_background)
+    fewest = max(fewest, _FEWEST_MIXES // n_background)
     partners = np.arange(n_background)
-    more = np.where(in_all <= affordable, _EVERY_MIX, np.maximum(2, affordable // per_walk))
+    more = np.where(in_all <= max(RUN, fewest), _EVERY_MIX, np.maximum(1, fewest // per_walk))
     n_mixes = 0
     while True:
         lengths = np.where(more == _EVERY_MIX, in_all[partners], more * per_walk[partners])
@@ -61,15 +63,17 @@ def shapley_values(game: Game) -> tuple[Array, float]:
         n_mixes += lengths.sum()
         n_walks = np.maximum(tally.n_walks, 1)[:, None]
         means = tally.sums / n_walks
-        variances = np.maximum(tally.squares / n_walks - means**2, 0) / np.maximum(n_walks - 1, 1)
-        variances *= game.weight[:, None] ** 2
+        # A few walks may agree by luck. So the gap between a walk's two ways, which is wider, counts as one more.
+        spread = np.maximum(tally.squares - n_walks * means**2, 0) + tally.gaps / n_walks
+        variances = spread * (game.weight[:, None] / n_walks) ** 2
         values = (game.weight[:, None] * means).sum(axis=0)
         error = _MEAN_ERROR * np.sqrt(variances.sum(axis=0)).sum()
         if not error > TOLERANCE * abs(values).sum() or n_mixes >= _MOST_MIXES:
             return values, error
         each = variances.sum(axis=1)
         worst = np.argsort(-each, kind="stable")
-        partners = np.sort(worst[: 1 + np.searchsorted(each[worst].cumsum(), _WORST * each.sum())])
+        behind = np.flatnonzero((tally.n_walks > 0) & (_LAG * tally.n_walks * per_walk * n_background < n_mixes))
+        partners = np.union1d(behind, worst[: 1 + np.searchsorted(each[worst].cumsum(), _WORST * each.sum())])
         more = tally.n_walks[partners]
         more[in_all[partners] <= 2 * more * per_walk[partners]] = _EVERY_MIX
 
@@ -164,7 +168,7 @@ def _credit(
         size, sums, squares = len(columns), tally.sums[partner], tally.squares[partner]
         if n_walks[job] == _EVERY_MIX:
             n += _credit_exactly(columns, advantages[n:], start, at_row, weights, sums)
-            squares[:] = 0
+            squares[:] = tally.gaps[partner] = 0
             tally.n_walks[partner] = 0
         for _ in range(n_walks[job]):
             _order(columns, int64(partner), tally.n_walks[partner], luck, room[1], order)
@@ -175,6 +179,7 @@ def _credit(
                 value = (after - before + back_before - back_after) / 2
                 sums[order[step]] += value
                 squares[order[step]] += value * value
+                tally.gaps[partner, order[step]] += (after - before - value) ** 2
                 before, back_before = after, back_after
             tally.n_walks[partner] += 1
             n += 2 * size - 2

@@ -70,12 +70,6 @@ def score_row(trees: CompactTrees, codes: Array, room: Array, out: Array) -> Non
 
 
 @compiled(inline=True)
-def goes_to_second(trees: CompactTrees, split: int, code: int) -> int:
-    """1 or 0, for a bin. `split` is where the split's fields start. All are unsigned."""
-    return trees.sets[trees.splits[split + uint64(_SET)] + (code >> uint64(5))] >> (code & uint64(31)) & uint64(1)
-
-
-@compiled(inline=True)
 def _find_leaves(trees: CompactTrees, roots: Array, codes: Array, moving: Array, nodes: Array) -> None:
     """As `tree.find_leaves`, with trees in place of rows."""
     kept = uint64(0)
@@ -89,7 +83,8 @@ def _find_leaves(trees: CompactTrees, roots: Array, codes: Array, moving: Array,
             t = moving[place]
             split = uint64(nodes[t]) * uint64(2)  # a node is twice its split's number
             code = uint64(codes[trees.splits[split + uint64(COLUMN)]])
-            child = trees.splits[split + uint64(STAY) + goes_to_second(trees, split, code)]
+            bits = trees.sets[trees.splits[split + uint64(_SET)] + (code >> uint64(5))]
+            child = trees.splits[split + uint64(STAY) + (bits >> (code & uint64(31)) & uint64(1))]
             nodes[t] = child
             moving[kept] = t
             kept += uint64(1 - (child & 1))

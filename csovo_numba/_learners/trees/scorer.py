@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -54,6 +54,12 @@ class TreeScorer(Scorer, tag="trees"):
     def _compact(self) -> CompactTrees:
         return CompactTrees.of(self.splits, self.starts, self.values, self.base)
 
+    @cached_property
+    def _in_runs(self) -> Any:
+        from .runs import RunTrees  # only an explanation needs it
+
+        return RunTrees.of(self._compact)
+
     def scores(self, batch: Batch) -> Array:
         if batch.tape is not None:
             panels = batch.room(self._compact.base.shape, np.float32)
@@ -61,9 +67,7 @@ class TreeScorer(Scorer, tag="trees"):
             return panels.reshape(1, -1)[:, : self.n_problems]
         out = np.tile(self.base, (len(batch), 1))
         if batch.runs is not None:
-            from .runs import Room, add_runs  # only an explanation needs them
-
-            add_runs(self._compact, batch.X, batch.runs, Room.of(batch.X.shape[1], self.n_problems), out)
+            self._in_runs.add_to(out, batch.X, batch.runs)
             return out
         rows = np.arange(len(batch), dtype=np.uint32)
         moving, found = np.empty((2, BLOCK), np.uint32)
