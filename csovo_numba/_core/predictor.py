@@ -184,7 +184,7 @@ class Predictor(SklearnClassifier):
         X
         background : table, default=None
             At least 10 rows to compare with, such as the training rows, or those that were approved. None is X. Of
-            more than 128, so many with weights stand for all.
+            more than 256, so many with weights stand for all.
         costs : array-like, nested dict or data frame, default=None
             For a model with probabilities, the costs to answer by in place of the fitted ones: a cost matrix, or
             `{true label: {answer: a number or a column}}` for the rows of X.

@@ -46,18 +46,16 @@ def explanation(
             others = Rows(read(background))
             at_background = over(others.table, lambda batch, _: judge.outputs(batch))
         except ValueError as error:
-            raise ValueError(f"background is read as X is, and then: {error}") from None
+            raise ValueError(f"In background, which is read as X is: {error}") from None
     if len(others) < FEWEST_ROWS:
-        has = f"has {len(others)} row{'s' * (len(others) > 1)}"
+        whose = "X, which is the default background," if background is None else "background"
         raise ValueError(
-            f"{f'background {has}' if background is not None else f'X {has}, and is its own background'}, but an "
-            f"explanation needs at least {FEWEST_ROWS} to compare with. Pass more as background=, such as the training rows."
+            f"{whose} has {len(others)} row{'s' * (len(others) > 1)}, but an explanation needs at least {FEWEST_ROWS} "
+            "to compare with. Pass more as background=, such as the training rows."
         )
     explainer = _Explainer(judge.outputs, demand, Mixer(own, others, untouched), at_background, workers)
-    advantage, baseline = (
-        (at_rows * stakes).sum(axis=1),
-        ((at_background / len(others)).sum(axis=0) * stakes).sum(axis=1),
-    )
+    advantage = (at_rows * stakes).sum(axis=1)
+    baseline = ((at_background / len(others)).sum(axis=0) * stakes).sum(axis=1)
     contributions = np.empty((len(own), own.table.schema.n_features))
 
     def explain(row: int) -> float:
@@ -65,18 +63,18 @@ def explanation(
         return error
 
     errors = workers.map(explain, range(len(own)), stage="explained rows", threaded=demand.compiled)
-    columns = [own.table.schema.key(position) for position in range(contributions.shape[1])]
-    contest = judge.answers[answers], judge.answers[runners_up]
     return Explanation(
-        contributions,
-        baseline,
-        advantage,
-        *contest,
-        columns,
-        judge.unit,
-        np.array(errors),
-        own.cells, np.fromiter(X.index if is_pandas(X) else range(len(own)), object, len(own)),
-        len(others),
+        contributions=contributions,
+        baseline=baseline,
+        advantage=advantage,
+        answers=judge.answers[answers],
+        runners_up=judge.answers[runners_up],
+        columns=[own.table.schema.key(position) for position in range(contributions.shape[1])],
+        unit=judge.unit,
+        _errors=np.array(errors),
+        _cells=own.cells,
+        _row_names=np.fromiter(X.index if is_pandas(X) else range(len(own)), object, len(own)),
+        _n_background=len(others),
     )
 
 
@@ -118,7 +116,7 @@ class _Explainer:
         width = 4 * mixer.schema.width + demand.width + 8 * self.n_outputs
         self.block = RUN * max(1, min(BLOCK_BYTES // width, 16 * SLICE_WORK // (demand.work + 1)) // RUN)
         # Trees and kernels take little longer for a whole run than for its first row.
-        self.fewest = RUN if demand.compiled and demand.work > _LIGHT * mixer.schema.width else 1
+        self.has_runs = demand.compiled and demand.work > _LIGHT * mixer.schema.width
         self.partners, self.weight = np.arange(n_rows), np.full(n_rows, 1 / n_rows)
         if n_rows > MOST_ROWS:
             among_themselves = partial(self._of_mixes, Mixer(mixer.others, mixer.others, mixer.untouched))
@@ -132,7 +130,8 @@ class _Explainer:
         for span in spans(len(partners), self.block):
             self.workers.check()
             table = mixer.table(rows[span], partners[span], is_own[span])
-            parts.append(self.outputs(Batch(table, runs=_runs(rows[span] * len(mixer.others) + partners[span]))))
+            runs = _runs(rows[span] * len(mixer.others) + partners[span]) if self.has_runs else None
+            parts.append(self.outputs(Batch(table, runs=runs)))
         return np.concatenate(parts)
 
     def row(self, row: int, stakes: Array, advantage: float, baseline: float) -> tuple[Array, float]:
@@ -145,20 +144,16 @@ class _Explainer:
             return np.einsum("nk,k->n", outputs, stakes / unit)
 
         differs = self.mixer.differences(row, self.partners)
-        values, error = shapley_values(
-            Game(of_mixes, differs, self.weight, at_partners / unit, advantage / unit), self.fewest
-        )
+        game = Game(of_mixes, differs, self.weight, at_partners / unit, advantage / unit)
+        values, error = shapley_values(game, RUN if self.has_runs else 1)
         return unit * _adding_up(values, (advantage - baseline) / unit, self.mixer.is_heard), unit * error
 
 
 def _runs(pairs: Array) -> Array:
     """Where the runs start, and their end. Each has mixes of one pair of rows only."""
-    ends = np.append(np.flatnonzero(np.diff(pairs)) + 1, len(pairs))
-    starts = np.append(0, ends[:-1])
-    counts = -((starts - ends) // RUN)
-    return np.append(
-        (starts - RUN * (counts.cumsum() - counts)).repeat(counts) + RUN * np.arange(counts.sum()), len(pairs)
-    )
+    places = np.arange(len(pairs))
+    firsts = np.maximum.accumulate(places * (np.diff(pairs, prepend=-1) != 0))
+    return np.append(np.flatnonzero((places - firsts) % RUN == 0), len(pairs))
 
 
 def _adding_up(values: Array, total: float, is_heard: Array) -> Array:

@@ -14,7 +14,7 @@ from .._tables.cells import is_missing
 
 _MOST_LISTED = 20  # rows, or columns of one row
 _LONGEST_CELL = 40  # characters that are printed
-_ROUNDING = 1e-5  # of a row's summed contributions; less is no reason
+_ROUNDING = 1e-5  # of all that adds up to a row's advantage; less is no reason
 
 
 class Reason(NamedTuple):
@@ -55,7 +55,7 @@ class Explanation:
     Attributes
     ----------
     contributions : ndarray of shape (n_rows, n_columns)
-        The Shapley value of each cell. A positive one speaks for the row's answer, and a negative one for its runner-up.
+        The Shapley value of each cell: positive if it speaks for the row's answer, negative if for its runner-up.
     baseline : ndarray of shape (n_rows,)
         The mean advantage of the row's answer over its runner-up, among the background rows.
     advantage : ndarray of shape (n_rows,)
@@ -111,7 +111,7 @@ class Explanation:
             For each row, `(column, cell, contribution)`, the strongest first.
         """
         places = np.argsort(-self.contributions, axis=1, kind="stable")[:, : settings.whole("top", top)]
-        least = _ROUNDING * abs(self.contributions).sum(axis=1)
+        least = _ROUNDING * (abs(self.contributions).sum(axis=1) + abs(self.baseline))
         return [
             [Reason(self.columns[at], cells[at], float(values[at])) for at in own if values[at] > floor]
             for own, cells, values, floor in zip(places.tolist(), self._cells, self.contributions, least)

@@ -12,12 +12,12 @@ import numpy as np
 from .._runtime.arrays import Array, read_only
 from .._runtime.compiler import compiled
 from .._runtime.memory import require_memory
-from .._runtime.simd.rows import dense
+from .._runtime.simd.rows import dense, take_rows
 from .._tables.adapters import adapter
 from .._tables.derived import Derived, Source
-from .._tables.frames import column_labels, is_frame, select_rows
+from .._tables.frames import is_frame, select_rows
 from .._tables.matching import aligned, without_odd_extras
-from .._tables.raw import as_raw, is_keyed
+from .._tables.raw import Raw, as_raw, is_keyed
 from .._tables.reading import with_derived
 from .._tables.table import Table
 
@@ -47,12 +47,15 @@ class Rows:
         return read_only(np.ascontiguousarray(dense(self.table.values), np.float64))
 
     @cached_property
+    def raw(self) -> Raw:
+        """With the model's columns, in their order."""
+        return aligned(as_raw(without_odd_extras(self.table.original, self.table.schema)), self.table.schema, "")
+
+    @cached_property
     def cells(self) -> Array:
-        """A copy of them as they were written, in the order of the model's columns."""
-        schema = self.table.schema
-        raw = aligned(as_raw(without_odd_extras(self.table.original, schema)), schema, "")
-        cells = np.empty(raw.shape, object)
-        for position, column in enumerate(raw.all_columns()):
+        """A copy of them, as they were written."""
+        cells = np.empty(self.raw.shape, object)
+        for position, column in enumerate(self.raw.all_columns()):
             cells[:, position] = np.fromiter(adapter(column).objects(column), object, len(cells))
         return cells
 
@@ -101,7 +104,7 @@ class Mixer:
 
     def _derive_again(self, derived: Derived, rows: Array, partners: Array, is_own: Array, out: Array) -> None:
         """Once for each two rows and each way to take its sources from both."""
-        left = is_own.any(axis=1) & ~is_own.all(axis=1)
+        left: Array = np.ptp(is_own.view(np.uint8), axis=1) > 0
         while left.any():
             pattern = is_own[left.argmax()]
             alike = np.flatnonzero((is_own == pattern).all(axis=1))
@@ -115,49 +118,34 @@ class Mixer:
             left[alike] = False
 
     def _container(self, rows: Array, partners: Array, is_own: Array) -> Any:
-        (mine, rows), (theirs, partners) = (np.unique(each, return_inverse=True) for each in (rows, partners))
-        first, second = self.own.table.take(mine).untouched(), self.others.table.take(theirs).untouched()
-        return _mixed(first, second, np.where(is_own, rows[:, None], len(mine) + partners[:, None]), self.schema.names)
-
-
-def _mixed(first: Any, second: Any, origin: Array, names: tuple[str, ...] | None) -> Any:
-    """A table like the first, whose cell (n, j) is that of the row `origin[n, j]` of both, one after the other."""
-    if (
-        is_frame(first) != is_frame(second)
-        or is_keyed(first) != is_keyed(second)
-        or (is_frame(first) and type(first) is not type(second))
-    ):
-        raise ValueError(
-            f"X is a {type(first).__name__} and background a {type(second).__name__}, but the learner gets rows as "
-            "they are. Pass the same kind of table for both."
-        )
-
-    def origin_of(label: Any, position: int) -> Array:
-        return origin[
-            :, names.index(str(label)) if names and len(set(names)) == len(names) and str(label) in names else position
+        """The mixes in a table of the kind that the user gave."""
+        X, other = self.own.table.original, self.others.table.original
+        if (is_frame(X) or is_frame(other)) and type(X) is not type(other):
+            raise ValueError(
+                f"X is a {type(X).__name__} and background a {type(other).__name__}, but the learner gets rows as "
+                "they are. Pass the same kind of table for both."
+            )
+        if is_frame(X):
+            (mine, rows), (theirs, partners) = (np.unique(each, return_inverse=True) for each in (rows, partners))
+            library = adapter(X)
+            both = library.stacked(self.own.table.take(mine).untouched(), self.others.table.take(theirs).untouched())
+            origins = np.where(is_own.T, rows, len(mine) + partners)
+            return library.assembled(both, list(map(select_rows, library.columns(both), origins)))
+        first, second = self.own.raw.matrix, self.others.raw.matrix
+        if first is not None and second is not None:
+            numbers = np.where(is_own, dense(take_rows(first, rows)), dense(take_rows(second, partners)))
+            return type(X.tocsr())(numbers) if hasattr(X, "tocsr") else numbers
+        cells = np.where(is_own, self.own.cells[rows], self.others.cells[partners])
+        if not is_keyed(X):
+            return cells if isinstance(X, np.ndarray) else cells.tolist()
+        labels = self.own.raw.labels or ()
+        if isinstance(X, Mapping):
+            are_lists = all(isinstance(column, list | tuple) for column in X.values())
+            return {label: own if are_lists else np.array(own) for label, own in zip(labels, cells.T.tolist())}
+        are_whole = all(len(record) == len(labels) for record in X)  # else a blank is a field that a record lacks
+        return [
+            {key: cell for key, cell in zip(labels, row) if are_whole or cell is not None} for row in cells.tolist()
         ]
-
-    if is_frame(first):
-        library = adapter(first)
-        both = library.stacked(first, second)
-        labelled = enumerate(zip(column_labels(both), library.columns(both)))
-        return library.assembled(both, [select_rows(column, origin_of(label, at)) for at, (label, column) in labelled])
-    if is_keyed(first):
-        sides = [dict(zip(raw.labels or (), raw.columns)) for raw in map(as_raw, (first, second))]
-        n_rows = [len(next(iter(side.values()))) for side in sides]
-        columns = {}
-        for at, label in enumerate({**sides[0], **sides[1]}):
-            cells = [cell for side, n in zip(sides, n_rows) for cell in side.get(label, [None] * n)]
-            columns[label] = select_rows(cells, origin_of(label, at))
-        return columns if isinstance(first, Mapping) else [dict(zip(columns, row)) for row in zip(*columns.values())]
-    if hasattr(first, "tocsr"):
-        return type(first.tocsr())(_mixed(first.toarray(), dense(as_raw(second).matrix), origin, names))
-    arrays = [
-        each.toarray() if hasattr(each, "tocsr") else each if isinstance(each, np.ndarray) else np.array(each, object)
-        for each in (first, second)
-    ]
-    mixed = np.take_along_axis(np.concatenate(arrays), origin, axis=0)
-    return mixed if isinstance(first, np.ndarray) else mixed.tolist()
 
 
 @compiled()

@@ -50,7 +50,8 @@ class Tally(NamedTuple):
 def shapley_values(game: Game, fewest: int) -> tuple[Array, float]:
     """They, and the sum of their expected absolute errors. Each background row starts with walks of `fewest` mixes."""
     n_background, n_columns = game.differs.shape
-    tally = Tally(*np.zeros((3, n_background, n_columns)), np.zeros(n_background, np.int64))
+    sums, squares, gaps = np.zeros((3, n_background, n_columns))
+    tally = Tally(sums, squares, gaps, np.zeros(n_background, np.int64))
     sizes = game.differs.sum(axis=1)
     per_walk, in_all = np.maximum(2 * sizes - 2, 1), np.maximum(2 ** np.minimum(sizes, 32) - 2, 0)
     fewest = max(fewest, _FEWEST_MIXES // n_background)
@@ -112,7 +113,7 @@ def _list_marked(marks: Array, room: Array) -> int:
 
 @compiled()
 def _order(columns: Array, partner: int, walk: int, luck: Array, shuffled: Array, out: Array) -> None:
-    """A line of a Latin square over the shuffled columns: 0, 1, -1, 2, -2, ..., turned. Half are the others reversed."""
+    """A line of a Latin square over the shuffled columns: 0, 1, -1, 2, ..., turned. The ways back are the rest."""
     size = len(columns)
     square, turn = divmod(walk, (size + 1) // 2)
     start = (square * 131 + partner) * (size + 1)

@@ -21,7 +21,6 @@ MOST_SPLITS = {1: 4096, 2: 2048, 3: 320, 4: 160, 5: 56, 6: 36}  # by depth; a se
 _USUAL_ROWS, _USUAL_ANSWERS = 20_000, 8  # beyond them, there are fewer splits
 _FEWEST_SPLITS = 32
 _N_TREES, _GUIDE_DEPTH, _LEARNING_RATE = 24, 3, 0.3
-_GUESSED = 0.75  # of the splits
 _LEVEL_PRIOR = 3  # rows; a level's mean is drawn to that of all, so that rare levels do not take the ends of the order
 
 
@@ -88,7 +87,8 @@ def promising_splits(
     columns = np.argsort(-guide.merit, kind="stable")[:number].tolist()
     even = _in_turns([_splits_of(column, np.bincount(codes[:, column]), is_category[column]) for column in columns])
     chosen: dict[Split, None] = {}
-    for splits, end in ((guessed, int(_GUESSED * number)), (even, number)):
+    n_guessed = np.clip(number - len(columns), number // 2, 3 * number // 4)
+    for splits, end in ((guessed, n_guessed), (even, number)):
         while len(chosen) < end and (split := next(splits, None)):
             chosen[split] = None
     return list(chosen)

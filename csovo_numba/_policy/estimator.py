@@ -1,5 +1,6 @@
 """`PolicyTree`: the small tree of least total cost."""
 
+import html
 import textwrap
 from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any, ClassVar
@@ -16,8 +17,8 @@ from .._tables.derived import Mention
 from .._tables.table import Table
 from .._targets.folding import Folding
 from .._targets.forms import Targets
-from . import report
 from .growing import PolicyPlan
+from .report import Report, draw
 from .rules import MOST_DEPTH, Policy
 from .sql import case_expression
 
@@ -101,24 +102,25 @@ class PolicyTree(Estimator):
     def _attributes(self, model: Model) -> dict[str, Any]:
         attributes = super()._attributes(model)
         del attributes["learner_"], attributes["converged_"]
-        return attributes | {"rules_": report.rules(_policy(model.decoder), model.schema, model.classes)}
+        report = Report(_policy(model.decoder), model.schema, model.classes, in_full=True)
+        return attributes | {"rules_": report.rules()}
 
-    def _parts_to_show(self) -> tuple[Policy, Any, Any]:
+    def _report(self) -> Report:
         model = self._fitted()
-        return _policy(model.decoder), model.schema, model.classes
+        return Report(_policy(model.decoder), model.schema, model.classes)
 
     def __str__(self) -> str:
         if not self.__sklearn_is_fitted__():
             return repr(self)
-        parts = self._parts_to_show()
-        lines = text_table(report.table(*parts, indent="    "))
-        return "\n".join([*lines, *(textwrap.fill(note, max(80, len(lines[0]))) for note in report.notes(*parts))])
+        report = self._report()
+        lines = text_table(report.table(indent="    "))
+        return "\n".join([*lines, *(textwrap.fill(note, max(80, len(lines[0]))) for note in report.notes())])
 
-    def _repr_html_(self) -> str | None:
+    def _repr_html_(self) -> str:
         if not self.__sklearn_is_fitted__():
-            return None
-        parts = self._parts_to_show()
-        return html_table(report.table(*parts, indent="\u2003\u2003"), report.notes(*parts))
+            return f"<code>{html.escape(repr(self))}</code>"
+        report = self._report()
+        return html_table(report.table(indent="\u2003\u2003"), report.notes())
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """Draw the rules, with each leaf's answer, rows and mean cost. It needs matplotlib.
@@ -133,7 +135,7 @@ class PolicyTree(Estimator):
         matplotlib.axes.Axes
             The axes that were drawn on.
         """
-        return report.draw(*self._parts_to_show(), ax)
+        return draw(self._report(), ax)
 
     def to_sql(self) -> str:
         """The tree as one CASE expression of standard SQL, which gives each row the answer that `predict` does.
@@ -160,8 +162,8 @@ class PolicyTree(Estimator):
           ELSE 'accept'
         END
         """
-        policy, schema, answers = self._parts_to_show()
-        return case_expression(policy.root, schema, answers)
+        model = self._fitted()
+        return case_expression(_policy(model.decoder).root, model.schema, model.classes)
 
 
 def _policy(decoder: Any) -> Policy:

@@ -23,7 +23,7 @@ from .subjects import LEVEL, Subject
 
 _N_FOLDS = 5
 _CHARGES = (0, *(2.0 ** -np.arange(11, 1.5, -0.75)), math.inf)  # for a split, as shares of the best constant's regret
-_MOST_GUESSES = 120  # splits, under caution; more only fit the noise
+_GUESSES = 90  # under caution, beside an even split for each column; more only fit the noise
 _RARE = 1  # the bin of the rare and the unknown levels
 
 
@@ -37,7 +37,7 @@ class PolicyPlan(Plan):
         self.min_rows = min_rows or (max(1, round(math.sqrt(len(regrets.rows)) / 5)) if caution else 1)
         features = job.views.features(BinnedView(MOST_BINS))
         self.codes = features.whole(job.workers)[regrets.rows]
-        self.is_category = features.encoding.is_category  # type: ignore[attr-defined]
+        self.is_category = np.isin(np.arange(features.width), [own.position for own in self.table.schema.categories])
         for derived, place in self.table.schema.placed:
             if isinstance(
                 derived, WordScores
@@ -47,7 +47,7 @@ class PolicyPlan(Plan):
         self.regrets, self.weight = regrets.table[regrets.index], regrets.weight / regrets.weight.max()
         most = most_splits(depth, *self.regrets.shape)
         self.splits = all_splits(self.codes, self.is_category, most)
-        self.n_guesses = min(most, _MOST_GUESSES) if caution else most
+        self.n_guesses = min(most, _GUESSES + max(_GUESSES // 3, self.codes.shape[1])) if caution else most
 
     def held_out_answers(self, trials: Trials) -> Array:
         def answers(split: tuple[Array, Array]) -> Array:

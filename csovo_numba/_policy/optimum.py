@@ -201,7 +201,8 @@ def _grouped(says_yes: Array, values: Array, n_answers: int) -> Rows:
     """A row then adds to one bucket for each group, and not to each question that it says yes to."""
     n_rows, width = values.shape
     groups: list[Array] = []  # each with the bucket of each row
-    sizes, group = [], []
+    sizes: list[int] = []
+    group = []
     for answers in says_yes:
         both = 2 * groups[-1] + answers if groups else answers
         is_used = np.bincount(both) > 0

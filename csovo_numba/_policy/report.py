@@ -12,9 +12,11 @@ from .._showing.text import figure, one_line
 from .._tables.derived import Mention, Remarks, WordScores
 from .._tables.schema import Schema
 from .rules import Node, Policy, Question
-from .subjects import DURATION, Subject
+from .subjects import CLOCK, DATE, Subject
 
 _WIDTH = 72  # characters of a rule, on one line
+_MOST_LEVELS = 10  # in a rule
+_TINTS = ("#cfe0f0", "#f8dcc0", "#d3e9cd", "#f3cfcf", "#e0d5ec", "#ece5c3")
 
 
 class Branch(NamedTuple):
@@ -24,109 +26,119 @@ class Branch(NamedTuple):
     node: Node
 
 
-def branches(node: Node, schema: Schema, conditions: tuple[str, ...] = ()) -> Iterator[Branch]:
-    yield Branch(conditions, node)
-    if node.question is not None:
-        for child, condition in zip(node.children, _both_sides(node.question, schema)):
-            yield from branches(child, schema, (*conditions, condition))
+class Report:
+    """Unless it is `in_full`, a long list of levels is only named in a rule, and given in a note."""
 
+    def __init__(self, policy: Policy, schema: Schema, answers: Array, in_full: bool = False) -> None:
+        self.policy, self.schema, self.answers, self.in_full = policy, schema, answers.tolist(), in_full
+        self.lists: list[str] = []
+        self.has_silent_blanks = False
+        self.branches = list(self._branches(policy.root, ()))
 
-def _both_sides(question: Question, schema: Schema) -> tuple[str, str]:
-    subject = Subject.of(schema, question.column)
-    name, is_remark = one_line(subject.name), isinstance(subject.derived, Remarks)
-    if isinstance(subject.derived, Mention):
-        return f"{name} does not contain {subject.derived.word!r}", f"{name} contains {subject.derived.word!r}"
-    if question.levels is not None:
-        listed = [repr(subject.levels[place]) for place in question.levels]
+    def _branches(self, node: Node, conditions: tuple[str, ...]) -> Iterator[Branch]:
+        yield Branch(conditions, node)
+        if node.question is not None:
+            for child, condition in zip(node.children, self._both_sides(node.question)):
+                yield from self._branches(child, (*conditions, condition))
+
+    def _both_sides(self, question: Question) -> tuple[str, str]:
+        subject = Subject.of(self.schema, question.column)
+        name = one_line(subject.name)
+        if isinstance(subject.derived, Mention):
+            return f"{name} does not contain {subject.derived.word!r}", f"{name} contains {subject.derived.word!r}"
+        if question.levels is not None:
+            return self._of_levels(name, question, subject)
+        if question.threshold == -np.inf:
+            return f"{name} is blank", f"{name} is not blank"
+        limit = subject.written(question.threshold)
+        if subject.kind in (DATE, CLOCK):
+            yes, no = f"{name} is before {limit}", f"{name} is {limit} or later"
+        else:
+            yes, no = (f"{name} {sign} {limit}" for sign in (("<", ">=") if subject.is_time else ("<=", ">")))
+        if question.column not in self.schema.blanks:
+            self.has_silent_blanks = True
+            return yes, no
+        return (f"{yes}, or is blank", no) if question.blank else (yes, f"{no}, or is blank")
+
+    def _of_levels(self, name: str, question: Question, subject: Subject) -> tuple[str, str]:
+        is_remark = isinstance(subject.derived, Remarks)
+        listed = [repr(subject.levels[place]) for place in question.levels or ()]
+        if len(listed) > _MOST_LEVELS and not self.in_full:
+            self.lists.append(f"List {len(self.lists) + 1}: {', '.join(listed)}.")
+            listed = [f"one of the {len(listed)} in list {len(self.lists)}"]
         listed += ["just its value" if is_remark else "blank"] * question.blank
-        items = " or ".join(filter(None, [", ".join(listed[:-1]), listed[-1]]))
-        verb = "says" if is_remark else "is"
-        return f"{name} {verb} {items}", f"{name} {verb} anything else"
-    if question.threshold == -np.inf:
-        return f"{name} is blank", f"{name} is not blank"
-    signs = ("<", ">=") if subject.kind == DURATION else ("is before", "is from") if subject.is_time else ("<=", ">")
-    yes, no = (f"{name} {sign} {subject.written(question.threshold)}" for sign in signs)
-    no += " on" * (signs[1] == "is from")
-    if question.column not in schema.blanks:
-        return yes, no
-    return (f"{yes}, or is blank", no) if question.blank else (yes, f"{no}, or is blank")
+        verb, denial = ("says", "does not say") if is_remark else ("is", "is not")
+        if len(listed) == 1:
+            return f"{name} {verb} {listed[0]}", f"{name} {denial} {listed[0]}"
+        return f"{name} {verb} {', '.join(listed[:-1])} or {listed[-1]}", f"{name} {verb} anything else"
+
+    def rules(self) -> list[dict[str, Any]]:
+        return [
+            {
+                "conditions": conditions,
+                "answer": self.answers[node.answer],
+                "n_rows": node.n_rows,
+                "mean_cost": node.cost,
+            }
+            for conditions, node in self.branches
+            if node.question is None
+        ]
+
+    def table(self, indent: str) -> list[list[str]]:
+        rows = [["rule", "answer", "rows", "mean cost"]]
+        for conditions, node in self.branches:
+            if conditions or node.question is None:
+                rule = f"if {conditions[-1]}:" if conditions else "always:"
+                lines = textwrap.wrap(rule, _WIDTH, subsequent_indent="   ")
+                rows += [[indent * (len(conditions) - 1) + line, "", "", ""] for line in lines]
+            if node.question is None:
+                rows[-1][1:] = one_line(self.answers[node.answer]), f"{node.n_rows:,}", figure(node.cost)
+        return rows
+
+    def notes(self) -> list[str]:
+        policy, root = self.policy, self.policy.root
+        said = [*self.lists, f"Costs are those of the {root.n_rows:,} training rows; new rows may cost more."]
+        if root.question is not None:
+            said[-1] += f" Always answering {self.answers[root.answer]!r} would cost them {figure(root.cost)}."
+        if self.has_silent_blanks:
+            said.append("Where a threshold does not mention blanks, they go to the side with more rows.")
+        if policy.n_splits is not None:
+            said.append(
+                "The table has too many thresholds and sets of levels to search them all. The search was exact over "
+                f"{policy.n_splits:,} of them: the best of greedy trees, and evenly spaced ones."
+            )
+        if any(isinstance(derived, WordScores) for derived in self.schema.derived):
+            said.append("As a candidate of a search, it does not read words.")
+        if policy.is_pruned:
+            said.append("Splits that did not hold up on held-out rows are left out.")
+        return said
 
 
-def rules(policy: Policy, schema: Schema, answers: Array) -> list[dict[str, Any]]:
-    return [
-        {
-            "conditions": conditions,
-            "answer": answers.tolist()[node.answer],
-            "n_rows": node.n_rows,
-            "mean_cost": node.cost,
-        }
-        for conditions, node in branches(policy.root, schema)
-        if node.question is None
-    ]
-
-
-def table(policy: Policy, schema: Schema, answers: Array, indent: str) -> list[list[str]]:
-    rows = [["rule", "answer", "rows", "mean cost"]]
-    for conditions, node in branches(policy.root, schema):
-        if conditions or node.question is None:
-            margin = indent * (len(conditions) - 1)
-            lines = textwrap.wrap(f"if {conditions[-1]}:" if conditions else "always:", _WIDTH, subsequent_indent="   ")
-            rows += [[margin + line, "", "", ""] for line in lines]
-        if node.question is None:
-            rows[-1][1:] = one_line(answers.tolist()[node.answer]), f"{node.n_rows:,}", figure(node.cost)
-    return rows
-
-
-def notes(policy: Policy, schema: Schema, answers: Array) -> list[str]:
-    root, nodes = policy.root, list(policy.root.descendants())
-    said = [f"Costs are those of the {root.n_rows:,} training rows, so new rows are likely to cost more."]
-    if root.question is not None:
-        said[0] += f" Always answering {answers.tolist()[root.answer]!r} would cost them {figure(root.cost)}."
-    questions = [node.question for node in nodes if node.question is not None and node.question.levels is None]
-    if any(
-        own.column not in schema.blanks and not isinstance(Subject.of(schema, own.column).derived, Mention)
-        for own in questions
-    ):
-        said.append("Where a threshold does not mention blanks, they go to the side with more rows.")
-    if policy.n_splits is not None:
-        said.append(
-            f"The table has too many thresholds and sets of levels for an exact search of all. It was exact over "
-            f"{policy.n_splits:,} of them: those that greedy trees found best, and evenly spaced ones."
-        )
-    if any(isinstance(derived, WordScores) for derived in schema.derived):
-        said.append("As a candidate of a search, it does not read words.")
-    if policy.is_pruned:
-        said.append("Splits that did not hold up on held-out rows are left out.")
-    return said
-
-
-def draw(policy: Policy, schema: Schema, answers: Array, ax: Any) -> Any:
+def draw(report: Report, ax: Any) -> Any:
     """From left to right, with a line for each leaf."""
-    listed = list(branches(policy.root, schema))
-    leaves = [node for _, node in listed if node.question is None]
-    depth = max(len(conditions) for conditions, _ in listed)
-    ax = ax or new_axes(3.2 + 2.6 * depth, 0.5 + 0.7 * len(leaves))
+    leaves = [node for _, node in report.branches if node.question is None]
+    depth = max(len(conditions) for conditions, _ in report.branches)
+    ax = ax or new_axes(2.8 + 2.5 * depth, 0.4 + 0.65 * len(leaves))
 
     def height(node: Node) -> float:
-        return float(np.mean([height(child) for child in node.children])) if node.children else leaves.index(node)
+        return sum(map(height, node.children)) / 2 if node.children else leaves.index(node)
 
-    def box(x: float, y: float, text: str, colour: Any) -> None:
+    def box(x: float, y: float, text: str, colour: str) -> None:
         style = {"boxstyle": "round,pad=0.4", "facecolor": colour, "edgecolor": GREY}
         ax.text(x, y, plain(text), ha="center", va="center", size=9, bbox=style)
 
-    for conditions, node in listed:
+    for conditions, node in report.branches:
         x, y = len(conditions), height(node)
         if conditions:
             box(x, y, textwrap.fill(conditions[-1], 30, max_lines=3, placeholder=" ..."), "white")
         for child in node.children:
-            ax.plot(
-                [x + 0.5 * (x == 0) - 0.1 * (x == 0), x + 0.5, x + 0.5, x + 1], [y, y, *[height(child)] * 2], color=GREY
-            )
+            ax.plot([x, x + 0.5, x + 0.5, x + 1], [y, y, height(child), height(child)], color=GREY)
         if node.question is None:
             ax.plot([max(x, 1), depth + 1], [y, y], color=GREY)
-            answer = textwrap.shorten(one_line(answers.tolist()[node.answer]), 28, placeholder=" ...")
-            tint = ("#cfe0f0", "#f8dcc0", "#d3e9cd", "#f3cfcf", "#e0d5ec", "#ece5c3")[node.answer % 6]
-            box(depth + 1, y, f"{answer}\n{node.n_rows:,} rows, mean cost {figure(node.cost, 3)}", tint)
-    ax.set(xlim=(0.35, depth + 1.55), ylim=(len(leaves) - 0.5, -0.5))
+            text = (
+                f"{one_line(report.answers[node.answer])[:40]}\n{node.n_rows:,} rows, mean cost {figure(node.cost, 3)}"
+            )
+            box(depth + 1, y, text, _TINTS[node.answer % len(_TINTS)])
+    ax.set(xlim=(0.42, depth + 1.5), ylim=(len(leaves) - 0.5, -0.5))
     ax.set_axis_off()
     return ax

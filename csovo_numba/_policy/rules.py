@@ -1,9 +1,8 @@
 """A fitted policy tree: questions about the columns as they were read, and the decoder that asks them."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
@@ -63,7 +62,7 @@ class Node(Record, tag="node"):
         for child in self.children:
             yield from child.descendants()
 
-    def with_questions(self, change: Any) -> "Node":
+    def with_questions(self, change: Callable[[Question], Question]) -> "Node":
         if self.question is None:
             return self
         children = tuple(child.with_questions(change) for child in self.children)
@@ -92,7 +91,7 @@ class Policy(Decoder, tag="policy"):
         nodes = list(self.root.descendants())
         place = {node: number for number, node in enumerate(nodes)}
         fields, thresholds = np.full((len(nodes), 6), -1), np.zeros(len(nodes))
-        listed: list[float] = [0]
+        listed: list[int] = []
         for number, node in enumerate(nodes):
             if (question := node.question) is not None:
                 yes, no = (place[child] for child in node.children)

@@ -12,11 +12,12 @@ import numpy as np
 
 from .._runtime.simd.rows import dense
 from .._tables.adapters import cells_of
-from .._tables.cells import NUMBER, TEXT, has_no_value, meaning
+from .._tables.cells import BLANK, DATE, NUMBER, TEXT, has_no_value, meaning
 from .._tables.columns import Cells, Numbers
 from .._tables.dates import DateReader, DurationReader
 from .._tables.derived import Remarks
 from .._tables.raw import as_raw
+from .._tables.reader import Reader
 from .._tables.table import Table
 from .rules import Node, Question, Spelling
 from .subjects import WORD, Subject
@@ -45,7 +46,7 @@ def with_spellings(root: Node, table: Table) -> Node:
         if isinstance(subject.derived, Remarks) or subject.reader.places is not None:
             spelling = _of_levels(subject, question, own, _readings(table, question.column, own))
         elif isinstance(subject.reader, DateReader):
-            parts = [_of_dates(schema.reader(source), cells(source)) for source in subject.sources]  # type: ignore[arg-type]
+            parts = [_of_dates(schema.reader(source), cells(source)) for source in subject.sources]
             blanks = tuple(sorted({text for part in parts for text in part.texts}))
             spelling = next((part for part in parts if part.obstacle), Spelling(blanks))
         elif isinstance(subject.reader, DurationReader):
@@ -72,25 +73,19 @@ def _of_levels(subject: Subject, question: Question, cells: Cells, readings: dic
         if question.blank or any(character.isdigit() for text in texts for character in text):
             return Spelling(obstacle="the rule goes by what stands beside its numbers")
         return Spelling(texts)
-    if isinstance(cells, Numbers):
-        are_plain = cells.kind == NUMBER
-    else:
-        are_plain = all(
-            isinstance(cell, str) or (meaning(cell)[0] != TEXT and not hasattr(cell, "isoformat"))
-            for cell in cells.coded().distinct[:100]
-        )
-    return Spelling(texts) if are_plain else Spelling(obstacle="its levels are neither text nor numbers")
+    kinds = {cells.kind} if isinstance(cells, Numbers) else {meaning(cell)[0] for cell in cells.coded().distinct[:100]}
+    are_plain = kinds <= {TEXT, NUMBER, BLANK}
+    return Spelling(texts) if are_plain else Spelling(obstacle="its levels are dates or durations")
 
 
-def _of_dates(reader: DateReader, cells: Cells) -> Spelling:
+def _of_dates(reader: Reader, cells: Cells) -> Spelling:
+    assert isinstance(reader, DateReader)
     if reader.zone is not None:
         return Spelling(obstacle="its dates have a time zone")
     if isinstance(cells, Numbers) and cells.kind != NUMBER:
         return Spelling()
     coded = cells.coded()
-    written = [
-        text for cell, text in zip(coded.distinct, coded.texts) if meaning(cell)[0] in (TEXT, NUMBER) or cell == ""
-    ]
+    written = [text for cell, text in zip(coded.distinct, coded.texts) if meaning(cell)[0] != DATE]
     others = sorted({text.strip() for text in written if not _ISO.fullmatch(text.strip())})
     is_iso = (reader.format or "%Y-%m-%d").startswith("%Y-%m-%d") and len(others) <= _MOST_TEXTS
     if is_iso and all(has_no_value(text) or not re.search(r"\d", text) for text in others):

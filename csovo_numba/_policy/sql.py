@@ -51,7 +51,7 @@ def _condition(question: Question, subject: Subject, names: tuple[str, ...]) -> 
         raise ValueError(f"to_sql cannot tell apart the two columns named {twice[0]!r}.")
     columns = [_quoted(name, '"') for name in own]
     if isinstance(subject.derived, Mention):
-        return _mentions(columns[0], subject.derived.word), False
+        return _mentions(columns[0], subject.derived.word), True
     if isinstance(subject.derived, Remarks) or subject.reader.places is not None:
         return _among_levels(columns[0], question, subject), False
     value = _value(columns, question, subject)

@@ -16,6 +16,7 @@ from .._tables.schema import Schema
 
 NUMBER, LEVEL, DATE, CLOCK, DURATION, WORD = "number", "level", "date", "clock", "duration", "word"
 _TIME_STEPS = (DAY, HOUR, 600, 60, 1)
+_TIME_UNITS = {"day": DAY, "hour": HOUR, "minute": 60, "second": 1}
 
 
 class Subject(NamedTuple):
@@ -52,7 +53,7 @@ class Subject(NamedTuple):
 
     def threshold(self, low: float, high: float) -> float:
         """A round number that `low` does not exceed and `high` does, near their middle."""
-        middle = low / 2 + high / 2
+        middle = min(max(low / 2 + high / 2, -1e308), 1e308)
         if self.is_time:
             unit = HOUR if self.kind == CLOCK else 1
             times = (math.floor(middle * unit / step + 0.5) * step / unit for step in _TIME_STEPS)
@@ -67,18 +68,19 @@ class Subject(NamedTuple):
     def written(self, threshold: float) -> str:
         """A threshold as the user would write it."""
         if not self.is_time:
-            number = (
-                f"{threshold:,}".removesuffix(".0") if abs(threshold) >= 1e4 else repr(threshold).removesuffix(".0")
-            )
+            number = format(threshold, "," if abs(threshold) >= 1e4 else "").removesuffix(".0")
             unit = self.reader.units[0] if isinstance(self.reader, NumberReader) and self.reader.units else ""
-            return unit + number if len(unit) == 1 and is_currency(unit) else f"{number} {unit}".rstrip()
+            return (
+                unit + number
+                if len(unit) == 1 and is_currency(unit)
+                else f"{number} {unit}".replace(" %", "%").rstrip()
+            )
         seconds = self.seconds(threshold)
         if self.kind == DURATION:
-            unit, size = next(
-                (own for own in (("day", DAY), ("hour", HOUR), ("minute", 60)) if not seconds % own[1]), ("second", 1)
-            )
-            return f"{seconds / size:,.15g} {unit}{'s' * (abs(seconds) != size)}"
+            unit = next((unit for unit, size in _TIME_UNITS.items() if not seconds % size), "second")
+            return f"{seconds / _TIME_UNITS[unit]:,.15g} {unit}{'s' * (abs(seconds) != _TIME_UNITS[unit])}"
         moment = np.datetime64(EPOCH, "us") + np.timedelta64(datetime.timedelta(seconds=seconds))
         day, _, time = str(moment).removesuffix(".000000").partition("T")
         time = time.removesuffix(":00")
-        return time if self.kind == CLOCK else f"{day} {time}".removesuffix(" 00:00")
+        zone = " UTC" if getattr(self.reader, "zone", None) else ""
+        return time if self.kind == CLOCK else f"{day} {time}".removesuffix(" 00:00") + zone

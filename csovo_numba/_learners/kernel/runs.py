@@ -3,12 +3,12 @@
 A distance or a product is a sum over the features, so only the terms of those that changed are worked out again.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..._features.batch import RUN
-from ..._runtime.arrays import Array
+from ..._runtime.arrays import Array, int64
 from ..._runtime.compiler import compiled
 from ..._runtime.memory import aligned_empty
 from ..._runtime.simd.lanes import LANES, absolute, filled, larger, load, multiply_add, store, total
@@ -17,7 +17,7 @@ from ..._runtime.simd.sweep import DOT, MANHATTAN_DISTANCE
 from .function import Code, finish_kernel, measure_of
 
 _PANELS = 8  # of vectors, whose sums are worked on together
-_FAR = 4
+_FAR = 4  # times the spread of the vectors
 
 
 class Room(NamedTuple):
@@ -42,21 +42,22 @@ class Expansion(NamedTuple):
 
     @classmethod
     def of(cls, vectors: Array, weights: Array) -> "Expansion":
-        size, groups = _PANELS * LANES, []
-        for own in (vectors.T, weights):
-            groups.append(aligned_empty((-(-len(vectors) // size), len(own), size)))
-            padded = np.pad(
-                own, ((0, 0), (0, -len(vectors) % size)), "edge" if own is not weights and own.size else "constant"
-            )
-            groups[-1][:] = padded.reshape(len(own), len(groups[-1]), size).swapaxes(0, 1)
+        spare = (0, 0), (0, -len(vectors) % (_PANELS * LANES))
+        padded = np.pad(vectors.T, spare, "edge" if len(vectors) else "constant"), np.pad(weights, spare)
         spread = np.sqrt(vectors.var(axis=0, dtype=np.float64).sum()) if len(vectors) else 0
-        return cls(groups[0], groups[1], _FAR * float(spread))
+        return cls(_in_groups(padded[0]), _in_groups(padded[1]), _FAR * float(spread))
 
     def scores(self, code: Code, X: Array, starts: Array) -> Array:
         """Without the bias. Run r is the rows from `starts[r]` to `starts[r + 1]`."""
         out = np.zeros((len(X), self.weights.shape[1]), np.float32)
         _add_runs(code, dense(X, np.float32), starts, self, Room.of(X.shape[1]), out)
         return out
+
+
+def _in_groups(table: Array) -> Array:
+    groups = aligned_empty((table.shape[1] // (_PANELS * LANES), len(table), _PANELS * LANES))
+    groups[:] = table.reshape(len(table), len(groups), groups.shape[2]).swapaxes(0, 1)
+    return groups
 
 
 @compiled()
@@ -93,9 +94,9 @@ def _kernel_values(code: Code, rows: Array, vectors: Array, room: Room) -> None:
             for panel in range(_PANELS):
                 store(sums, panel, filled(0.0))
             for feature in range(rows.shape[1]):
-                _change(measure, rows[row, feature], np.float32(0), np.float32(0), vectors[feature], sums)
+                _change(measure, rows[row, feature], np.float32(0), int64(0), vectors[feature], sums)
         for feature in room.features[start : max(start, room.ends[row])]:
-            _change(measure, rows[row, feature], rows[row - 1, feature], np.float32(1), vectors[feature], sums)
+            _change(measure, rows[row, feature], rows[row - 1, feature], int64(1), vectors[feature], sums)
         start = max(start, room.ends[row])
         values = room.values[row * _PANELS :]
         for panel in range(_PANELS):
@@ -104,7 +105,7 @@ def _kernel_values(code: Code, rows: Array, vectors: Array, room: Room) -> None:
 
 
 @compiled(inline=True)
-def _change(measure: int, new: float, old: float, share: float, theirs: Array, sums: Array) -> None:
+def _change(measure: int, new: Any, old: Any, share: int, theirs: Array, sums: Array) -> None:
     """Add the terms of one feature's new value, and take back that `share` of those of its old one."""
     if measure == DOT:
         for panel in range(_PANELS):

@@ -59,13 +59,16 @@ class RunTrees(NamedTuple):
         """Run r is the rows from `starts[r]` to `starts[r + 1]`."""
         n_columns, n_slots = codes.shape[1], 1 << _SLOT_BITS
         room = Room(
-            *np.empty((2, n_columns, RUN), np.uint64),
-            np.empty(n_columns, np.int64),
-            np.empty(len(self.columns), np.uint64),
-            *np.empty((2, 2 * _QUEUE), np.uint64),
-            *np.zeros((2, n_slots + 1), np.uint64),
-            np.empty(n_slots * self.width, np.float32),
-            np.zeros((self.width, RUN), np.float32),
+            holders=np.empty((n_columns, RUN), np.uint64),
+            codes=np.empty((n_columns, RUN), np.uint8),
+            n_codes=np.empty(n_columns, np.int64),
+            leaving=np.empty(len(self.columns), np.uint64),
+            nodes=np.empty(2 * _QUEUE + 1, np.uint64),
+            sets=np.empty(2 * _QUEUE + 1, np.uint64),
+            keys=np.zeros(n_slots, np.uint64),
+            used=np.empty(n_slots, np.uint64),
+            sums=np.empty(n_slots * self.width, np.float32),
+            scores=np.zeros((self.width, RUN), np.float32),
         )
         _add_runs(self, codes, starts, room, scores)
 
