@@ -73,7 +73,8 @@ def fuzz(data, method, learner, n, d, k):
         X = sp.csr_matrix(X)
     matrix, costs = data.draw(st.tuples(st.none() | arrays((k, k)), st.none()) | st.tuples(st.none(), arrays((n, k))))
     weight = data.draw(st.none() | arrays((n,), low=0))
-    model = method(learner, cost_matrix=matrix, classes=range(k), standardize=data.draw(st.booleans()))
+    own = {"learner": learner, "standardize": data.draw(st.booleans())}
+    model = method(cost_matrix=matrix, classes=range(k), **({"depth": 2} if method is cs.PolicyTree else own))
     try:
         predicted = model.fit(X, y, costs=costs, sample_weight=weight).predict(X)
         scores, paid = model.decision_function(X), -model.score(X, y, costs=costs)
@@ -88,6 +89,9 @@ def fuzz(data, method, learner, n, d, k):
     assert np.array_equal(model.decision_function(first), scores[:1])  # one row takes other steps
     parts = table[np.arange(n), predicted] / n
     assert np.isclose(paid, parts.sum(), atol=1e-9 * abs(parts[np.isfinite(parts)]).sum())
+    if n > 16 and abs(table).max() < 1e100 and data.draw(st.integers(0, 3)) == 3:
+        why = model.explain(X[:2], X[:12])
+        assert np.isfinite(why.contributions).all() and (why.answers == predicted[:2]).all()
     outcomes["fitted"] += 1
 
 

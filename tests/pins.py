@@ -57,8 +57,10 @@ def surface():
 
     X, y = data("frame")
     for name in cs.__all__:
-        if hasattr(getattr(cs, name), "fit"):
-            found |= members(f"fitted {name}", getattr(cs, name)(cs.SGDSVM()).fit(X, y % 2))
+        if hasattr(method := getattr(cs, name), "fit"):
+            found |= members(
+                f"fitted {name}", (method() if name == "PolicyTree" else method(cs.SGDSVM())).fit(X, y % 2)
+            )
     for name, result in results().items():
         found |= members(name, result)
     exported = members("export()", cs.CSOVO(cs.SGDSVM()).fit(X, y).export())
@@ -75,6 +77,8 @@ def results():
         "compare()[0]": table[0],
         "compare().against_baseline[name]": table.against_baseline["ours"],
         "certificate()": cs.theory.certificate(cs.CSOVO(cs.SGDSVM()).fit(X, y), X, y),
+        "explain()": cs.PolicyTree().fit(X, y).explain(X),
+        "importance()": cs.PolicyTree().fit(X, y).importance(X, y),
         "check_bound()": verdict,
         "check_bound().counterexample": verdict.counterexample,
         "csovo_bound()": cs.theory.csovo_bound([0, 1], [1]),
@@ -187,6 +191,8 @@ def cases():
     rivals = [cs.CSOVO(online), cs.MinimumRisk(linear), cs.MinimumRisk([])]
     return found | {
         "export": (cs.CSOVO(linear, voting="soft", **costs), "export"),
+        "policy": (cs.PolicyTree(caution=0, categorical=["code"], **costs), "raw"),
+        "policy-words": (cs.PolicyTree(columns={"opened": "ignore", "closed": "ignore"}, **costs), "export"),
         "frame": (cs.CSOVO(online, **costs), "frame"),
         "sparse": (cs.CSOVO(online, **costs), "sparse"),
         "wide": (cs.CSOVO(online, voting="soft", **costs), "wide"),
@@ -241,7 +247,7 @@ def questions(model, form):
         asked["expected_costs if known"] = lambda: model.expected_costs(X, costs=costs)
     if hasattr(model, "cv_results_"):
         asked["mean_cost"] = lambda: model.cv_results_["mean_cost"]
-    is_linear = isinstance(model.learner_, cs.Logistic | cs.LinearSVM | cs.SGDSVM | cs.Perceptron)
+    is_linear = isinstance(getattr(model, "learner_", None), cs.Logistic | cs.LinearSVM | cs.SGDSVM | cs.Perceptron)
     if is_linear and form not in ("raw", "many levels", "wide"):
         asked["linear_weights"] = lambda: np.column_stack(model.linear_weights())
     if hasattr(model, "partial_fit"):

@@ -73,7 +73,7 @@ class Explanation:
     >>> X = {"debt": [1, 9] * 6, "home": ["own", "own", "rent"] * 4}
     >>> costs = {"bad": {"approve": 50, "decline": 0}, "good": {"approve": 0, "decline": 10}}
     >>> why = PolicyTree(caution=0, cost_matrix=costs).fit(X, ["good", "bad"] * 6).explain(X)[1]
-    >>> why.answers.tolist(), why.baseline.tolist(), why.contributions.round(6).tolist()
+    >>> why.answers.tolist(), why.baseline.round(6).tolist(), why.contributions.round(6).tolist()
     (['decline'], [20.0], [[30.0, 0.0]])
     """
 

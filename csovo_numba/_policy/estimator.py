@@ -39,13 +39,13 @@ class PolicyTree(Estimator):
     ----------
     depth : int, default=3
         The most questions that are asked of a row, from 1 to 6.
+    cost_matrix, classes, categorical, columns, time
+    n_jobs, random_state, verbose
     min_rows : int, default=None
         The fewest training rows in a leaf. None is a fifth of the root of the rows, or 1 if `caution` is 0.
     caution : float, default=0.5
         The tree is the simplest that pays, in five-fold cross-validation, within so many standard errors of the least.
         With 0, no rows are held out, and it is the optimum on the training rows.
-    cost_matrix, classes, categorical, columns, time
-    n_jobs, random_state, verbose
 
     Attributes
     ----------

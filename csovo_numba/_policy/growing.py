@@ -98,12 +98,12 @@ class PolicyPlan(Plan):
         return _CHARGES[np.flatnonzero(excess <= self.caution * doubt)[-1]]
 
     def _node(self, fork: Fork | None, splits: list[Split], entries: Array) -> Node:
-        regrets, weight = self.job.regrets, self.weight[entries]
-        means = (self.regrets[entries] * (weight / weight.sum())[:, None]).sum(axis=0)
+        regrets, targets = self.job.regrets, self.job.targets
+        mass = np.bincount(regrets.index[entries], self.weight[entries])
+        used, shares = np.flatnonzero(mass), mass[mass > 0, None] / mass.sum()
+        costs, means = ((table[used] * shares).sum(axis=0) for table in (targets.table, regrets.table))
         with np.errstate(over="ignore"):
-            own = np.minimum((means - means.min()) * regrets.unit * 2, LARGEST_REGRET)
-        targets = self.job.targets.take(regrets.rows[entries])
-        node = Node(len(entries), own, targets.mean(targets.paid(np.full(len(entries), own.argmin()))))
+            node = Node(len(entries), costs, np.minimum((means - means.min()) * regrets.unit * 2, LARGEST_REGRET))
         if fork is None:
             return node
         split = splits[fork.question]

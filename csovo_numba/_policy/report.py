@@ -4,8 +4,6 @@ import textwrap
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from .._runtime.arrays import Array
 from .._showing.axes import GREY, new_axes, plain
 from .._showing.text import figure, one_line
@@ -48,7 +46,7 @@ class Report:
             return f"{name} does not contain {subject.derived.word!r}", f"{name} contains {subject.derived.word!r}"
         if question.levels is not None:
             return self._of_levels(name, question, subject)
-        if question.threshold == -np.inf:
+        if question.threshold is None:
             return f"{name} is blank", f"{name} is not blank"
         limit = subject.written(question.threshold)
         if subject.kind in (DATE, CLOCK):

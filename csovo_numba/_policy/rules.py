@@ -29,16 +29,16 @@ class Spelling(Record, tag="spelling"):
 
 @dataclass(frozen=True, eq=False)
 class Question(Record, tag="question"):
-    """A number says yes if it is at most the `threshold`, and a level if it is among the `levels`."""
+    """A number says yes if it is at most the `threshold`, and a level if it is among the `levels`. So may a blank."""
 
     column: int  # among those that the learners get
     blank: bool  # what a blank says
-    threshold: float = -np.inf
+    threshold: float | None = None
     levels: tuple[int, ...] | None = None  # their places
     spelling: Spelling = Spelling()
 
     def says_yes(self, values: Array) -> Array:
-        known = values <= self.threshold if self.levels is None else np.isin(values, self.levels)
+        known = np.isin(values, self.levels or ()) if self.threshold is None else values <= self.threshold
         return np.where(np.isnan(values), self.blank, known)
 
 
@@ -47,14 +47,18 @@ class Node(Record, tag="node"):
     """Some training rows. It is a leaf unless it has a question, and two children: for yes, and for no."""
 
     n_rows: int
-    regrets: Array  # what each answer costs an average row more than the best does, in the user's units
-    cost: float  # of that best answer
+    costs: Array  # of each answer, for an average row
+    regrets: Array  # the same less the least, as training counts them, and so finite
     question: Question | None = None
     children: tuple["Node", ...] = ()
 
     @property
     def answer(self) -> int:
         return int(self.regrets.argmin())
+
+    @property
+    def cost(self) -> float:
+        return float(self.costs[self.answer])
 
     def descendants(self) -> Iterator["Node"]:
         """Itself first."""
@@ -70,6 +74,7 @@ class Node(Record, tag="node"):
 
     def check(self, n_features: int, n_answers: int, depth: int) -> None:
         expect_array(self.regrets, np.float64, (n_answers,), "a node of the tree")
+        expect(self.costs.dtype == np.float64 and self.costs.shape == (n_answers,), "a node of the tree")
         expect(len(self.children) == (0 if self.question is None else 2) and depth <= MOST_DEPTH, "a node of the tree")
         if self.question is not None:
             places = self.question.levels or ()
@@ -97,7 +102,7 @@ class Policy(Decoder, tag="policy"):
                 yes, no = (place[child] for child in node.children)
                 mask = np.bincount(np.array(question.levels or (), np.int64)).tolist()
                 fields[number] = question.column, yes if question.blank else no, yes, no, len(listed), len(mask)
-                thresholds[number] = question.threshold
+                thresholds[number] = -np.inf if question.threshold is None else question.threshold
                 listed += mask
         return fields.astype(np.int64), thresholds, np.array(listed, bool), 0.0 - np.array([n.regrets for n in nodes])
 

@@ -58,7 +58,7 @@ def _condition(question: Question, subject: Subject, names: tuple[str, ...]) -> 
     if question.levels is not None:  # weekdays or months
         listed = [f"{value} IN ({', '.join(str(place + 1) for place in question.levels)})"] * bool(question.levels)
         return _any_of([f"{_text(columns[0], question)} IS NULL"] * question.blank + listed), False
-    if question.threshold == -float("inf"):
+    if question.threshold is None:
         return f"{value} IS NULL", False
     if subject.kind in (DATE, CLOCK):
         limit = _literal(subject.written(question.threshold))

@@ -53,12 +53,12 @@ class Subject(NamedTuple):
 
     def threshold(self, low: float, high: float) -> float:
         """A round number that `low` does not exceed and `high` does, near their middle."""
-        middle = min(max(low / 2 + high / 2, -1e308), 1e308)
+        middle = (low + high) / 2
         if self.is_time:
             unit = HOUR if self.kind == CLOCK else 1
             times = (math.floor(middle * unit / step + 0.5) * step / unit for step in _TIME_STEPS)
             return math.nextafter(next((time for time in times if low < time <= high), high), -math.inf)
-        digits = -math.floor(math.log10(min(high - low, 1e308)))
+        digits = -math.floor(math.log10(high - low))
         return next((own for own in (round(middle, digits - 1), round(middle, digits)) if low < own < high), low) + 0.0
 
     def seconds(self, threshold: float) -> float:

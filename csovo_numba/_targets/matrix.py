@@ -74,13 +74,13 @@ def as_new_costs(given: Any, fitted: CostMatrix, n_rows: int, decisions: Any, na
         columns = positions("decisions", answers, matrix.classes)
         return np.ascontiguousarray(matrix.values[None, rows][..., columns]), answers
     _require_wide_form(name, given)
-    values = as_costs("cost_matrix", given)
+    values = as_costs(name, given)
     n_truths = len(fitted.truths)
     if answers is None:
         answers = fitted.classes if values.shape[-1:] == fitted.classes.shape else fitted.truths
     if values.shape not in ((n_truths, len(answers)), (n_rows, n_truths, len(answers))):
         raise ValueError(
-            f"cost_matrix must have shape ({n_truths}, {len(answers)}), or ({n_rows}, {n_truths}, {len(answers)}) for "
+            f"{name} must have shape ({n_truths}, {len(answers)}), or ({n_rows}, {n_truths}, {len(answers)}) for "
             f"one matrix a row, got {values.shape}. Name any other decisions with decisions=."
         )
     return values.reshape(-1, n_truths, len(answers)), answers

@@ -31,6 +31,7 @@ EXCEPTIONS = {f"check_sample_weight_equivalence_on_{kind}_data": REASON for kind
     [
         *(method() for method in ESTIMATORS if method is not cs.CostSensitiveCV),
         pytest.param(cs.CostSensitiveCV(), marks=pytest.mark.slow),
+        cs.PolicyTree(2),
         cs.CSOVO(cs.SGDSVM()),
         cs.OneVsAll(cs.Perceptron()),
         cs.MinimumRisk(cs.Logistic()),

@@ -118,7 +118,7 @@ def test_limits_that_cannot_be_met_are_named_and_lose_nothing(learner):
         ({"at_most": {("approve", "bad"): 0.1}}, "true class 'approve', but the true classes are"),
         ({"at_most": {("bad", "accept"): 0.1}}, "answer 'accept', but the answers are"),
         ({"at_most": ONE, "confidence": 95}, "confidence must be"),
-        ({"at_most": ONE, "candidates": [cs.CSOVO()]}, "a reduction cannot keep at_most"),
+        ({"at_most": ONE, "candidates": [cs.CSOVO()]}, "no other can keep at_most"),
         ({"candidates": [cs.MinimumRisk(at_most=ONE)]}, "no at_most of their own"),
     ],
 )

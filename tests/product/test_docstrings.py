@@ -11,6 +11,8 @@ import pytest
 
 import csovo_numba as cs
 from csovo_numba._core.export import Exported
+from csovo_numba._explaining.explanation import Explanation, Reason
+from csovo_numba._explaining.importance import Importance
 from csovo_numba._help.glossary import glossary
 from csovo_numba._reporting.comparison import Comparison, Result, Saving
 from csovo_numba.theory._cases import Case
@@ -20,11 +22,11 @@ from common import ESTIMATORS, blobs, each, run
 MODULES = [cs, cs.costs, cs.decisions, cs.extend, cs.kernels, cs.metrics, cs.sampling, cs.theory]
 # Users get these and never build them, so their fields are described as attributes and not as parameters.
 RESULTS = [
-    *(Comparison, Result, Saving, Exported, Case),
+    *(Comparison, Result, Saving, Exported, Case, Explanation, Reason, Importance),
     *(cs.decisions.Assignment, cs.metrics.Contingency, cs.theory.Certificate, cs.theory.Sides, cs.theory.Verdict),
 ]
 MAIN_METHODS = {"fit", "partial_fit", "predict", "predict_proba", "expected_costs", "decision_function", "score"}
-MAIN_METHODS |= {"linear_weights", "export", "encode", "save", "get_params", "set_params"}
+MAIN_METHODS |= {"linear_weights", "export", "encode", "save", "get_params", "set_params", "explain", "importance"}
 
 
 def is_ours(value):
@@ -143,11 +145,12 @@ def test_a_module_explains_itself_and_leaks_no_helper(module):
     assert {name for name in functions if is_ours(getattr(module, name))} <= set(module.__all__)
 
 
-@each("method", ESTIMATORS)
+@each("method", [*ESTIMATORS, cs.PolicyTree])
 def test_the_attributes_are_those_of_a_fitted_model(method):
     X, y = blobs(n=40, k=2, d=2)
-    model = method(cs.Logistic()).fit({"a": X[:, 0], "b": X[:, 1]}, y)
+    model = method(2 if method is cs.PolicyTree else cs.Logistic()).fit({"a": X[:, 0], "b": X[:, 1]}, y)
     names = {name for name in dir(model) if name[0] != "_" and hasattr(model, name)} - model.get_params().keys()
+    names -= {"learner", "executor", "standardize"}  # constants, where they are no settings
     assert list(attribute_faults(method, [name for name in names if not inspect.ismethod(getattr(model, name))])) == []
 
 
