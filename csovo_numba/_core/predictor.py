@@ -176,8 +176,8 @@ class Predictor(SklearnClassifier):
         """Say why each row gets its answer: split its advantage over the runner-up among the columns of X.
 
         The advantage is in expected cost if the model has that, and else in score. The shares are Shapley values, of
-        the columns as you gave them: a date or a text is one. With up to six columns they are exact, and else they are
-        estimated to within a few percent. The same call always gives the same result.
+        the columns as you gave them: a date or a text is one. With up to six columns and 256 background rows they are
+        exact, and else they are estimates, usually within 5%. The same call always gives the same result.
 
         Parameters
         ----------

@@ -12,8 +12,8 @@ import numpy as np
 from .._runtime.arrays import Array
 from .._runtime.memory import spans
 from .._runtime.workers import Demand, Workers
+from .explanation import MOST_BACKGROUND
 
-MOST_ROWS = 256
 _MOST_MEASURED, _MOST_MIXES = 4096, 400_000
 _N_REFERENCES = 4
 _MOST_EFFECTS = 64
@@ -26,7 +26,9 @@ def representatives(
     """They, and their weights. `outputs` is for mixes of the background's rows, as `Mixer.table` takes them."""
     rng, at_rows = np.random.default_rng(0), _tamed(at_rows)
     columns = np.flatnonzero(is_heard)
-    n_rows = int(np.clip(_MOST_MIXES // (2 * _N_REFERENCES * max(1, len(columns))), 2 * MOST_ROWS, _MOST_MEASURED))
+    n_rows = int(
+        np.clip(_MOST_MIXES // (2 * _N_REFERENCES * max(1, len(columns))), 2 * MOST_BACKGROUND, _MOST_MEASURED)
+    )
     rows = _spread(at_rows, n_rows)
     references = rng.choice(rows, _N_REFERENCES, replace=False)
     alone = np.eye(len(is_heard), dtype=bool)[columns]
@@ -69,7 +71,7 @@ def _strata(effects: Array) -> list[Array]:
         return (len(rows) * ((effects[rows] - effects[rows].mean(axis=0)) ** 2).sum() + 1e-300 * (len(rows) - 1), rows)
 
     strata = [rated(np.arange(len(effects)))]
-    while len(strata) < MOST_ROWS:
+    while len(strata) < MOST_BACKGROUND:
         _, rows = strata.pop(int(np.argmax([rating for rating, _ in strata])))
         widest = effects[rows, effects[rows].var(axis=0).argmax()]
         n_low = int(np.clip((widest < widest.mean()).sum(), 1, len(rows) - 1)) if np.ptp(widest) else len(rows) // 2

@@ -13,8 +13,8 @@ from .._runtime.memory import BLOCK_BYTES, spans
 from .._runtime.workers import SLICE_WORK, Demand, Workers
 from .._tables.frames import is_pandas
 from .._tables.table import Table
-from .background import MOST_ROWS, representatives
-from .explanation import Explanation
+from .background import representatives
+from .explanation import MOST_BACKGROUND, Explanation
 from .judge import Judge
 from .mixing import Mixer, Rows
 from .shapley import Game, shapley_values
@@ -118,7 +118,7 @@ class _Explainer:
         # Trees and kernels take little longer for a whole run than for its first row.
         self.has_runs = demand.compiled and demand.work > _LIGHT * mixer.schema.width
         self.partners, self.weight = np.arange(n_rows), np.full(n_rows, 1 / n_rows)
-        if n_rows > MOST_ROWS:
+        if n_rows > MOST_BACKGROUND:
             among_themselves = partial(self._of_mixes, Mixer(mixer.others, mixer.others, mixer.untouched))
             self.partners, self.weight = representatives(
                 among_themselves, at_background, mixer.is_heard, workers, demand

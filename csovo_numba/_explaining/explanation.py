@@ -12,6 +12,7 @@ from .._runtime.arrays import Array
 from .._showing.text import figure, html_table, one_line, setting, text_table, title_of
 from .._tables.cells import is_missing
 
+MOST_BACKGROUND = 256  # rows that are used in full
 _MOST_LISTED = 20  # rows, or columns of one row
 _LONGEST_CELL = 40  # characters that are printed
 _ROUNDING = 1e-5  # of all that adds up to a row's advantage; less is no reason
@@ -180,7 +181,9 @@ class Explanation:
             f"The advantage is by how much the answer {how} than the runner-up. A cell's figure is what it adds to "
             f"that, against {self._n_background:,} background rows."
         )
-        if (error := self._errors.sum()) > 0.005 * (size := abs(self.contributions).sum()):
+        if self._n_background > MOST_BACKGROUND:
+            notes[-1] += f" Those are estimates, from {MOST_BACKGROUND} of them that stand for all."
+        elif (error := self._errors.sum()) > 0.005 * (size := abs(self.contributions).sum()):
             notes[-1] += f" Those are estimates, to within about {error / size:.0%} in all."
         if (self.advantage < -_ROUNDING * abs(self.baseline)).any():
             notes.append("Where it is negative, a promise of at_most rules out the cheaper answer.")

@@ -60,7 +60,7 @@ COLUMNS = {  # each with what its labels follow, and cells that training lacks
     "ordered": (some_blank(pd.Categorical.from_codes(CODES % 5, list("EDCBA"), ordered=True)), CODES % 5, []),
     "rare levels": (
         [f"guest{n}x" if n % 8 == 0 else LEVELS[code] for n, code in enumerate(CODES)],
-        CODES * (np.arange(N) % 8 > 0),
+        CODES // 2 * (np.arange(N) % 8 > 0),
         ["new"],
     ),
     "words": (

@@ -97,7 +97,8 @@ def test_a_leaf_whose_every_answer_is_ruinous_is_saved(tmp_path):
     cs.PolicyTree(caution=0).fit([[0], [0], [0], [1]], costs=[[0, np.inf], [np.inf, 0], [np.inf, 0], [0, 1]]).save(
         tmp_path / "tree"
     )
-    assert [(rule["answer"], rule["mean_cost"]) for rule in cs.load(tmp_path / "tree").rules_][0] == (1, np.inf)
+    rule = cs.load(tmp_path / "tree").rules_[0]
+    assert (rule["answer"], rule["mean_cost"]) == (1, np.inf)
 
 
 def test_blanks_and_levels_that_training_never_saw_go_to_the_larger_side():
