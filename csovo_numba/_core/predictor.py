@@ -239,7 +239,7 @@ class Predictor(SklearnClassifier):
     ) -> Importance:
         """What an average row would cost more if each column were shuffled, with a 95% interval.
 
-        Give it rows that the model has not learnt from. Rows are charged as by `score`. A date or a text is one column.
+        Give it rows that the model has not learnt from. Each is charged as by `score`. A date or a text is one column.
         Of two columns that say the same, each may matter little, since the model still has the other.
 
         Parameters

@@ -1,8 +1,8 @@
 """A few weighted rows that stand for a large background.
 
-A random sample would be off by the luck of its rows' effects. So each row's effects are measured roughly, rows with
-like effects form a stratum, and one row stands for each. The weights are then calibrated, as in a survey (Deville and
-Särndal, 1992), so that the sample has the mean effects of all.
+A random sample would be off by the luck of its rows' effects. So each row's effects are measured against a few
+reference rows, rows with like effects form a stratum, and one row stands for each. The weights are then calibrated, as
+in a survey (Deville and Särndal, 1992), so that the sample has the mean effects of all.
 """
 
 from collections.abc import Callable
@@ -13,10 +13,11 @@ from .._runtime.arrays import Array
 from .._runtime.memory import spans
 from .._runtime.workers import Demand, Workers
 from .explanation import MOST_BACKGROUND
+from .judge import ENDLESS
 
-_MOST_MEASURED, _MOST_MIXES = 4096, 400_000
-_N_REFERENCES = 4
-_MOST_EFFECTS = 64
+_MOST_MEASURED, _MOST_MIXES = 4096, 800_000
+_MOST_REFERENCES = 12
+_SKETCH, _N_COMPONENTS = 256, 64  # more effects are folded onto the first number, and their main axes are the second
 _RIDGE = 0.02
 
 
@@ -24,38 +25,41 @@ def representatives(
     outputs: Callable[[Array, Array, Array], Array], at_rows: Array, is_heard: Array, workers: Workers, demand: Demand
 ) -> tuple[Array, Array]:
     """They, and their weights. `outputs` is for mixes of the background's rows, as `Mixer.table` takes them."""
-    rng, at_rows = np.random.default_rng(0), _tamed(at_rows)
-    columns = np.flatnonzero(is_heard)
-    n_rows = int(
-        np.clip(_MOST_MIXES // (2 * _N_REFERENCES * max(1, len(columns))), 2 * MOST_BACKGROUND, _MOST_MEASURED)
-    )
-    rows = _spread(at_rows, n_rows)
-    references = rng.choice(rows, _N_REFERENCES, replace=False)
+    unit = abs(at_rows).max(where=abs(at_rows) < ENDLESS, initial=1e-300)
+
+    def tamed(found: Array) -> Array:
+        """Only the differences within a row count, and their squares must be finite."""
+        found = found.clip(-10 * unit, 10 * unit) / unit
+        return found - found.mean(axis=1, keepdims=True)
+
+    at_rows, columns = tamed(at_rows), np.flatnonzero(is_heard)
+    per_reference = _MOST_MIXES // (2 * max(1, len(columns)))
+    n_references = int(np.clip(per_reference // 1024, 2, _MOST_REFERENCES))
+    rows = _spread(at_rows, int(np.clip(per_reference // n_references, 2 * MOST_BACKGROUND, _MOST_MEASURED)))
+    oddness = abs(at_rows[rows] - at_rows.mean(axis=0)).sum(axis=1)  # those who ask why are often unusual
+    chances = (oddness + oddness.mean() + 1e-300).cumsum()
+    references = rows[np.searchsorted(chances, (np.arange(n_references) + 0.5) / n_references * chances[-1])]
     alone = np.eye(len(is_heard), dtype=bool)[columns]
     is_own = np.concatenate([alone, ~alone])
+    signs = np.random.default_rng(0).choice([-1.0, 1.0], (n_references * len(columns) + 1) * at_rows.shape[1])
 
     def effects_of(span: slice) -> Array:
-        """The mean of a column's effect when it alone is the row's own, and when it alone is not."""
+        """Against each reference, a column's effect when it alone is the row's own, plus that when it alone is not."""
         own = rows[span]
-        mixes = own.repeat(len(references) * len(is_own)), np.tile(references.repeat(len(is_own)), len(own))
-        found = _tamed(outputs(*mixes, np.tile(is_own, (len(own) * len(references), 1))))
-        found = found.reshape(len(own), len(references), 2, len(columns), at_rows.shape[1]).mean(axis=1)
-        effects = np.concatenate([found[:, 0] + at_rows[own, None] - found[:, 1], at_rows[own, None]], axis=1)
-        return effects.reshape(len(own), -1)
+        mixes = own.repeat(n_references * len(is_own)), np.tile(references.repeat(len(is_own)), len(own))
+        found = tamed(outputs(*mixes, np.tile(is_own, (len(own) * n_references, 1))))
+        found = found.reshape(len(own), n_references, 2, len(columns), at_rows.shape[1])
+        effects = (found[:, :, 0] + at_rows[own, None, None] - found[:, :, 1]).reshape(len(own), -1)
+        effects = np.hstack([effects / n_references**0.5, at_rows[own]]) * signs
+        return np.pad(effects, ((0, 0), (0, -len(signs) % _SKETCH))).reshape(len(own), -1, _SKETCH).sum(axis=1)
 
-    pieces = spans(len(rows), 1024 // (1 + len(columns)))
+    pieces = spans(len(rows), 512 // (1 + len(columns)))
     effects = np.concatenate(workers.map(effects_of, pieces, threaded=demand.compiled))
     effects -= effects.mean(axis=0)
-    effects = effects[:, np.argsort(-(effects**2).sum(axis=0), kind="stable")[:_MOST_EFFECTS]]
+    effects = effects @ np.linalg.eigh(effects.T @ effects)[1][:, -_N_COMPONENTS:]
     strata = _strata(effects)
     chosen = np.array([own[((effects[own] - effects[own].mean(axis=0)) ** 2).sum(axis=1).argmin()] for own in strata])
     return rows[chosen], _calibrated(effects[chosen], np.array([len(own) for own in strata]) / len(rows))
-
-
-def _tamed(outputs: Array) -> Array:
-    """Only the differences within a row count, and their squares must be finite."""
-    outputs = outputs.clip(-1e100, 1e100)
-    return outputs - outputs.mean(axis=1, keepdims=True)
 
 
 def _spread(at_rows: Array, number: int) -> Array:

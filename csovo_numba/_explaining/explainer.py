@@ -15,13 +15,12 @@ from .._tables.frames import is_pandas
 from .._tables.table import Table
 from .background import representatives
 from .explanation import MOST_BACKGROUND, Explanation
-from .judge import Judge
+from .judge import ENDLESS, Judge
 from .mixing import Mixer, Rows
 from .shapley import Game, shapley_values
 
 FEWEST_ROWS = 10  # of the background
 _LIGHT = 500  # multiply-adds for each column
-_ENDLESS = 1e250  # an expected cost that only an infinite one explains
 
 Over = Callable[[Table, Callable[[Batch, slice], Array]], Array]  # runs a task on each batch of a table
 
@@ -53,6 +52,15 @@ def explanation(
             f"{whose} has {len(others)} row{'s' * (len(others) > 1)}, but an explanation needs at least {FEWEST_ROWS} "
             "to compare with. Pass more as background=, such as the training rows."
         )
+    with np.errstate(invalid="ignore", over="ignore"):
+        most = abs(stakes) * np.maximum(abs(at_rows), abs(at_background).max(axis=0))
+    if (is_endless := ~(most.max(axis=1) < ENDLESS)).any():
+        row = int(is_endless.argmax())
+        answer, runner_up = judge.answers[[answers[row], runners_up[row]]].tolist()
+        raise ValueError(
+            f"X row {row} gets {answer!r} over {runner_up!r}, but one of them risks an infinite cost, so the advantage "
+            "cannot be split. Use a large finite cost in its place."
+        )
     explainer = _Explainer(judge.outputs, demand, Mixer(own, others, untouched), at_background, workers)
     advantage = (at_rows * stakes).sum(axis=1)
     baseline = ((at_background / len(others)).sum(axis=0) * stakes).sum(axis=1)
@@ -72,6 +80,7 @@ def explanation(
         columns=[own.table.schema.key(position) for position in range(contributions.shape[1])],
         unit=judge.unit,
         _errors=np.array(errors),
+        _heard=np.flatnonzero(explainer.mixer.is_heard).tolist(),
         _cells=own.cells,
         _row_names=np.fromiter(X.index if is_pandas(X) else range(len(own)), object, len(own)),
         _n_background=len(others),
@@ -89,19 +98,10 @@ def _contests(judge: Judge, table: Table, over: Over) -> tuple[Array, Array, Arr
     if judge.matrices is None:
         stakes = np.zeros(merits.shape)
         stakes[rows, answers], stakes[rows, runners_up] = 1, -1
-        is_endless = ~(abs(merits[rows, runners_up]) < _ENDLESS)
     else:
         own = rows % len(judge.matrices)
         with np.errstate(invalid="ignore", over="ignore"):
             stakes = judge.matrices[own, :, runners_up] - judge.matrices[own, :, answers]
-        is_endless = ~np.isfinite(stakes).all(axis=1)
-    if is_endless.any():
-        row = int(is_endless.argmax())
-        answer, runner_up = judge.answers[[answers[row], runners_up[row]]].tolist()
-        raise ValueError(
-            f"X row {row} gets {answer!r} over {runner_up!r}, but one of them risks an infinite cost, so the advantage "
-            "cannot be split. Pass finite costs=."
-        )
     return answers, runners_up, stakes
 
 

@@ -86,6 +86,7 @@ class Explanation:
     columns: list[Label]
     unit: str
     _errors: Array  # the expected absolute errors of each row's contributions, summed
+    _heard: list[int]  # the columns that the model reads
     _cells: Array  # as they were written
     _row_names: Array
     _n_background: int
@@ -138,6 +139,8 @@ class Explanation:
         unit = "expected cost" if self.unit == "cost" else "score"
         if row is None and len(self) > 1:
             return plots.dots([title_of(column) for column in self.columns], self.contributions, self.answers, unit, ax)
+        if not (row is None or (isinstance(row, int | np.integer) and -len(self) <= row < len(self))):
+            raise ValueError(f"row must be the position of one of the {len(self):,} rows, got {row!r}.")
         one = self[row or 0]
         answer, runner_up = one._contest()
         label = f"advantage of {answer} over {runner_up}, in {unit}"
@@ -149,7 +152,7 @@ class Explanation:
     def _steps(self, most: int) -> tuple[list[str], Array]:
         """The first row's cells that count most, and their contributions; then those of the rest together."""
         values = self.contributions[0]
-        order = np.argsort(-abs(values), kind="stable")
+        order = np.array(sorted(self._heard, key=lambda at: -abs(values[at])), np.intp)
         shown, rest = np.split(order, [most - 1 if len(order) > most else most])
         names = [_with_cell(self.columns[at], self._cells[0, at]) for at in shown]
         if not len(rest):

@@ -1,6 +1,7 @@
 """`Importance`: what a model would pay more without each column."""
 
 import textwrap
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,8 +14,8 @@ _MOST_LISTED, _MOST_DRAWN = 40, 20  # columns
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Importance:
-    """What `importance` returns. Print it or plot it. `importance[column]` is that column's `mean`.
+class Importance(Mapping[Label, float]):
+    """What `importance` returns. Print it or plot it. It also maps each column to its `mean`.
 
     Attributes
     ----------
@@ -47,6 +48,12 @@ class Importance:
             raise KeyError(f"No column is named {column!r}; there are {self.columns[:20]}.")
         return float(self.mean[self.columns.index(column)])
 
+    def __iter__(self) -> Iterator[Label]:
+        return iter(self.columns)
+
+    def __len__(self) -> int:
+        return len(self.columns)
+
     def _ranking(self) -> list[int]:
         return np.argsort(-self.mean, kind="stable").tolist()
 
@@ -63,7 +70,7 @@ class Importance:
     def _notes(self) -> list[str]:
         n_more = len(self.columns) - _MOST_LISTED
         return [f"{n_more:,} more columns are not shown."] * (n_more > 0) + [
-            f"An average row costs {figure(self.mean_cost)}, and so much more when one column is shuffled."
+            f"An average row costs {figure(self.mean_cost)}. The extra cost is with one column shuffled."
         ]
 
     def __repr__(self) -> str:

@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 from .._features.batch import Batch
 from .._runtime.arrays import Array
 
+ENDLESS = 1e280  # an expected cost that only an infinite one explains
+
 
 class Judge(NamedTuple):
     """How a model weighs the answers, for the rows of one call."""

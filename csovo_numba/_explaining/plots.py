@@ -32,7 +32,7 @@ def dots(names: list[str], contributions: Array, answers: Array, unit: str, ax: 
     step = 1 + len(answers) // _MOST_DOTS
     values, answers = contributions[::step, order], answers[::step]
     heights = np.arange(len(order)) + np.random.default_rng(0).uniform(-0.25, 0.25, values.shape)
-    given = list(dict.fromkeys(answers.tolist()))
+    given = sorted(set(answers.tolist()), key=str)
     drawn = [
         ax.scatter(values[answers == each], heights[answers == each], s=9, alpha=0.5, linewidths=0) for each in given
     ]
@@ -43,7 +43,7 @@ def dots(names: list[str], contributions: Array, answers: Array, unit: str, ax: 
 
 
 def _finished(ax: Any, label: str) -> Any:
-    ax.axvline(0, color="black", linewidth=0.8)
+    ax.axvline(0, color="black", linewidth=0.8, zorder=0)
     ax.set_xlabel(plain(label))
     ax.invert_yaxis()
     ax.spines[["top", "right"]].set_visible(False)

@@ -22,7 +22,7 @@ def importance(paid: Callable[[Table, Array], Array], mixer: Mixer) -> Importanc
     """
     n_rows, schema = len(mixer.own), mixer.schema
     if n_rows < FEWEST_ROWS:
-        raise ValueError(f"X has {n_rows} rows, but importance needs at least {FEWEST_ROWS} to shuffle.")
+        raise ValueError(f"importance needs at least {FEWEST_ROWS} rows to shuffle, but X has {n_rows}.")
     order = np.random.default_rng(0).permutation(n_rows)
     n_shuffles = min(_MOST_SHUFFLES, n_rows - 1, -(-_ENOUGH_MIXES // n_rows))
     rows = np.tile(order, n_shuffles)

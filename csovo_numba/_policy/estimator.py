@@ -29,8 +29,9 @@ class PolicyTree(Estimator):
     """A few rules that a committee can read: the tree of some depth with the least total cost, by exact search.
 
     It asks about thresholds, sets of levels, blanks, parts of dates and single words. Print it for its rules, `plot`
-    it, or deploy it with `to_sql`. Fitted with a model's `expected_costs` as its `costs`, it is that model's best small
-    summary. `FilterTree` and `CostTree` are another thing: trees of classes, with a trained classifier at each node.
+    it, or deploy it with `to_sql`. With a model's `decisions_` as its `classes`, and fitted on its `expected_costs`, it
+    is that model's best small summary. `FilterTree` and `CostTree` are another thing: trees of classes, with a trained
+    classifier at each node.
 
     A column has up to 255 bins. At depth 3, the search takes in every split of them if the table has at most 320, and
     fewer beyond 20,000 rows or 8 answers. Else it takes the best of greedy trees, and its printout says so.

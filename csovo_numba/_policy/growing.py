@@ -34,7 +34,9 @@ class PolicyPlan(Plan):
         self.job, self.depth, self.caution = job, depth, caution
         self.learners, self.trials = [], []
         regrets, self.table = job.regrets, job.views.table
-        self.min_rows = min_rows or (max(1, round(math.sqrt(len(regrets.rows)) / 5)) if caution else 1)
+        self.min_rows = min(min_rows or 0, len(regrets.rows)) or (
+            max(1, round(math.sqrt(len(regrets.rows)) / 5)) if caution else 1
+        )
         features = job.views.features(BinnedView(MOST_BINS))
         self.codes = features.whole(job.workers)[regrets.rows]
         self.is_category = np.isin(np.arange(features.width), [own.position for own in self.table.schema.categories])
@@ -47,6 +49,9 @@ class PolicyPlan(Plan):
         self.regrets, self.weight = regrets.table[regrets.index], regrets.weight / regrets.weight.max()
         most = most_splits(depth, *self.regrets.shape)
         self.splits = all_splits(self.codes, self.is_category, most)
+        full = np.flatnonzero(self.codes.max(axis=0) > MOST_BINS // 2)
+        values = (dense(self.table.values)[regrets.rows, column] for column in full)
+        self.is_binned = any(len(np.unique(own)) > len(np.unique(self.codes[:, at])) for at, own in zip(full, values))
         self.n_guesses = min(most, _GUESSES + max(_GUESSES // 3, self.codes.shape[1])) if caution else most
 
     def held_out_answers(self, trials: Trials) -> Array:
@@ -66,7 +71,7 @@ class PolicyPlan(Plan):
         share = self._charge(entries) if self.caution else 0.0
         search = self._search(entries, self.job.workers.named("PolicyTree"))
         root = self._node(search.tree(share), search.splits, entries)
-        return Policy(root, None if self.splits is not None else len(search.splits), bool(self.caution))
+        return Policy(root, None if self.splits is not None else len(search.splits), self.is_binned, bool(self.caution))
 
     def _search(self, entries: Array, workers: Workers) -> "_Search":
         codes, regrets, weight = self.codes[entries], self.regrets[entries], self.weight[entries]
@@ -97,13 +102,19 @@ class PolicyPlan(Plan):
         doubt[-1] *= 2
         return _CHARGES[np.flatnonzero(excess <= self.caution * doubt)[-1]]
 
-    def _node(self, fork: Fork | None, splits: list[Split], entries: Array) -> Node:
-        regrets, targets = self.job.regrets, self.job.targets
+    def _leaf(self, entries: Array) -> Node:
+        """Where every answer is ruinous, they are ranked as training ranks them."""
+        regrets, table = self.job.regrets, self.job.targets.table
         mass = np.bincount(regrets.index[entries], self.weight[entries])
         used, shares = np.flatnonzero(mass), mass[mass > 0, None] / mass.sum()
-        costs, means = ((table[used] * shares).sum(axis=0) for table in (targets.table, regrets.table))
         with np.errstate(over="ignore"):
-            node = Node(len(entries), costs, np.minimum((means - means.min()) * regrets.unit * 2, LARGEST_REGRET))
+            means = ((table[used] - table[used].min(axis=1, keepdims=True)) * shares).sum(axis=0)
+            if means.min() == np.inf:
+                means = (regrets.table[used] * shares).sum(axis=0)
+        return Node(len(entries), (table[used] * shares).sum(axis=0), np.minimum(means - means.min(), LARGEST_REGRET))
+
+    def _node(self, fork: Fork | None, splits: list[Split], entries: Array) -> Node:
+        node, regrets = self._leaf(entries), self.job.regrets
         if fork is None:
             return node
         split = splits[fork.question]

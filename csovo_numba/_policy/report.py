@@ -4,6 +4,7 @@ import textwrap
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from .._features.bins import MOST_BINS
 from .._runtime.arrays import Array
 from .._showing.axes import GREY, new_axes, plain
 from .._showing.text import figure, one_line
@@ -49,7 +50,9 @@ class Report:
         if question.threshold is None:
             return f"{name} is blank", f"{name} is not blank"
         limit = subject.written(question.threshold)
-        if subject.kind in (DATE, CLOCK):
+        if question.spelling.is_boolean:
+            yes, no = f"{name} is False", f"{name} is True"
+        elif subject.kind in (DATE, CLOCK):
             yes, no = f"{name} is before {limit}", f"{name} is {limit} or later"
         else:
             yes, no = (f"{name} {sign} {limit}" for sign in (("<", ">=") if subject.is_time else ("<=", ">")))
@@ -61,6 +64,8 @@ class Report:
     def _of_levels(self, name: str, question: Question, subject: Subject) -> tuple[str, str]:
         is_remark = isinstance(subject.derived, Remarks)
         listed = [repr(subject.levels[place]) for place in question.levels or ()]
+        if question.spelling.is_boolean:
+            listed = [str(subject.levels[place].lower() in ("1", "true")) for place in question.levels or ()]
         if len(listed) > _MOST_LEVELS and not self.in_full:
             self.lists.append(f"List {len(self.lists) + 1}: {', '.join(listed)}.")
             listed = [f"one of the {len(listed)} in list {len(self.lists)}"]
@@ -87,7 +92,7 @@ class Report:
         for conditions, node in self.branches:
             if conditions or node.question is None:
                 rule = f"if {conditions[-1]}:" if conditions else "always:"
-                lines = textwrap.wrap(rule, _WIDTH, subsequent_indent="   ")
+                lines = textwrap.wrap(rule, _WIDTH, subsequent_indent="   ", break_on_hyphens=False)
                 rows += [[indent * (len(conditions) - 1) + line, "", "", ""] for line in lines]
             if node.question is None:
                 rows[-1][1:] = one_line(self.answers[node.answer]), f"{node.n_rows:,}", figure(node.cost)
@@ -99,7 +104,9 @@ class Report:
         if root.question is not None:
             said[-1] += f" Always answering {self.answers[root.answer]!r} would cost them {figure(root.cost)}."
         if self.has_silent_blanks:
-            said.append("Where a threshold does not mention blanks, they go to the side with more rows.")
+            said.append("Where a threshold does not mention blanks, they go to the side with more rows, or the second.")
+        if policy.is_binned:
+            said.append(f"Columns with more than {MOST_BINS} values were cut into that many bins.")
         if policy.n_splits is not None:
             said.append(
                 "The table has too many thresholds and sets of levels to search them all. The search was exact over "
@@ -116,7 +123,9 @@ def draw(report: Report, ax: Any) -> Any:
     """From left to right, with a line for each leaf."""
     leaves = [node for _, node in report.branches if node.question is None]
     depth = max(len(conditions) for conditions, _ in report.branches)
-    ax = ax or new_axes(2.8 + 2.5 * depth, 0.4 + 0.65 * len(leaves))
+    notes = textwrap.wrap(" ".join(report.notes()), 45 + 40 * depth, break_on_hyphens=False)
+    ax = ax or new_axes(2.8 + 2.5 * depth, 0.4 + 0.65 * len(leaves) + 0.14 * len(notes))
+    ax.text(0, 0, plain("\n".join(notes)), transform=ax.transAxes, va="top", size=8, color="#555555")
 
     def height(node: Node) -> float:
         return sum(map(height, node.children)) / 2 if node.children else leaves.index(node)

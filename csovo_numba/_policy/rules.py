@@ -20,10 +20,11 @@ _COLUMN, _BLANK, _YES, _NO, _FIRST_LEVEL, _N_LEVELS = range(6)  # the fields of 
 
 @dataclass(frozen=True, eq=False)
 class Spelling(Record, tag="spelling"):
-    """What SQL must know of how the training cells of a question's column were written."""
+    """How the training cells of a question's column were written."""
 
     texts: tuple[str, ...] = ()  # those that say yes, for levels; else those that stand for a blank
     marks: tuple[str, ...] = ()  # to take out of a number, such as "$" and ","
+    is_boolean: bool = False
     obstacle: str | None = None  # why SQL cannot read them
 
 
@@ -48,7 +49,7 @@ class Node(Record, tag="node"):
 
     n_rows: int
     costs: Array  # of each answer, for an average row
-    regrets: Array  # the same less the least, as training counts them, and so finite
+    regrets: Array  # the same less the least, but finite
     question: Question | None = None
     children: tuple["Node", ...] = ()
 
@@ -89,6 +90,7 @@ class Policy(Decoder, tag="policy"):
 
     root: Node
     n_splits: int | None  # that the search chose from, if the table has more
+    is_binned: bool  # some column has more values than bins
     is_pruned: bool
 
     @cached_property

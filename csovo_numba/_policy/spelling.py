@@ -7,12 +7,13 @@ import functools
 import math
 import re
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from .._runtime.simd.rows import dense
-from .._tables.adapters import cells_of
-from .._tables.cells import BLANK, DATE, NUMBER, TEXT, has_no_value, meaning
+from .._tables.adapters import adapter, cells_of
+from .._tables.cells import BLANK, DATE, NUMBER, TEXT, has_no_value, is_missing, meaning
 from .._tables.columns import Cells, Numbers
 from .._tables.dates import DateReader, DurationReader
 from .._tables.derived import Remarks
@@ -25,6 +26,7 @@ from .subjects import WORD, Subject
 _PLAIN = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", re.ASCII)
 _MARKS = re.compile(r"[^\d.+-]+")
 _ISO = re.compile(r"\d{4}-\d\d-\d\d([ T]\d\d:\d\d(:\d\d(\.\d+)?)?)?", re.ASCII)
+USUAL_BLANKS = ("", "NA", "N/A", "NULL", "null", "NaN")  # which text may come to hold, though training had none
 _MOST_TEXTS = 12  # for blanks, or marks
 
 
@@ -43,8 +45,12 @@ def with_spellings(root: Node, table: Table) -> Node:
         own = cells(subject.sources[0])
         if subject.kind == WORD:
             return question
+        is_boolean = subject.derived is None and _is_boolean(columns[subject.sources[0]])
         if isinstance(subject.derived, Remarks) or subject.reader.places is not None:
             spelling = _of_levels(subject, question, own, _readings(table, question.column, own))
+            spelling = replace(spelling, is_boolean=is_boolean)
+        elif is_boolean:
+            spelling = Spelling(is_boolean=True)
         elif isinstance(subject.reader, DateReader):
             parts = [_of_dates(schema.reader(source), cells(source)) for source in subject.sources]
             blanks = tuple(sorted({text for part in parts for text in part.texts}))
@@ -56,6 +62,11 @@ def with_spellings(root: Node, table: Table) -> Node:
         return replace(question, spelling=spelling)
 
     return root.with_questions(spelt)
+
+
+def _is_boolean(column: Any) -> bool:
+    texts = (str(cell).strip().lower() for cell in adapter(column).objects(column) if not is_missing(cell))
+    return all(text in ("true", "false") or has_no_value(text) for text in texts)
 
 
 def _readings(table: Table, column: int, cells: Cells) -> dict[str, float]:
@@ -89,7 +100,7 @@ def _of_dates(reader: Reader, cells: Cells) -> Spelling:
     others = sorted({text.strip() for text in written if not _ISO.fullmatch(text.strip())})
     is_iso = (reader.format or "%Y-%m-%d").startswith("%Y-%m-%d") and len(others) <= _MOST_TEXTS
     if is_iso and all(has_no_value(text) or not re.search(r"\d", text) for text in others):
-        return Spelling(tuple(others))
+        return Spelling(tuple(sorted({*others, *USUAL_BLANKS})) if written else ())
     return Spelling(obstacle="its dates are not written like 2024-01-31")
 
 
@@ -97,7 +108,7 @@ def _of_numbers(readings: dict[str, float]) -> Spelling:
     blanks = sorted({text.strip() for text, value in readings.items() if math.isnan(value)})
     numbers = {text.strip(): value for text, value in readings.items() if not math.isnan(value)}
     found = {mark for text in numbers if not _PLAIN.fullmatch(text) for mark in _MARKS.findall(text)}
-    marks = sorted(found, key=lambda mark: (-len(mark), mark))
+    marks = sorted(found | {","}, key=lambda mark: (-len(mark), mark))
 
     def is_read_alike(text: str, value: float) -> bool:
         for mark in marks:
@@ -105,5 +116,5 @@ def _of_numbers(readings: dict[str, float]) -> Spelling:
         return bool(_PLAIN.fullmatch(text)) and math.isclose(float(text), value, rel_tol=1e-6)
 
     if max(len(blanks), len(marks)) <= _MOST_TEXTS and all(map(is_read_alike, numbers, numbers.values())):
-        return Spelling(tuple(blanks), tuple(marks))
+        return Spelling(tuple(sorted({*blanks, *USUAL_BLANKS})), tuple(marks))
     return Spelling(obstacle="its numbers are text with a decimal comma, several units or the like")

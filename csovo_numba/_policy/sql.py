@@ -14,8 +14,10 @@ from .._tables.derived import CalendarPart, Mention, Remarks, TimeBetween
 from .._tables.levels import LevelReader
 from .._tables.schema import Schema
 from .rules import Node, Question
+from .spelling import USUAL_BLANKS
 from .subjects import CLOCK, DATE, Subject
 
+_FALSE, _TRUE = ("false", "0", "0.0"), ("true", "1", "1.0")
 _DAYS_BEFORE = "000031059090120151181212243273304334"  # each month, in a year of 365 days
 _IS_EARLY = "110000000000"  # whether a month comes before the leap day
 
@@ -54,6 +56,9 @@ def _condition(question: Question, subject: Subject, names: tuple[str, ...]) -> 
         return _mentions(columns[0], subject.derived.word), True
     if isinstance(subject.derived, Remarks) or subject.reader.places is not None:
         return _among_levels(columns[0], question, subject), False
+    if question.spelling.is_boolean:  # the side without the blanks is asked for
+        words = _FALSE + _TRUE if question.threshold is None else _TRUE if question.blank else _FALSE
+        return f"LOWER({_text(columns[0], question)}) IN ({', '.join(map(_literal, words))})", question.blank
     value = _value(columns, question, subject)
     if question.levels is not None:  # weekdays or months
         listed = [f"{value} IN ({', '.join(str(place + 1) for place in question.levels)})"] * bool(question.levels)
@@ -131,7 +136,8 @@ def _among_levels(column: str, question: Question, subject: Subject) -> str:
     texts = [*(levels[place] for place in question.levels or ()), *question.spelling.texts]
     if any(meaning(level)[0] == TEXT for level in levels) and len(set(map(folded, levels))) == len(levels):
         value = f"LOWER(REPLACE({column if subject.derived is None else f'CAST({column} AS VARCHAR(99))'}, ' ', ''))"
-        bare = [text.replace(" ", "") for text in texts] + [""] * is_blank
+        blanks = [text for text in USUAL_BLANKS if is_blank and folded(text) not in map(folded, levels)]
+        bare = [text.replace(" ", "") for text in texts + blanks]
         listed = [_literal(text.lower()) if text.isascii() else f"LOWER({_literal(text)})" for text in bare]
     else:
         value, listed = column, [_literal(text) for text in texts if text]

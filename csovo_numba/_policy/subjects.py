@@ -15,6 +15,7 @@ from .._tables.reader import Reader
 from .._tables.schema import Schema
 
 NUMBER, LEVEL, DATE, CLOCK, DURATION, WORD = "number", "level", "date", "clock", "duration", "word"
+_MARGIN = 0.02  # of the gap between two values, so that neither changes sides if it is stored as float32
 _TIME_STEPS = (DAY, HOUR, 600, 60, 1)
 _TIME_UNITS = {"day": DAY, "hour": HOUR, "minute": 60, "second": 1}
 
@@ -58,8 +59,11 @@ class Subject(NamedTuple):
             unit = HOUR if self.kind == CLOCK else 1
             times = (math.floor(middle * unit / step + 0.5) * step / unit for step in _TIME_STEPS)
             return math.nextafter(next((time for time in times if low < time <= high), high), -math.inf)
-        digits = -math.floor(math.log10(high - low))
-        return next((own for own in (round(middle, digits - 1), round(middle, digits)) if low < own < high), low) + 0.0
+        digits, margin = -math.floor(math.log10(high - low)), _MARGIN * (high - low)
+        rounded = [round(middle, digits + more) for more in (-1, 0, 1)]
+        inside = [own for own in rounded if low + margin < own < high - margin]
+        is_count = digits <= 0 and high - low == 10**-digits and not low % (high - low)  # as of years, or of thousands
+        return (inside[0] if inside and not is_count else low) + 0.0
 
     def seconds(self, threshold: float) -> float:
         """The round time that a threshold lies just before."""
@@ -77,10 +81,15 @@ class Subject(NamedTuple):
             )
         seconds = self.seconds(threshold)
         if self.kind == DURATION:
-            unit = next((unit for unit, size in _TIME_UNITS.items() if not seconds % size), "second")
-            return f"{seconds / _TIME_UNITS[unit]:,.15g} {unit}{'s' * (abs(seconds) != _TIME_UNITS[unit])}"
+            parts, rest = [], abs(seconds)
+            for unit, size in _TIME_UNITS.items():
+                count, rest = divmod(rest, size) if size > 1 else (round(rest, 6), 0)
+                parts += [f"{count:,.15g} {unit}{'s' * (count != 1)}"] * bool(count)
+            return "minus " * (seconds < 0) + (" ".join(parts) or "0 seconds")
         moment = np.datetime64(EPOCH, "us") + np.timedelta64(datetime.timedelta(seconds=seconds))
         day, _, time = str(moment).removesuffix(".000000").partition("T")
         time = time.removesuffix(":00")
-        zone = " UTC" if getattr(self.reader, "zone", None) else ""
-        return time if self.kind == CLOCK else f"{day} {time}".removesuffix(" 00:00") + zone
+        zone = getattr(self.reader, "zone", None)
+        if self.kind == CLOCK:
+            return f"{time} ({zone})" if zone else time
+        return f"{day} {time}".removesuffix(" 00:00") + " UTC" * bool(zone)

@@ -81,7 +81,9 @@ def as_new_costs(given: Any, fitted: CostMatrix, n_rows: int, decisions: Any, na
     if values.shape not in ((n_truths, len(answers)), (n_rows, n_truths, len(answers))):
         raise ValueError(
             f"{name} must have shape ({n_truths}, {len(answers)}), or ({n_rows}, {n_truths}, {len(answers)}) for "
-            f"one matrix a row, got {values.shape}. Name any other decisions with decisions=."
+            f"one matrix a row, got {values.shape}."
+            + " Name any other decisions with decisions=."
+            * (name == "cost_matrix")
         )
     return values.reshape(-1, n_truths, len(answers)), answers
 

@@ -17,7 +17,7 @@ import shap
 
 import csovo_numba as cs
 
-N_COLUMNS, N_EXPLAINED, N_CHECKED = 10, 40, 10
+N_COLUMNS, N_EXPLAINED, N_CHECKED, N_BACKGROUND = 10, 40, 10, 100
 IS_OWN = np.arange(2**N_COLUMNS)[:, None] >> np.arange(N_COLUMNS) & 1 > 0
 
 
@@ -51,7 +51,7 @@ def exact(advantage: Callable[[np.ndarray], np.ndarray], row: np.ndarray, backgr
 
 
 def judge(model: Any, X: np.ndarray, background: np.ndarray) -> list[float]:
-    """Our milliseconds a row and our error; then shap's, which takes at most 100 rows of the background."""
+    """Our milliseconds a row and our error; then shap's."""
     model.explain(X[:2], background)
     seconds, why = harness.timed(model.explain, X, background, repeats=2)
     truth, theirs, their_seconds = [], [], []
@@ -68,23 +68,35 @@ def judge(model: Any, X: np.ndarray, background: np.ndarray) -> list[float]:
     return [1000 * seconds / len(X), errors[0], 1000 * float(np.median(their_seconds)), errors[1]]
 
 
-def growth(X: np.ndarray, y: np.ndarray) -> None:
-    model = cs.MinimumRisk(cs.GradientBoosting(100), n_jobs=1).fit(X, y)
+def large_backgrounds(folder: Any, names: list[str]) -> None:
+    """The error against all of 1,000 background rows; then time and memory, as X is its own background."""
     rows = []
-    for n_rows in (500, 1000, 4000):
+    for name in names:
+        X, y, matrix = ten_columns(folder, name)
+        rows.append([name])
+        for learner in (cs.GradientBoosting(), cs.KernelSVM()):
+            model, background = cs.MinimumRisk(learner, cost_matrix=matrix).fit(X, y), X[-1000:]
+            why = model.explain(X[:N_CHECKED], background)
+            contests = zip(X, why.answers, why.runners_up)
+            truth = np.array([exact(advantage_of(model, *contest), row, background) for row, *contest in contests])
+            rows[-1].append(100 * abs(why.contributions - truth).sum() / abs(truth).sum())
+    harness.table(["table", "boosting's error, %", "the kernel's"], rows)
+
+    X, y, _ = ten_columns(folder, "simulated")
+    model, rows = cs.MinimumRisk(cs.GradientBoosting(100), n_jobs=1).fit(X, y), []
+    for n_rows in (1000, 2000, 4000):
         seconds = harness.timed(model.explain, X[:n_rows])[0]
         rows.append([n_rows, seconds, harness.peak_bytes(model.explain, X[:n_rows]) / 2**20])
-    harness.table(["rows, as their own background", "seconds", "peak MiB"], rows)
+    harness.table(["rows", "seconds", "peak MiB"], rows)
 
 
 def main() -> None:
     parser = harness.parser(__doc__, splits=1, sets=["simulated", "hmeq", "bank_marketing", "eucalyptus"])
-    parser.add_argument("--background", type=int, default=100, help="its number of rows")
-    parser.add_argument("--growth", action="store_true", help="only time and memory, as the rows grow")
+    parser.add_argument("--large", action="store_true", help="only large backgrounds, without peers")
     args = parser.parse_args()
     warnings.simplefilter("ignore", UserWarning)
-    if args.growth:
-        return growth(*ten_columns(args.data, "simulated")[:2])
+    if args.large:
+        return large_backgrounds(args.data, args.sets)
     rows, tree_shap = [], []
     for name in args.sets:
         X, y, matrix = ten_columns(args.data, name)
@@ -104,7 +116,7 @@ def main() -> None:
             taught = slice(N_EXPLAINED, len(X) // 2 if "Pretrained" in title else None)
             model.set_params(cost_matrix=matrix, n_jobs=1).fit(X[taught], y[taught])
             model = getattr(model, "best_estimator_", model)
-            ms, error, their_ms, their_error = judge(model, X[:N_EXPLAINED], X[N_EXPLAINED:][: args.background])
+            ms, error, their_ms, their_error = judge(model, X[:N_EXPLAINED], X[N_EXPLAINED:][:N_BACKGROUND])
             rows.append([f"`{title}`", name, ms, their_ms, their_ms / ms, error, their_error])
     harness.table(["model", "table", "ms a row", "shap, ms", "speed-up", "error, %", "shap's error, %"], sorted(rows))
     harness.table(["table", "TreeSHAP, ms a row"], tree_shap)

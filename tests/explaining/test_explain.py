@@ -131,6 +131,23 @@ def test_a_large_background_is_stood_for_by_few_rows():
     assert why.contributions.sum(axis=1) + why.baseline == pytest.approx(why.advantage, rel=1e-12)
 
 
+def test_so_it_is_where_a_rare_class_is_dear_and_columns_interact():
+    rng = np.random.default_rng(1)
+    X = rng.normal(size=(2000, 4))
+    y = X[:, 0] * X[:, 1] + X[:, 2] * (X[:, 3] > 0) + rng.normal(0, 0.5, 2000) > 2
+    model = cs.MinimumRisk(cs.GradientBoosting(60), cost_matrix=[[0, 1], [20, 0]]).fit(X, y)
+    why = model.explain(X[:10], X)
+    values, _ = exact(merits_of(model), model.decisions_, why, X, X)
+    assert abs(why.contributions - values).sum() < 0.03 * abs(values).sum() and "256 of them" in " ".join(why._notes())
+
+
+def test_a_column_that_is_not_read_is_not_shown():
+    X, y = loans()
+    model = cs.CSOVO(cs.Logistic(), columns={"home": "ignore"}).fit(X, y)
+    text = repr(model.explain({"income": "$1,000", "home": "own", "late": 3}, X))
+    assert "income = '$1,000'" in text and "home" not in text
+
+
 def test_dates_and_texts_are_one_column_each_though_they_are_read_together():
     rng, n = np.random.default_rng(0), 600
     opened = pd.Timestamp("2024-01-01") + pd.to_timedelta(rng.integers(0, 9000, n), "h")

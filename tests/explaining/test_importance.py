@@ -52,7 +52,7 @@ def test_a_date_is_one_column_and_an_id_is_worth_nothing():
     when = pd.Timestamp("2024-01-01") + pd.to_timedelta(np.random.default_rng(0).integers(0, 9000, 400), "h")
     X, y = pd.DataFrame({"id": [f"T-{row}" for row in range(400)], "<when>": when.astype(str)}), when.hour > 12
     worth = cs.CSOVO(cs.Logistic()).fit(X, y).importance(X, y)
-    assert worth.columns == list(X) and worth["id"] == 0 and worth.low[1] < 0.5 < worth.high[1]
+    assert list(dict(worth)) == list(X) and worth["id"] == 0 and worth.low[1] < 0.5 < worth.high[1]
     assert repr(worth).splitlines()[1].startswith("<when>") and "&lt;when&gt;" in worth._repr_html_()
     assert [bar.get_width() for bar in worth.plot().patches] == [worth["<when>"], 0]
 
@@ -69,7 +69,7 @@ def test_errors_name_their_cause():
     model = cs.CSOVO(cs.Logistic()).fit(X, costs=MATRIX[y])
     with pytest.raises(ValueError, match="needs costs for these rows"):
         model.importance(X, y)
-    with pytest.raises(ValueError, match="X has 5 rows, but importance needs at least 10"):
+    with pytest.raises(ValueError, match="needs at least 10 rows to shuffle, but X has 5"):
         model.importance(X[:5], costs=MATRIX[y[:5]])
     with pytest.raises(KeyError, match="No column is named 'x'"):
         model.importance(X, costs=MATRIX[y])["x"]

@@ -114,7 +114,8 @@ def test_blanks_and_levels_that_training_never_saw_go_to_the_larger_side():
     ("low", "high", "written"),
     [
         (30, 31, "30"),
-        (0.31, 0.32, "0.31"),
+        (0.31, 0.32, "0.315"),
+        (np.float32(0.2), np.float32(0.3), "0.25"),
         (24_990, 25_080, "25,000"),
         (-9.2, 0.4, "0"),
         (1.0, 1 + 2e-16, "1"),
@@ -125,6 +126,34 @@ def test_thresholds_are_round(low, high, written):
     tree = cs.PolicyTree(caution=0).fit({"x": [low, high]}, [0, 1])
     assert tree.predict({"x": [low, high]}).tolist() == [0, 1]
     assert tree.rules_[0]["conditions"] == (f"x <= {written}",)
+
+
+@pytest.mark.parametrize(
+    ("cells", "condition"),
+    [
+        ([False, True], "x is False"),
+        (["false", "true"], "x is False"),
+        (["12%", "15%"], "x <= 14%"),
+        (pd.to_timedelta(["16 days 04:00:00", "16 days 04:50:00"]), "x < 16 days 4 hours 30 minutes"),
+        (["2024-03-01", "2024-03-09"], "x is before 2024-03-05"),
+    ],
+)
+def test_a_rule_is_in_the_units_of_its_column(cells, condition):
+    tree = cs.PolicyTree(caution=0, columns={"x": "number"}).fit({"x": list(cells) * 9}, [0, 1] * 9)
+    assert tree.rules_[0]["conditions"] == (condition,)
+
+
+def test_the_printout_owns_up_to_bins():
+    x = np.random.default_rng(0).normal(size=(600, 1))
+    assert ["255 values" in str(cs.PolicyTree(1).fit(own, own[:, 0] > 0)) for own in (x, x[:200])] == [True, False]
+
+
+def test_its_explanations_count_a_giant_cost_in_full():
+    X, y = {"x": [0, 1] * 10}, [0, 1] * 10
+    tree = cs.PolicyTree(caution=0, cost_matrix=[[0, 1e15], [1, 0]])
+    assert tree.fit(X, y).explain(X).advantage[:2].tolist() == [1e15, 1]
+    with pytest.raises(ValueError, match="infinite cost"):
+        tree.set_params(cost_matrix=[[0, np.inf], [1, 0]]).fit(X, y).explain({"x": 1}, X)
 
 
 def test_words_and_their_model_file(tmp_path):
