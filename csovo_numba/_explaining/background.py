@@ -16,6 +16,7 @@ from .explanation import MOST_BACKGROUND
 from .judge import ENDLESS
 
 _MOST_MEASURED, _MOST_MIXES = 4096, 800_000
+_MOST_WORK = 1 << 39  # multiply-adds
 _MOST_REFERENCES = 12
 _SKETCH, _N_COMPONENTS = 256, 64  # more effects are folded onto the first number, and their main axes are the second
 _RIDGE = 0.02
@@ -33,7 +34,7 @@ def representatives(
         return found - found.mean(axis=1, keepdims=True)
 
     at_rows, columns = tamed(at_rows), np.flatnonzero(is_heard)
-    per_reference = _MOST_MIXES // (2 * max(1, len(columns)))
+    per_reference = min(_MOST_MIXES, _MOST_WORK // (demand.work + 1)) // (2 * max(1, len(columns)))
     n_references = int(np.clip(per_reference // 1024, 2, _MOST_REFERENCES))
     rows = _spread(at_rows, int(np.clip(per_reference // n_references, 2 * MOST_BACKGROUND, _MOST_MEASURED)))
     oddness = abs(at_rows[rows] - at_rows.mean(axis=0)).sum(axis=1)  # those who ask why are often unusual

@@ -118,7 +118,7 @@ class _Explainer:
         # Trees and kernels take little longer for a whole run than for its first row.
         self.has_runs = demand.compiled and demand.work > _LIGHT * mixer.schema.width
         self.partners, self.weight = np.arange(n_rows), np.full(n_rows, 1 / n_rows)
-        if n_rows > MOST_BACKGROUND:
+        if n_rows > MOST_BACKGROUND and mixer.is_heard.sum() > 1:  # a lone column needs no mixes
             among_themselves = partial(self._of_mixes, Mixer(mixer.others, mixer.others, mixer.untouched))
             self.partners, self.weight = representatives(
                 among_themselves, at_background, mixer.is_heard, workers, demand

@@ -184,7 +184,7 @@ class Explanation:
             f"The advantage is by how much the answer {how} than the runner-up. A cell's figure is what it adds to "
             f"that, against {self._n_background:,} background rows."
         )
-        if self._n_background > MOST_BACKGROUND:
+        if self._n_background > MOST_BACKGROUND and len(self._heard) > 1:
             notes[-1] += f" Those are estimates, from {MOST_BACKGROUND} of them that stand for all."
         elif (error := self._errors.sum()) > 0.005 * (size := abs(self.contributions).sum()):
             notes[-1] += f" Those are estimates, to within about {error / size:.0%} in all."

@@ -22,8 +22,8 @@ from .._runtime.memory import BLOCK_BYTES
 TOLERANCE = 0.04  # of the expected absolute errors, summed, as a share of the summed absolute values
 _FEWEST_MIXES, _MOST_MIXES = 1024, 80_000  # for one row
 _WORST = 0.7  # the background rows with this share of the variance get more walks
-_MEAN_ERROR = math.sqrt(2 / math.pi)  # of a normal estimate, in standard errors
 _LAG = 2  # and so do those that have had so many times fewer than the mean, since they may only have been lucky
+_MEAN_ERROR = math.sqrt(2 / math.pi)  # of a normal estimate, in standard errors
 _EVERY_MIX = 0  # in place of a number of walks
 _LUCK = np.random.default_rng(0).random(65_521)
 
@@ -88,18 +88,8 @@ def _play(game: Game, partners: Array, n_walks: Array, lengths: Array, tally: Ta
         is_own = np.zeros((sizes.sum(), n_columns), bool)
         _write_mixes(game.differs, own, walks, tally.n_walks, _LUCK, room, is_own)
         advantages = game.advantage(own.repeat(sizes), is_own)
-        _credit(
-            game.differs,
-            own,
-            walks,
-            _LUCK,
-            room,
-            advantages,
-            game.at_background,
-            game.at_row,
-            tally,
-            np.empty(n_columns),
-        )
+        ends = game.at_background, game.at_row
+        _credit(game.differs, own, walks, _LUCK, room, advantages, *ends, tally, np.empty(n_columns))
 
 
 @compiled(inline=True)

@@ -11,7 +11,7 @@ from .importance import Importance
 from .mixing import Mixer
 
 FEWEST_ROWS = 10
-_ENOUGH_MIXES, _MOST_SHUFFLES = 20_000, 30  # for a column
+_ENOUGH_MIXES, _ENOUGH_IN_ALL, _MOST_SHUFFLES = 5000, 200_000, 30  # the first is for one column
 _Z = 1.96
 
 
@@ -24,7 +24,8 @@ def importance(paid: Callable[[Table, Array], Array], mixer: Mixer) -> Importanc
     if n_rows < FEWEST_ROWS:
         raise ValueError(f"importance needs at least {FEWEST_ROWS} rows to shuffle, but X has {n_rows}.")
     order = np.random.default_rng(0).permutation(n_rows)
-    n_shuffles = min(_MOST_SHUFFLES, n_rows - 1, -(-_ENOUGH_MIXES // n_rows))
+    enough = min(_ENOUGH_MIXES, _ENOUGH_IN_ALL // schema.n_features)
+    n_shuffles = min(_MOST_SHUFFLES, n_rows - 1, -(-enough // n_rows))
     rows = np.tile(order, n_shuffles)
     lenders = np.concatenate([np.roll(order, 1 + turn) for turn in range(n_shuffles)])  # never the row itself
     usual = paid(mixer.own.table, np.arange(n_rows))

@@ -21,7 +21,7 @@ from .rules import Node, Policy, Question
 from .spelling import with_spellings
 from .subjects import LEVEL, Subject
 
-_N_FOLDS = 5
+_N_FOLDS, _ENOUGH_CASES = 5, 50_000  # of a larger table, only the last folds are run
 _CHARGES = (0, *(2.0 ** -np.arange(11, 1.5, -0.75)), math.inf)  # for a split, as shares of the best constant's regret
 _GUESSES = 90  # under caution, beside an even split for each column; more only fit the noise
 _RARE = 1  # the bin of the rare and the unknown levels
@@ -34,16 +34,13 @@ class PolicyPlan(Plan):
         self.job, self.depth, self.caution = job, depth, caution
         self.learners, self.trials = [], []
         regrets, self.table = job.regrets, job.views.table
-        self.min_rows = min(min_rows or 0, len(regrets.rows)) or (
-            max(1, round(math.sqrt(len(regrets.rows)) / 5)) if caution else 1
-        )
+        usual = max(1, round(math.sqrt(len(regrets.rows)) / 5)) if caution else 1
+        self.min_rows = min(min_rows or usual, len(regrets.rows))
         features = job.views.features(BinnedView(MOST_BINS))
         self.codes = features.whole(job.workers)[regrets.rows]
         self.is_category = np.isin(np.arange(features.width), [own.position for own in self.table.schema.categories])
         for derived, place in self.table.schema.placed:
-            if isinstance(
-                derived, WordScores
-            ):  # a search makes them for its other candidates, but no rule can say them
+            if isinstance(derived, WordScores):  # a search makes them, but no rule can say them
                 self.codes[:, place] = 0
         self.codes[:, self.table.schema.unused] = 0
         self.regrets, self.weight = regrets.table[regrets.index], regrets.weight / regrets.weight.max()
@@ -63,9 +60,8 @@ class PolicyPlan(Plan):
 
     def refit(self, trials: Trials | None = None) -> Fitted:
         policy = self._policy(np.arange(len(self.codes)))
-        return Fitted(
-            replace(policy, root=with_spellings(policy.root, self.table)), None, trials.capped if trials else []
-        )
+        policy = replace(policy, root=with_spellings(policy.root, self.table))
+        return Fitted(policy, None, trials.capped if trials else [])
 
     def _policy(self, entries: Array) -> Policy:
         share = self._charge(entries) if self.caution else 0.0
@@ -88,7 +84,8 @@ class PolicyPlan(Plan):
         """
         job, rows = self.job, self.job.regrets.rows[entries]
         folds = Folds.of(job.views.folding, rows, job.targets.true_classes()[1][rows], _N_FOLDS, job.seed)
-        workers = job.workers.named("PolicyTree")
+        n_needed = math.ceil(_ENOUGH_CASES * len(folds.splits) / len(folds.cases))
+        folds, workers = replace(folds, splits=folds.splits[-n_needed:]), job.workers.named("PolicyTree")
 
         def paid_in(split: tuple[Array, Array]) -> Array:
             search, held = self._search(entries[split[0]], workers), entries[split[1]]

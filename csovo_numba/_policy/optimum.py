@@ -20,9 +20,11 @@ from .._runtime.arrays import Array, int64, uint64
 from .._runtime.compiler import compiled
 from .._runtime.memory import aligned_empty, require_memory, spans
 from .._runtime.simd.cells import Cell, add_cell, cell_at, empty_cell
+from .._runtime.simd.lanes import prefetch
 from .._runtime.workers import SLICE_WORK, Workers
 
 _MOST_BUCKETS = 16  # in a group of questions
+_AHEAD = 16  # rows that are fetched from memory before they are needed
 _MOST_THREADS = 8  # each keeps a table of its own
 
 
@@ -243,7 +245,10 @@ def _sum_rows(rows: Rows, members: Array, histogram: Array, out: Array) -> None:
         histogram[at] = 0
     for part in range(0, width, len(like)):
         shifted = histogram[part:]
-        for row in members:
+        for at, row in enumerate(members):
+            coming = int64(members[min(at + _AHEAD, len(members) - 1)])
+            prefetch(rows.values, coming * width + part)
+            prefetch(rows.buckets[coming], 0)
             cell, buckets = cell_at(rows.values, int64(row) * width + part, like), rows.buckets[row]
             for group in range(n_groups):
                 add_cell(shifted, buckets[group], cell)

@@ -37,6 +37,8 @@ def case_expression(root: Node, schema: Schema, answers: Array) -> str:
         yield from leaves(second, conditions)
 
     *cases, (_, last) = leaves(root, [])
+    while cases and cases[-1][1] == last:
+        cases.pop()
     lines = ["  WHEN " + "\n   AND ".join(own) + f" THEN {answer}" for own, answer in cases or [(["1 = 1"], last)]]
     return "\n".join(["CASE", *lines, f"  ELSE {last}", "END"])
 
