@@ -35,16 +35,16 @@ AREAS = {
     "transformation": r"costs|_reductions/(transform|cost_transform)",
     "voting": r"_reductions/(voting|pairwise|pairs|margins)",
     "sampling": r"sampling|_reductions/(resampling|weighted_binary)",
-    "reductions": r"_reductions/(?!default|stakes|log_loss|incremental)\w+",
+    "reductions": r"_reductions/(?!default|stakes|log_loss|incremental|plan)\w+",
     "decisions": r"decisions|_assigning/\w+|_deciding/risk|_probability/(chances|priors)",
     "theory": r"theory/\w+",
     "calibration": r"_probability/calibration|_learners/linear/rising",
     "defaults": r"_reductions/(default|stakes|log_loss)|_selection/(screening|candidates)|_core/(priority|regrets)",
 }
-# Model-file validation, memory estimates, printing, `_learner_for`, and builders of cost matrices.
+# Model-file validation, memory estimates, printing, the steps of the search, and builders of cost matrices.
 LEFT_OUT_FUNCTIONS = re.compile(
     r"\.(check|check_chances|demand|require_pairs|_require_(memory|copies)|__repr__|__str__)$"
-    r"|\.(_rows|_notes|_repr_html_|_learner_for)$"
+    r"|\.(_rows|_notes|_repr_html_|_learner_for|_with_a_learner|_plan)$"
     r"|^(?!posed|pairwise).*\.(_n_problems|_blend)$"
     r"|^costs\.(_grades|absolute|interval_insensitive|randomized_proportional)$"
 )
