@@ -55,6 +55,7 @@ def test_walks_are_exact_for_interactions_of_two_columns(seed, n_columns):
     assert shapley_values(game, 1)[0] == pytest.approx(exact, abs=1e-12)
 
 
+@pytest.mark.needs_jit
 @pytest.mark.parametrize("n_columns", [7, 10, 15])
 def test_other_games_are_estimated_to_the_tolerance_and_add_up(n_columns):
     errors, estimates = [], []
