@@ -46,7 +46,7 @@ class PolicyTree(Estimator):
         The fewest training rows in a leaf. None is a fifth of the root of the rows, or 1 if `caution` is 0.
     caution : float, default=0.5
         The tree is the simplest that pays, in five-fold cross-validation, within so many standard errors of the least.
-        With 0, no rows are held out, and it is the optimum on the training rows.
+        With 0, it is the optimum on the training rows.
 
     Attributes
     ----------
