@@ -141,7 +141,7 @@ class PolicyTree(Estimator):
     def to_sql(self) -> str:
         """The tree as one CASE expression of standard SQL, which gives each row the answer that `predict` does.
 
-        The columns have the names of X's. They may be typed, or text as in training, and a blank is NULL.
+        The columns have the names of X's. They may be typed, or text as in training. A blank is NULL, "" or the like.
 
         Returns
         -------
@@ -159,7 +159,8 @@ class PolicyTree(Estimator):
         >>> from csovo_numba import PolicyTree
         >>> print(PolicyTree(caution=0).fit({"age": [18, 20, 40, 60]}, ["refer", "refer", "accept", "accept"]).to_sql())
         CASE
-          WHEN CAST("age" AS DOUBLE PRECISION) <= 30 THEN 'refer'
+          WHEN TRIM(CAST("age" AS VARCHAR(99))) NOT IN ('', 'NA', 'N/A', 'NULL', 'null', 'NaN', 'nan', '-nan')
+           AND CAST("age" AS DOUBLE PRECISION) <= 30 THEN 'refer'
           ELSE 'accept'
         END
         """

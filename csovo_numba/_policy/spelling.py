@@ -26,7 +26,6 @@ from .subjects import WORD, Subject
 _PLAIN = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", re.ASCII)
 _MARKS = re.compile(r"[^\d.+-]+")
 _ISO = re.compile(r"\d{4}-\d\d-\d\d([ T]\d\d:\d\d(:\d\d(\.\d+)?)?)?", re.ASCII)
-USUAL_BLANKS = ("", "NA", "N/A", "NULL", "null", "NaN")  # which text may come to hold, though training had none
 _MOST_TEXTS = 12  # for blanks, or marks
 
 
@@ -100,7 +99,7 @@ def _of_dates(reader: Reader, cells: Cells) -> Spelling:
     others = sorted({text.strip() for text in written if not _ISO.fullmatch(text.strip())})
     is_iso = (reader.format or "%Y-%m-%d").startswith("%Y-%m-%d") and len(others) <= _MOST_TEXTS
     if is_iso and all(has_no_value(text) or not re.search(r"\d", text) for text in others):
-        return Spelling(tuple(sorted({*others, *USUAL_BLANKS})) if written else ())
+        return Spelling(tuple(others))
     return Spelling(obstacle="its dates are not written like 2024-01-31")
 
 
@@ -116,5 +115,5 @@ def _of_numbers(readings: dict[str, float]) -> Spelling:
         return bool(_PLAIN.fullmatch(text)) and math.isclose(float(text), value, rel_tol=1e-6)
 
     if max(len(blanks), len(marks)) <= _MOST_TEXTS and all(map(is_read_alike, numbers, numbers.values())):
-        return Spelling(tuple(sorted({*blanks, *USUAL_BLANKS})), tuple(marks))
+        return Spelling(tuple(blanks), tuple(marks))
     return Spelling(obstacle="its numbers are text with a decimal comma, several units or the like")

@@ -5,7 +5,7 @@ earlier WHEN has taken the rows that say yes. So a comparison with NULL is a no,
 """
 
 import numbers
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from .._runtime.arrays import Array
@@ -14,9 +14,10 @@ from .._tables.derived import CalendarPart, Mention, Remarks, TimeBetween
 from .._tables.levels import LevelReader
 from .._tables.schema import Schema
 from .rules import Node, Question
-from .spelling import USUAL_BLANKS
 from .subjects import CLOCK, DATE, Subject
 
+_USUAL_BLANKS = ("", "NA", "N/A", "NULL", "null", "NaN")  # which any column may come to hold, though training had none
+_NO_NUMBERS = (*_USUAL_BLANKS, "nan", "-nan")  # with a float's NaN, as DuckDB writes it
 _FALSE, _TRUE = ("false", "0", "0.0"), ("true", "1", "1.0")
 _DAYS_BEFORE = "000031059090120151181212243273304334"  # each month, in a year of 365 days
 _IS_EARLY = "110000000000"  # whether a month comes before the leap day
@@ -60,10 +61,12 @@ def _condition(question: Question, subject: Subject, names: tuple[str, ...]) -> 
         return _among_levels(columns[0], question, subject), False
     if question.spelling.is_boolean:  # the side without the blanks is asked for
         words = _FALSE + _TRUE if question.threshold is None else _TRUE if question.blank else _FALSE
-        return f"LOWER({_text(columns[0], question)}) IN ({', '.join(map(_literal, words))})", question.blank
+        return f"LOWER({_trimmed(columns[0])}) IN {_list(words)}", question.blank
+    if subject.derived is None and subject.kind != DATE and not question.spelling.marks:
+        return _of_typed_number(columns[0], question)
     value = _value(columns, question, subject)
     if question.levels is not None:  # weekdays or months
-        listed = [f"{value} IN ({', '.join(str(place + 1) for place in question.levels)})"] * bool(question.levels)
+        listed = [f"{value} IN {_list(place + 1 for place in question.levels)}"] * bool(question.levels)
         return _any_of([f"{_text(columns[0], question)} IS NULL"] * question.blank + listed), False
     if question.threshold is None:
         return f"{value} IS NULL", False
@@ -75,10 +78,19 @@ def _condition(question: Question, subject: Subject, names: tuple[str, ...]) -> 
     return f"{value} {sign} {limit}", question.blank
 
 
+def _of_typed_number(column: str, question: Question) -> tuple[str, bool]:
+    """Text would round it, so blanks are tested apart: SQLite casts them to 0, and DuckDB ranks NaN above all."""
+    text, blanks = _trimmed(column), _list(_NO_NUMBERS)
+    if question.threshold is None:
+        return f"({column} IS NULL OR {text} IN {blanks})", False
+    comparison = f"CAST({column} AS DOUBLE PRECISION) {'>' if question.blank else '<='} {_literal(question.threshold)}"
+    return f"{text} NOT IN {blanks}\n   AND {comparison}", question.blank
+
+
 def _value(columns: list[str], question: Question, subject: Subject) -> str:
-    """What a question compares. Dates are taken apart as text, which is all that databases agree on."""
+    """What a question compares, from text. Dates are taken apart as text, which is all that databases agree on."""
     if subject.derived is None and subject.kind != DATE:
-        text = _text(columns[0], question) if question.spelling.texts or question.spelling.marks else columns[0]
+        text = _text(columns[0], question)
         for mark in question.spelling.marks:
             text = f"REPLACE({text}, {_literal(mark)}, '')"
         return f"CAST({text} AS DOUBLE PRECISION)"
@@ -97,9 +109,14 @@ def _value(columns: list[str], question: Question, subject: Subject) -> str:
     return parts[subject.derived.part]
 
 
+def _trimmed(column: str) -> str:
+    return f"TRIM(CAST({column} AS VARCHAR(99)))"
+
+
 def _text(column: str, question: Question) -> str:
-    text = f"TRIM(CAST({column} AS VARCHAR(99)))"
-    for blank in question.spelling.texts:
+    """NULL for a blank."""
+    text = _trimmed(column)
+    for blank in dict.fromkeys(_USUAL_BLANKS + question.spelling.texts):
         text = f"NULLIF({text}, {_literal(blank)})"
     return text
 
@@ -136,16 +153,16 @@ def _among_levels(column: str, question: Question, subject: Subject) -> str:
     if isinstance(reader, LevelReader) and reader.blank_level is not None:
         is_blank = levels.index(reader.blank_level) in (question.levels or ())
     texts = [*(levels[place] for place in question.levels or ()), *question.spelling.texts]
+    blanks = [text for text in _USUAL_BLANKS if is_blank and folded(text) not in map(folded, levels)]
+    conditions = [f"{column} IS NULL"] * is_blank
     if any(meaning(level)[0] == TEXT for level in levels) and len(set(map(folded, levels))) == len(levels):
         value = f"LOWER(REPLACE({column if subject.derived is None else f'CAST({column} AS VARCHAR(99))'}, ' ', ''))"
-        blanks = [text for text in USUAL_BLANKS if is_blank and folded(text) not in map(folded, levels)]
         bare = [text.replace(" ", "") for text in texts + blanks]
         listed = [_literal(text.lower()) if text.isascii() else f"LOWER({_literal(text)})" for text in bare]
     else:
         value, listed = column, [_literal(text) for text in texts if text]
-    return _any_of(
-        [f"{column} IS NULL"] * is_blank + [f"{value} IN ({', '.join(dict.fromkeys(listed))})"] * bool(listed)
-    )
+        conditions += [f"{_trimmed(column)} IN {_list(blanks)}"] * bool(blanks)
+    return _any_of(conditions + [f"{value} IN ({', '.join(dict.fromkeys(listed))})"] * bool(listed))
 
 
 def _mentions(column: str, word: str) -> str:
@@ -159,6 +176,10 @@ def _mentions(column: str, word: str) -> str:
 
 def _any_of(conditions: list[str]) -> str:
     return conditions[0] if len(conditions) == 1 else f"({' OR '.join(conditions)})"
+
+
+def _list(values: Iterable[Any]) -> str:
+    return f"({', '.join(map(_literal, values))})"
 
 
 def _literal(value: Any) -> str:

@@ -32,6 +32,9 @@ def assert_same(tree, frame):
         duck.register("t", frame)
         assert lite.execute(query).fetchall() == expected
         assert duck.execute(query).fetchall() == expected
+        for name in ('"' + own.replace('"', '""') + '"' for own in frame):  # as SQLite imports a CSV file's blanks
+            lite.execute(f"UPDATE t SET {name} = '' WHERE {name} IS NULL")
+        assert lite.execute(query).fetchall() == expected
 
 
 def some_blank(cells, blank=None):
@@ -59,6 +62,7 @@ COLUMNS = {  # each with what its labels follow, and cells that training lacks
     "twin levels": (pd.Categorical(LEVELS[CODES]), CODES, []),
     "a level for blanks": (pd.Categorical(np.array(["None", "low", "high"])[CODES % 3]), CODES % 3, []),
     "codes": (pd.Categorical(CODES * 10), CODES, []),
+    "codes with blanks": (some_blank(pd.Categorical(CODES * 10)), CODES, []),
     "ordered": (some_blank(pd.Categorical.from_codes(CODES % 5, list("EDCBA"), ordered=True)), CODES % 5, []),
     "rare levels": (
         [f"guest{n}x" if n % 8 == 0 else LEVELS[code] for n, code in enumerate(CODES)],
@@ -114,6 +118,19 @@ def test_a_tree_without_a_split_is_still_an_expression():
 def test_text_that_training_saw_may_be_typed_in_the_database():
     tree = cs.PolicyTree().fit({"x": [f"${100 * own:,.2f}" for own in NUMBERS]}, NUMBERS > 99)
     assert_same(tree, pd.DataFrame({"x": 100 * NUMBERS}))
+
+
+@each("of_blanks", range(3))
+def test_numbers_that_training_saw_may_have_any_usual_blank_in_the_database(of_blanks):
+    cells = some_blank(NUMBERS - 50)
+    tree = cs.PolicyTree(2, caution=0).fit({"x": cells}, np.where(cells.isna(), of_blanks, cells > 99))
+    query = f"SELECT {tree.to_sql()} FROM t"
+    with contextlib.closing(sqlite3.connect(":memory:")) as lite, duckdb.connect() as duck:
+        for database, blanks in ((lite, ["", " ", "NA", "N/A", "NULL", "nan"]), (duck, ["nan", "-nan"])):
+            database.execute("CREATE TABLE t (x DOUBLE)")
+            database.executemany("INSERT INTO t VALUES (?)", [(cell,) for cell in ["7", *blanks]])
+            assert database.execute(query).fetchall() == [(0,)] + [(of_blanks,)] * len(blanks)
+            assert (tree.predict({"x": blanks}) == of_blanks).all()
 
 
 @pytest.mark.parametrize(
