@@ -16,7 +16,7 @@ from .._records.record import is_ours
 from .._runtime import settings
 from .._runtime.arrays import Array
 from .._runtime.errors import not_fitted
-from .._runtime.memory import explaining_memory_errors, require_memory
+from .._runtime.memory import explaining_memory_errors, require_table_memory
 from .._runtime.simd.rows import dense
 from .._runtime.workers import Workers
 from .._tables.reading import same_table
@@ -377,8 +377,7 @@ class Predictor(SklearnClassifier):
         if model.schema.reading == NOT_AT_ALL:
             raise ValueError("This model's learner takes X untouched, so it has no encoding of it.")
         table = self._same_table(model, X)
-        n_rows, width = table.shape
-        require_memory(8 * n_rows * width, f"A table of {n_rows:,} x {width:,} cells", "Pass it in batches.")
+        require_table_memory(*table.shape)
         values = np.array(dense(table.values), np.float64, order="C")
         values[:, model.schema.unused] = np.nan
         table.check_cells(values)

@@ -1,6 +1,5 @@
 """`Explanation`: the reasons for some rows' answers."""
 
-import textwrap
 from dataclasses import dataclass, fields
 from typing import Any, NamedTuple
 
@@ -9,7 +8,7 @@ import numpy as np
 from .._help.types import Axes, Label
 from .._runtime import settings
 from .._runtime.arrays import Array
-from .._showing.text import figure, html_table, one_line, setting, text_table, title_of
+from .._showing.text import figure, html_table, one_line, setting, signed, text_table, title_of, with_notes
 from .._tables.cells import is_missing
 
 MOST_BACKGROUND = 256  # rows that are used in full
@@ -44,7 +43,7 @@ class Reason(NamedTuple):
     contribution: float
 
     def __str__(self) -> str:
-        return f"{_with_cell(self.column, self.cell)} ({_signed(self.contribution)})"
+        return f"{_with_cell(self.column, self.cell)} ({signed(self.contribution)})"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -164,7 +163,7 @@ class Explanation:
             return [
                 ["{} over {}".format(*self._contest()), "advantage"],
                 ["a background row, on average", figure(self.baseline[0])],
-                *([name, _signed(value, 4)] for name, value in zip(*self._steps(_MOST_LISTED))),
+                *([name, signed(value, 4)] for name, value in zip(*self._steps(_MOST_LISTED))),
                 ["this row", figure(self.advantage[0])],
             ]
         first = self[:_MOST_LISTED]
@@ -193,8 +192,7 @@ class Explanation:
         return notes
 
     def __repr__(self) -> str:
-        lines = text_table(self._rows(), are_numbers=len(self) == 1)
-        return "\n".join([*lines, *(textwrap.fill(note, 100) for note in self._notes())])
+        return with_notes(text_table(self._rows(), are_numbers=len(self) == 1), self._notes(), width=100)
 
     def _repr_html_(self) -> str:
         return html_table(self._rows(), self._notes(), are_numbers=len(self) == 1)
@@ -208,7 +206,3 @@ def _with_cell(column: Label, cell: object) -> str:
     else:
         text = setting(cell).removesuffix(".0") if isinstance(cell, float | np.floating) else one_line(cell)
     return f"{title_of(column)} = {text}"
-
-
-def _signed(value: float, digits: int = 3) -> str:
-    return "+" * bool(value > 0) + figure(value, digits)

@@ -1,6 +1,5 @@
 """`Importance`: what a model would pay more without each column."""
 
-import textwrap
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
@@ -8,7 +7,7 @@ import numpy as np
 
 from .._help.types import Axes, Label
 from .._runtime.arrays import Array
-from .._showing.text import figure, html_table, text_table, title_of
+from .._showing.text import figure, html_table, text_table, title_of, with_notes
 
 _MOST_LISTED, _MOST_DRAWN = 40, 20  # columns
 
@@ -74,7 +73,7 @@ class Importance(Mapping[Label, float]):
         ]
 
     def __repr__(self) -> str:
-        return "\n".join([*text_table(self._rows()), *(textwrap.fill(note, 100) for note in self._notes())])
+        return with_notes(text_table(self._rows()), self._notes(), width=100)
 
     def _repr_html_(self) -> str:
         return html_table(self._rows(), self._notes())

@@ -11,7 +11,7 @@ import numpy as np
 
 from .._runtime.arrays import Array, read_only
 from .._runtime.compiler import compiled
-from .._runtime.memory import require_memory
+from .._runtime.memory import require_table_memory
 from .._runtime.simd.rows import dense, take_rows
 from .._tables.adapters import adapter
 from .._tables.derived import Derived, Source
@@ -42,8 +42,7 @@ class Rows:
 
     @cached_property
     def values(self) -> Array:
-        n_rows, width = self.table.shape
-        require_memory(8 * n_rows * width, f"A table of {n_rows:,} x {width:,} cells", "Pass it in batches.")
+        require_table_memory(*self.table.shape)
         return read_only(np.ascontiguousarray(dense(self.table.values), np.float64))
 
     @cached_property

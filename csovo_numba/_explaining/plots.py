@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from .._runtime.arrays import Array
-from .._showing.axes import BLUE, GREY, ORANGE, new_axes, plain
-from .._showing.text import figure, one_line
+from .._showing.axes import BLUE, GREY, ORANGE, finished, new_axes, plain
+from .._showing.text import figure, one_line, signed
 
 _MOST_COLUMNS, _MOST_DOTS, _MOST_COLOURS = 15, 2000, 10
 
@@ -17,13 +17,13 @@ def waterfall(names: list[str], steps: Array, baseline: float, label: str, ax: A
     starts, lengths = np.array([0, *ends[:-1], 0]), np.array([baseline, *steps, ends[-1]])
     colours = [GREY, *(BLUE if step > 0 else ORANGE for step in steps), GREY]
     ax.barh(range(len(lengths)), lengths, left=starts, color=colours)
-    for place, (start, length) in enumerate(zip(starts, lengths)):
-        text = "+" * bool(length > 0 and 0 < place <= len(steps)) + figure(length, 3)
+    texts = [figure(baseline, 3), *map(signed, steps), figure(ends[-1], 3)]
+    for place, (start, length, text) in enumerate(zip(starts, lengths, texts)):
         ax.annotate(text, (max(start, start + length), place), (4, 0), textcoords="offset points", va="center", size=9)
     ax.set_yticks(range(len(lengths)), ["a background row, on average", *map(plain, names), "this row"])
     ax.use_sticky_edges = False
     ax.margins(x=0.12, y=0.02)
-    return _finished(ax, label)
+    return _around_zero(ax, label)
 
 
 def dots(names: list[str], contributions: Array, answers: Array, unit: str, ax: Any) -> Any:
@@ -39,12 +39,9 @@ def dots(names: list[str], contributions: Array, answers: Array, unit: str, ax: 
     if len(given) <= _MOST_COLOURS:
         ax.legend(drawn, [" " + plain(one_line(each)) for each in given], title="answer", markerscale=2)
     ax.set_yticks(range(len(order)), [plain(names[at]) for at in order])
-    return _finished(ax, f"contribution to the advantage of a row's answer, in {unit}")
+    return _around_zero(ax, f"contribution to the advantage of a row's answer, in {unit}")
 
 
-def _finished(ax: Any, label: str) -> Any:
+def _around_zero(ax: Any, label: str) -> Any:
     ax.axvline(0, color="black", linewidth=0.8, zorder=0)
-    ax.set_xlabel(plain(label))
-    ax.invert_yaxis()
-    ax.spines[["top", "right"]].set_visible(False)
-    return ax
+    return finished(ax, label)

@@ -40,8 +40,8 @@ def importance(paid: Callable[[Table, Array], Array], mixer: Mixer) -> Importanc
         with np.errstate(invalid="ignore"):  # an infinite cost makes the mean inf, and its error NaN
             extra = np.where(shuffled == usual[rows], 0, shuffled - usual[rows]) / len(rows)
             mean[column] = extra.sum()
-            parts = [np.bincount(own, extra - extra.mean()) for own in (rows, lenders)]
-            error[column] = np.hypot.reduce(parts[0] + parts[1])
+            as_charged, as_lender = (np.bincount(own, extra - extra.mean()) for own in (rows, lenders))
+            error[column] = np.hypot.reduce(as_charged + as_lender)
     error[~np.isfinite(mean)] = 0
     columns = [schema.key(position) for position in range(schema.n_features)]
     return Importance(columns, mean, mean - _Z * error, mean + _Z * error, float((usual / n_rows).sum()))

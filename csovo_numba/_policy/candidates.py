@@ -105,7 +105,7 @@ class _Guide:
     """
 
     def __init__(self, codes: Array, is_category: Array, regrets: Array, weight: Array) -> None:
-        self.codes, self.is_category, self.weight = codes, is_category, weight
+        self.is_category, self.weight = is_category, weight
         self.by_column = np.ascontiguousarray(codes.T)
         self.regrets, self.residuals = (own - own.mean(axis=1, keepdims=True) for own in (regrets, np.sqrt(regrets)))
         self.squares: Counter[Split] = Counter()

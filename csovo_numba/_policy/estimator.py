@@ -1,7 +1,6 @@
 """`PolicyTree`: the small tree of least total cost."""
 
 import html
-import textwrap
 from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any, ClassVar
 
@@ -12,7 +11,7 @@ from .._help.estimators import describe_settings
 from .._help.types import Axes
 from .._runtime import settings
 from .._runtime.workers import Workers
-from .._showing.text import html_table, text_table
+from .._showing.text import html_table, text_table, with_notes
 from .._tables.derived import Mention
 from .._tables.table import Table
 from .._targets.folding import Folding
@@ -114,8 +113,7 @@ class PolicyTree(Estimator):
         if not self.__sklearn_is_fitted__():
             return repr(self)
         report = self._report()
-        lines = text_table(report.table(indent="    "))
-        return "\n".join([*lines, *(textwrap.fill(note, max(80, len(lines[0]))) for note in report.notes())])
+        return with_notes(text_table(report.table(indent="    ")), report.notes())
 
     def _repr_html_(self) -> str:
         if not self.__sklearn_is_fitted__():

@@ -47,7 +47,8 @@ class PolicyPlan(Plan):
         most = most_splits(depth, *self.regrets.shape)
         self.splits = all_splits(self.codes, self.is_category, most)
         full = np.flatnonzero(self.codes.max(axis=0) > MOST_BINS // 2)
-        values = (dense(self.table.values)[regrets.rows, column] for column in full)
+        self.values = dense(self.table.values)
+        values = (self.values[regrets.rows, column] for column in full)
         self.is_binned = any(len(np.unique(own)) > len(np.unique(self.codes[:, at])) for at, own in zip(full, values))
         self.n_guesses = min(most, _GUESSES + max(_GUESSES // 3, self.codes.shape[1])) if caution else most
 
@@ -116,7 +117,7 @@ class PolicyPlan(Plan):
             return node
         split = splits[fork.question]
         says_yes = split.says_yes(self.codes)[entries]
-        values = np.asarray(dense(self.table.values)[regrets.rows[entries], split.column], np.float64)
+        values = np.asarray(self.values[regrets.rows[entries], split.column], np.float64)
         subject = Subject.of(self.table.schema, split.column)
         if self.is_category[split.column]:
             question = _about_levels(subject, split.column, values, self.codes[entries, split.column], says_yes)

@@ -31,7 +31,7 @@ _MOST_TEXTS = 12  # for blanks, or marks
 
 def with_spellings(root: Node, table: Table) -> Node:
     schema = table.schema
-    if not (schema.names or schema.keys):  # SQL needs names
+    if not schema.labels:  # SQL needs names
         return root
     columns = as_raw(table.original).all_columns()
 
@@ -41,11 +41,11 @@ def with_spellings(root: Node, table: Table) -> Node:
 
     def spelt(question: Question) -> Question:
         subject = Subject.of(schema, question.column)
-        own = cells(subject.sources[0])
         if subject.kind == WORD:
             return question
+        own = cells(subject.sources[0])
         is_boolean = subject.derived is None and _is_boolean(columns[subject.sources[0]])
-        if isinstance(subject.derived, Remarks) or subject.reader.places is not None:
+        if subject.has_written_levels:
             spelling = _of_levels(subject, question, own, _readings(table, question.column, own))
             spelling = replace(spelling, is_boolean=is_boolean)
         elif is_boolean:

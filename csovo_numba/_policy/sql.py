@@ -10,7 +10,7 @@ from typing import Any
 
 from .._runtime.arrays import Array
 from .._tables.cells import TEXT, folded, meaning
-from .._tables.derived import CalendarPart, Mention, Remarks, TimeBetween
+from .._tables.derived import CalendarPart, Mention, TimeBetween
 from .._tables.levels import LevelReader
 from .._tables.schema import Schema
 from .rules import Node, Question
@@ -24,7 +24,7 @@ _IS_EARLY = "110000000000"  # whether a month comes before the leap day
 
 
 def case_expression(root: Node, schema: Schema, answers: Array) -> str:
-    names = schema.names or schema.keys
+    names = schema.labels
     if names is None:
         raise ValueError("to_sql needs the names of the columns, but X had none. Fit on a frame or a dict of columns.")
 
@@ -57,7 +57,7 @@ def _condition(question: Question, subject: Subject, names: tuple[str, ...]) -> 
     columns = [_quoted(name, '"') for name in own]
     if isinstance(subject.derived, Mention):
         return _mentions(columns[0], subject.derived.word), True
-    if isinstance(subject.derived, Remarks) or subject.reader.places is not None:
+    if subject.has_written_levels:
         return _among_levels(columns[0], question, subject), False
     if question.spelling.is_boolean:  # the side without the blanks is asked for
         words = _FALSE + _TRUE if question.threshold is None else _TRUE if question.blank else _FALSE

@@ -48,6 +48,11 @@ class Subject(NamedTuple):
         return cls(name, kind, sources, reader, derived, levels or ())
 
     @property
+    def has_written_levels(self) -> bool:
+        """Whether its levels stand in the cells, as weekdays and months do not."""
+        return isinstance(self.derived, Remarks) or self.reader.places is not None
+
+    @property
     def is_time(self) -> bool:
         """Then a rule reads "before" a round time, and its threshold is the last number that is."""
         return self.kind in (DATE, CLOCK, DURATION)

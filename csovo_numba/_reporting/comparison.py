@@ -1,6 +1,5 @@
 """The result of `compare`: a table for terminals and notebooks, and two plots."""
 
-import textwrap
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -10,7 +9,7 @@ import numpy as np
 from .._help.types import Axes
 from .._runtime.arrays import Array
 from .._showing.axes import BLUE, GREY, ORANGE, bars
-from .._showing.text import digits_for, figure, html_table, percent, shortened, text_table
+from .._showing.text import digits_for, figure, html_table, percent, shortened, text_table, with_notes
 from .plots import heat_map
 
 BLIND, CONSTANT, BASELINE = "cost-blind", "best constant", "baseline"
@@ -166,8 +165,7 @@ class Comparison:
         return [list(self._cells(self[0])), *(list(self._cells(result).values()) for result in self)]
 
     def __repr__(self) -> str:
-        lines = text_table(self._rows())
-        return "\n".join([*lines, *(textwrap.fill(note, max(80, len(lines[0]))) for note in self._notes())])
+        return with_notes(text_table(self._rows()), self._notes())
 
     def _repr_html_(self) -> str:
         return html_table(self._rows(), self._notes())

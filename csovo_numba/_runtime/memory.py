@@ -40,6 +40,11 @@ def require_memory(n_bytes: float, what: str, instead: str) -> None:
         raise _refusal(n_bytes, what, instead)
 
 
+def require_table_memory(n_rows: int, width: int) -> None:
+    """The same for X as dense float64."""
+    require_memory(8 * n_rows * width, f"A table of {n_rows:,} x {width:,} cells", "Pass it in batches.")
+
+
 @contextlib.contextmanager
 def explaining_memory_errors() -> Iterator[None]:
     """Within it, an array that NumPy cannot allocate is refused in the same words, though no estimate foresaw it."""

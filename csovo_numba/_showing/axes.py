@@ -30,8 +30,13 @@ def bars(names: list[str], costs: Array, errors: Array, colours: list[str], labe
     for place, (cost, end) in enumerate(zip(costs, np.maximum(0, lengths + errors))):
         ax.annotate(figure(cost), (end, place), (5, 0), textcoords="offset points", va="center")
     ax.set_yticks(range(len(names)), [textwrap.fill(plain(name), 40) for name in names])
-    ax.set_xlabel(label)
     ax.margins(x=0.12)
+    return finished(ax, label)
+
+
+def finished(ax: Any, label: str) -> Any:
+    """A plot whose lines read from the top down, over a labelled scale."""
+    ax.set_xlabel(plain(label))
     ax.invert_yaxis()
     ax.spines[["top", "right"]].set_visible(False)
     return ax

@@ -2,6 +2,7 @@
 
 import html
 import math
+import textwrap
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -21,6 +22,10 @@ def figure(value: float, digits: int = 4) -> str:
     if not -5 <= exponent < 12:
         return f"{value:.{digits - 1}e}"
     return f"{value:,.{max(0, digits - 1 - exponent)}f}"
+
+
+def signed(value: float, digits: int = 3) -> str:
+    return "+" * bool(value > 0) + figure(value, digits)
 
 
 def digits_for(costs: Iterable[float]) -> int:
@@ -87,8 +92,13 @@ def text_table(rows: list[list[str]], are_numbers: bool = True) -> list[str]:
     return ["  ".join([row[0].ljust(widths[0]), *map(align, row[1:], widths[1:])]).rstrip() for row in rows]
 
 
+def with_notes(lines: list[str], notes: Iterable[str], width: int | None = None) -> str:
+    """The lines of a table, and its notes below. Unless a `width` is given, those are as wide as the table, or 80."""
+    return "\n".join([*lines, *(textwrap.fill(note, width or max(80, len(lines[0]))) for note in notes)])
+
+
 def html_table(rows: list[list[str]], notes: Iterable[str] = (), title: str = "", are_numbers: bool = True) -> str:
-    """The same for a notebook. The first row is the header. All text is escaped, since labels come from data."""
+    """A table for a notebook. The first row is the header. All text is escaped, since labels come from data."""
     side = "right" if are_numbers else "left"
 
     def line(tag: str, cells: list[str]) -> str:

@@ -20,7 +20,7 @@ def aligned(raw: Raw, schema: Schema, owner: str) -> Raw:
     Labels that are not text, the schema's `keys`, may change, as the years of a pivot do.
     """
     given = raw.keys
-    names = schema.names or schema.keys
+    names = schema.labels
     if raw.by_name and names is None:
         names = tuple(map(str, range(schema.n_features)))
     if names and given and given != names and (raw.by_name or (raw.names and schema.names) or {*given} == {*names}):

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from .._runtime.arrays import Array
-from .._runtime.memory import require_memory
+from .._runtime.memory import require_table_memory
 from .._runtime.simd.rows import Sparse, dense
 from .adapters import cells_of
 from .cells import LARGEST_CODE
@@ -156,7 +156,7 @@ def _unread(raw: Raw, schema: Schema) -> Table:
 
 def _room(n_rows: int, width: int) -> Array:
     if n_rows > 1:
-        require_memory(8 * n_rows * width, f"A table of {n_rows:,} x {width:,} cells", "Pass it in batches.")
+        require_table_memory(n_rows, width)
     return np.empty((n_rows, width), order="F")
 
 

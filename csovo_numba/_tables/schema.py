@@ -109,18 +109,20 @@ class Schema(Record, tag="schema"):
         """Whether an array of numbers is already what the learners get."""
         return self.reading != NOT_AT_ALL and not self.derived and all(reader.takes_floats for reader in self.columns)
 
+    @property
+    def labels(self) -> tuple[str, ...] | None:
+        """Those of X's columns, as text, if it had any."""
+        return self.names or self.keys
+
     def key(self, position: int) -> Any:
         """What `columns=` and messages call a column of X."""
         return position if self.names is None else self.names[position]
 
     def title(self, position: int) -> str:
         """What a report calls a column of X."""
-        labels = self.names or self.keys
-        return (
-            f"column {position}"
-            if labels is None or (not self.names and labels[position].isdigit())
-            else labels[position]
-        )
+        if self.labels is None or (not self.names and self.labels[position].isdigit()):
+            return f"column {position}"
+        return self.labels[position]
 
     def sources(self, position: int) -> tuple[int, ...]:
         """The columns of X that one of the learners' columns comes from."""

@@ -79,11 +79,10 @@ def as_new_costs(given: Any, fitted: CostMatrix, n_rows: int, decisions: Any, na
     if answers is None:
         answers = fitted.classes if values.shape[-1:] == fitted.classes.shape else fitted.truths
     if values.shape not in ((n_truths, len(answers)), (n_rows, n_truths, len(answers))):
+        hint = " Name any other decisions with decisions=." if name == "cost_matrix" else ""
         raise ValueError(
             f"{name} must have shape ({n_truths}, {len(answers)}), or ({n_rows}, {n_truths}, {len(answers)}) for "
-            f"one matrix a row, got {values.shape}."
-            + " Name any other decisions with decisions=."
-            * (name == "cost_matrix")
+            f"one matrix a row, got {values.shape}.{hint}"
         )
     return values.reshape(-1, n_truths, len(answers)), answers
 
