@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._runtime.arrays import Array, read_only
-from .._runtime.compiler import source_hash
+from .._runtime.cache import source_hash
 from .._runtime.memory import aligned_empty
 from .._tables.schema import AS_NUMBERS, Schema
 from .decoder import Decoder

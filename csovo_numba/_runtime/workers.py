@@ -12,8 +12,8 @@ from contextlib import AbstractContextManager, nullcontext
 from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
-from .compiler import announcing_compilation
 from .limits import usable_cores
+from .notice import announcing_compilation
 from .progress import Progress
 
 T = TypeVar("T")
