@@ -24,7 +24,7 @@ with `cache=True`, clear that cache when you upgrade this library.
 import numpy as np
 
 from ._core.export import Exported as _Exported
-from ._embedding.rows import answer_rows as _answer_rows
+from ._export.rows import answer_rows as _answer_rows
 from ._help.glossary import glossary as _glossary
 from ._learners.linear import online_rule as _rule
 from ._reductions.transform import minimum_shift, mixture_weights, pair_weights, split
@@ -57,6 +57,9 @@ X : ndarray of shape (n_rows, n_features)
     What the model's `encode(table)` returns. For a model without categories, that is just the unscaled numbers.
 allowed : ndarray of bool, default=None
     Which answers may be given: a mask of shape (n_classes,) or (n_rows, n_classes). None allows all.
+costs : ndarray, default=None
+    For a model with probabilities, the costs to decide by in place of the fitted ones: a matrix of shape
+    (n_true_classes, n_classes), or one such for each row.
 """)
 
 _describe_training = _glossary("""
@@ -73,7 +76,9 @@ state : ndarray
 
 @_describe_answering
 @_compiled()
-def predict(exported: _Exported, X: Array, out: Array, allowed: Array | None = None) -> None:
+def predict(
+    exported: _Exported, X: Array, out: Array, allowed: Array | None = None, costs: Array | None = None
+) -> None:
     """Write the position of each row's answer among an exported model's `classes_`, or its `decisions_` if it has any.
 
     Parameters
@@ -81,7 +86,7 @@ def predict(exported: _Exported, X: Array, out: Array, allowed: Array | None = N
     exported, X
     out : ndarray of int of shape (n_rows,)
         Receives the positions.
-    allowed
+    allowed, costs
 
     Raises
     ------
@@ -102,12 +107,12 @@ def predict(exported: _Exported, X: Array, out: Array, allowed: Array | None = N
     if out.ndim != 1:
         raise ValueError("out must have one dimension, with a place for each row of X.")
     else:
-        _answer_rows(exported, X, allowed, out, None)
+        _answer_rows(exported, X, allowed, costs, out, None)
 
 
 @_describe_answering
 @_compiled()
-def scores(exported: _Exported, X: Array, out: Array, allowed: Array | None = None) -> None:
+def scores(exported: _Exported, X: Array, out: Array, allowed: Array | None = None, costs: Array | None = None) -> None:
     """Write an exported model's score for every answer. The highest is that of the answer that it gives.
 
     Parameters
@@ -115,7 +120,7 @@ def scores(exported: _Exported, X: Array, out: Array, allowed: Array | None = No
     exported, X
     out : ndarray of shape (n_rows, n_classes)
         Receives the scores of `decision_function`. For two classes, that method returns the second less the first.
-    allowed
+    allowed, costs
 
     Raises
     ------
@@ -135,7 +140,7 @@ def scores(exported: _Exported, X: Array, out: Array, allowed: Array | None = No
     if out.ndim != 2:
         raise ValueError("out must have shape (n_rows, exported.n_classes).")
     else:
-        _answer_rows(exported, X, allowed, None, out)
+        _answer_rows(exported, X, allowed, costs, None, out)
 
 
 @_compiled(allocates=True)

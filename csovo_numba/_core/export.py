@@ -1,26 +1,15 @@
-"""A model's tape as plain arrays, which `_embedding` plays in compiled code.
+"""A model's description as two arrays, with which `kernels.predict` answers in compiled code."""
 
-The `program` lists the calls. Each is its length, its step's key, whether it is a check, and then its arguments.
-A number is itself, or its bits if it is a float, and a tuple is its members. An array is whether it lies in the
-scratch or among the `constants`, the byte at which it starts there, and its shape.
-"""
-
-import zlib
-from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from .._export.description import ALLOWED, COSTS, ROW, SCORES, SCORES_AT_COSTS, Description, Program, View
+from .._export.player import Signature, link, signatures_in, words_of
+from .._export.rows import BUILD, HEADER_SIZE
+from .._export.scratch import ALIGNMENT
 from .._runtime.arrays import Array, read_only
-from .._runtime.cache import source_hash
 from .._runtime.memory import aligned_empty
-from .._tables.schema import AS_NUMBERS, Schema
-from .decoder import Decoder
-from .recording import record
-
-LENGTH, KEY, IS_CHECK, ARGUMENTS = range(4)
-ALIGNMENT = 64
-BUILD = int(source_hash()[:15], 16)
 
 
 class Exported(NamedTuple):
@@ -34,8 +23,10 @@ class Exported(NamedTuple):
     n_features : int
         The number of columns that X must have.
     n_classes : int
-        The number of answers, which is the number of columns of the scores.
-    build, scratch_size, row_start, allowed_start, scores_start, program, constants : int or ndarray
+        The number of answers, which is the number of columns of the scores and of `costs`.
+    n_true_classes : int
+        The number of rows of `costs`. It is 0 for a model without probabilities, which takes none.
+    build, programs, constants : int or ndarray
         The library's own. They are not for you to read, and may change in any release.
 
     Examples
@@ -48,111 +39,73 @@ class Exported(NamedTuple):
 
     n_features: int
     n_classes: int
+    n_true_classes: int
     build: int  # of the library that made it
-    scratch_size: int  # this and the next three are in bytes
-    row_start: int
-    allowed_start: int
-    scores_start: int
-    program: Array  # int64
+    programs: Array  # int64: a header for the fitted costs and one for given ones, as `rows` reads them; then the calls
     constants: Array  # uint8
 
     def __repr__(self) -> str:
-        size = self.program.nbytes + self.constants.nbytes
+        size = self.programs.nbytes + self.constants.nbytes
         return f"<Exported model of {self.n_features} features and {self.n_classes} classes, {size:,} bytes>"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _sealed, tuple(self)  # a plain copy would be writable, and so of another type
+        """A plain copy would be writable, and so of another type; and another process must link the steps."""
+        return _restored, (signatures_in(self.programs[2 * HEADER_SIZE :]) if self.build == BUILD else [], *self)
 
 
-def _sealed(*fields: Any) -> Exported:
-    """With arrays of its own, which are aligned and cannot be written."""
-    *numbers, program, constants = fields
-    return Exported._make([*numbers, _frozen([program], np.int64), _frozen([constants], np.uint8)])
+def _restored(signatures: list[Signature], *fields: Any) -> Exported:
+    copy = Exported._make(fields)
+    for signature in signatures if copy.build == BUILD else ():
+        link(signature)
+    return copy._replace(programs=_frozen([copy.programs], np.int64), constants=_frozen([copy.constants], np.uint8))
 
 
-def step_key(step: Callable[..., Any], kinds: Iterable[tuple[str, int]]) -> int:
-    """Names a step, given the dtype and the dimensions of each argument. No step can then get wrong ones."""
-    return zlib.crc32(repr((step.__module__, step.__name__, list(kinds))).encode())
-
-
-def export(decoder: Decoder, schema: Schema, n_classes: int) -> Exported:
-    may_be_blank = np.full(schema.width, schema.reading != AS_NUMBERS)
-    recording = record(decoder, schema, n_classes, may_be_blank)
-    scratch, constants = _Layout(recording.tape.scratch), _Layout([])
-    program = []
-    for step, arguments, is_check in recording.tape.calls:
-        values = [np.asarray(value) for value in _flattened(arguments)]
-        words = [word for value in values for word in _words(value, scratch, constants)]
-        key = step_key(step, [(value.dtype.name, value.ndim) for value in values])
-        program += [ARGUMENTS + len(words), key, is_check, *words]
+def export(description: Description) -> Exported:
+    headers: list[int] = []
+    calls: list[int] = []
+    constant_starts = _starts(description.constants)
+    for name in (SCORES, SCORES_AT_COSTS):
+        if (program := description.programs.get(name)) is None:
+            headers += [0] * HEADER_SIZE
+            continue
+        places, words = _laid_out(program, constant_starts)
+        first = 2 * HEADER_SIZE + len(calls)
+        headers += [first, first + len(words), *places]
+        calls += words
+        for call in program.calls:
+            link(Signature.of(call))
     return Exported(
-        n_features=schema.width,
-        n_classes=n_classes,
+        n_features=description.schema.width,
+        n_classes=len(description.answers),
+        n_true_classes=len(description.truths),
         build=BUILD,
-        scratch_size=scratch.size,
-        row_start=scratch.place_of(recording.row),
-        allowed_start=scratch.place_of(recording.allowed),
-        scores_start=scratch.place_of(recording.scores),
-        program=_frozen([np.array(program, np.int64)], np.int64),
-        constants=_frozen(constants.arrays, np.uint8),
+        programs=_frozen([np.array(headers + calls, np.int64)], np.int64),
+        constants=_frozen(description.constants, np.uint8),
     )
 
 
-def _flattened(arguments: tuple[Any, ...]) -> Iterator[Any]:
-    for argument in arguments:
-        if isinstance(argument, tuple):
-            yield from _flattened(argument)
-        else:
-            yield argument
+def _laid_out(program: Program, constant_starts: list[int]) -> tuple[list[int], list[int]]:
+    """The size of its scratch, and where its inputs and its output start there; and its calls."""
+    starts = _starts(program.scratch)
+
+    def byte_of(view: View) -> int:
+        home = constant_starts if view.is_constant else starts
+        return home[view.buffer] + view.start * np.dtype(view.dtype).itemsize
+
+    inputs = [byte_of(program.inputs[name]) if name in program.inputs else 0 for name in (ROW, ALLOWED, COSTS)]
+    words = [word for call in program.calls for word in words_of(call, byte_of)]
+    return [starts[-1], *inputs, byte_of(program.output)], words
 
 
-class _Layout:
-    """Arrays laid end to end, each from the start of a cache line."""
-
-    def __init__(self, arrays: list[Array]) -> None:
-        self.arrays: list[Array] = []
-        self.size = 0
-        self._places: list[tuple[int, int, int]] = []  # each array's first address, its last, and its start here
-        for array in arrays:
-            self.add(array)
-
-    def add(self, array: Array) -> int:
-        start = self.size
-        self.arrays.append(array)
-        self._places.append((array.ctypes.data, array.ctypes.data + array.nbytes, start))
-        self.size += _padded_size(array)
-        return start
-
-    def place_of(self, array: Array) -> int:
-        """The start of an array, which is added if it is not here yet."""
-        start = self.start_of(array)
-        return self.add(array) if start is None else start
-
-    def start_of(self, array: Array) -> int | None:
-        """Of one of the arrays, or of a view of one."""
-        address = array.ctypes.data
-        for first, last, start in reversed(self._places):
-            if first <= address < last and address + array.nbytes <= last:
-                return start + address - first
-        return None
-
-
-def _words(value: Array, scratch: _Layout, constants: _Layout) -> list[int]:
-    if not value.ndim:
-        return [int(value.view(np.int64))]
-    if (start := scratch.start_of(value)) is not None:
-        return [True, start, *value.shape]
-    return [False, constants.place_of(np.ascontiguousarray(value)), *value.shape]
-
-
-def _padded_size(array: Array) -> int:
-    return array.nbytes + -array.nbytes % ALIGNMENT
+def _starts(arrays: list[Array]) -> list[int]:
+    """Of arrays laid end to end, each from the start of a cache line; and then their end."""
+    return np.cumsum([0, *(array.nbytes + -array.nbytes % ALIGNMENT for array in arrays)], dtype=np.int64).tolist()
 
 
 def _frozen(arrays: list[Array], dtype: Any) -> Array:
-    """The bytes of some arrays, as `_Layout` places them, without padding at the end."""
-    starts = np.cumsum([0, *map(_padded_size, arrays)])
-    joined = aligned_empty((int(starts[-2]) + arrays[-1].nbytes,), np.uint8)
+    """The bytes of some arrays, as `_starts` places them, without padding at the end."""
+    starts = _starts(arrays)
+    joined = aligned_empty((starts[-2] + arrays[-1].nbytes,), np.uint8)
     joined.fill(0)
     for start, array in zip(starts, arrays):
         joined[start : start + array.nbytes] = array.reshape(-1).view(np.uint8)

@@ -9,6 +9,7 @@ import numpy as np
 from .._explaining.explanation import Explanation
 from .._explaining.importance import Importance
 from .._explaining.judge import Judge
+from .._export.description import SCORES, Description, describe
 from .._features.batch import Batch
 from .._help.estimators import describe_data
 from .._help.types import ArrayLike, LabelledLike, TableLike
@@ -20,7 +21,7 @@ from .._runtime.memory import explaining_memory_errors, require_table_memory
 from .._runtime.simd.rows import dense
 from .._runtime.workers import Workers
 from .._tables.reading import same_table
-from .._tables.schema import NOT_AT_ALL
+from .._tables.schema import AS_NUMBERS, NOT_AT_ALL
 from .._tables.table import Table
 from .._targets.allowed import as_allowed
 from .._targets.forms import Targets
@@ -30,6 +31,7 @@ from .._targets.targets import as_targets, under_matrix
 from .decoder import Decoder
 from .export import Exported, export
 from .model import Model
+from .recording import Task, record
 from .sklearn import SklearnClassifier, check_order_for_caller
 
 
@@ -344,13 +346,56 @@ class Predictor(SklearnClassifier):
         >>> model.classes_[out].tolist()
         ['stop']
         """
+        return export(self._description(takes_allowed=True))
+
+    def to_c(self, path: "str | os.PathLike[str]") -> None:
+        """Write the fitted model as one C99 file and its header, which need only `math.h`.
+
+        For "NAME.c", `int NAME_predict(const double *row)` gives the place of a row's answer in `decisions_`, or -1.
+        The header "NAME.h" says how to build the row, and lists the functions for scores, probabilities and other
+        costs. If writing fails, earlier files stay whole.
+
+        Parameters
+        ----------
+        path : str or path-like
+            The file to write or replace. NAME must be a name in C: letters, digits and underscores.
+
+        Raises
+        ------
+        ValueError
+            If the model reads words, is too large for a C compiler, or cannot be exported.
+        OSError
+            If a file cannot be written.
+
+        Examples
+        --------
+        >>> import pathlib, tempfile
+        >>> from csovo_numba import CSOVO, Logistic
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     CSOVO(Logistic()).fit([[1], [9]], ["small", "large"]).to_c(pathlib.Path(folder, "sizes.c"))
+        ...     "int sizes_predict(const double *row);" in pathlib.Path(folder, "sizes.h").read_text()
+        True
+        """
+        from .._export.c.files import write_c  # not at the top, so that other scripts start sooner
+
+        write_c(self._description(takes_allowed=False), type(self).__name__, path)
+
+    def _description(self, takes_allowed: bool) -> Description:
         model = self._fitted()
         if not model.decoder.is_compiled or self._answers_otherwise():
             raise ValueError(
                 f"This {type(self).__name__} cannot be exported, since its learner or its rule for answering is "
                 "Python code from outside this library. Call predict instead."
             )
-        return export(model.decoder, model.schema, len(model.classes))
+        schema, (truths, tasks) = model.schema, self._tasks(model)
+        may_be_blank = np.full(schema.width, schema.reading != AS_NUMBERS)
+        n_answers = len(model.classes) if takes_allowed else None
+        tapes = {name: record(task, schema, may_be_blank, n_answers) for name, task in tasks.items()}
+        return describe(schema, model.classes, truths, tapes)
+
+    def _tasks(self, model: Model) -> tuple[Array, dict[str, Task]]:
+        """The classes that it has probabilities of, and what it can do for a row once it is exported."""
+        return model.classes[:0], {SCORES: model.decoder.scores}
 
     @describe_data
     def encode(self, X: "TableLike") -> Array:

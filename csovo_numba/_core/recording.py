@@ -1,9 +1,10 @@
 """A model's tape for one row, and its replay, which answers a few rows without the overhead of a batch."""
 
-from typing import NamedTuple
+from collections.abc import Callable
 
 import numpy as np
 
+from .._export.description import ALLOWED, ROW
 from .._features.batch import Batch
 from .._runtime.arrays import Array
 from .._runtime.compiler import compiled
@@ -14,26 +15,21 @@ from .decoder import Decoder
 
 _MOST_ROWS = 4  # beyond this, a batch's tiles are quicker
 
-
-class Recording(NamedTuple):
-    """Fill in `row` and `allowed`, play the tape, and read the `scores`. Each is a table of one row."""
-
-    tape: Tape
-    row: Array
-    allowed: Array
-    scores: Array
+Task = Callable[[Batch, Array | None], Array]  # from rows and the answers that they are allowed, as `Decoder.scores`
 
 
-def record(decoder: Decoder, schema: Schema, n_classes: int, may_be_blank: Array) -> Recording:
+def record(task: Task, schema: Schema, may_be_blank: Array, n_answers: int | None) -> Tape:
+    """With `n_answers`, the tape has an input that says which of them are allowed."""
     tape = Tape()
-    row = tape.zeros((1, schema.width), np.float64)
-    allowed = tape.zeros((1, n_classes), bool)
+    row = tape.input(ROW, schema.width, dtype=np.float64)
+    allowed = None if n_answers is None else tape.input(ALLOWED, n_answers, dtype=bool)
     batch = Batch(Table(schema, row, None, range(1), reported=None), tape=tape)
     batch.holds(is_readable, row, may_be_blank)
     if schema.coded:
         counts = np.array([(column.position, len(column.levels)) for column in schema.coded], np.int64)
         batch.holds(has_level_numbers, row, counts)
-    return Recording(tape, row, allowed, decoder.scores(batch, allowed))
+    tape.output = task(batch, allowed)
+    return tape
 
 
 @compiled(inline=True)
@@ -50,20 +46,20 @@ def has_level_numbers(row: Array, counts: Array) -> bool:
     """`counts` lists the columns of categories, each with its number of levels. It catches most unencoded codes."""
     for at in range(len(counts)):
         value = row[0, counts[at, 0]]
-        if value < -1 or value >= counts[at, 1] or value % 1 > 0:
+        if value < -1 or value >= counts[at, 1] or value > np.floor(value):
             return False
     return True
 
 
 class Replayer:
-    """It keeps a recording for each thread that is using it at once. They share the model's arrays."""
+    """It keeps a tape for each thread that is using it at once. They share the model's arrays."""
 
     def __init__(self, decoder: Decoder, schema: Schema, n_classes: int) -> None:
         self.decoder = decoder
         self.schema = schema
         self.n_classes = n_classes
         self._is_possible = decoder.is_compiled
-        self._idle: list[Recording] = []
+        self._idle: list[Tape] = []
 
     def scores(self, table: Table, allowed: Array | None) -> Array | None:
         """None if these rows are for a batch: there are many, or one of them calls for an error or a warning."""
@@ -71,19 +67,19 @@ class Replayer:
         if not (self._is_possible and isinstance(values, np.ndarray) and len(values) <= _MOST_ROWS):
             return None
         try:
-            recording = self._idle.pop()
+            tape = self._idle.pop()
         except IndexError:
             had_blanks = np.zeros(self.schema.width, bool)
             had_blanks[self.schema.blanks] = True
-            recording = record(self.decoder, self.schema, self.n_classes, had_blanks)
+            tape = record(self.decoder.scores, self.schema, had_blanks, self.n_classes)
         try:
             scores = np.empty((len(values), self.n_classes))
             for n in range(len(values)):
-                recording.row[0] = values[n]
-                recording.allowed[0] = True if allowed is None else allowed[n]
-                if not recording.tape.replay():
+                tape.inputs[ROW][0] = values[n]
+                tape.inputs[ALLOWED][0] = True if allowed is None else allowed[n]
+                if not tape.replay():
                     return None
-                scores[n] = recording.scores[0]
+                scores[n] = tape.output[0]
             return scores
         finally:
-            self._idle.append(recording)
+            self._idle.append(tape)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from .._core.decoder import Guarantee, Wrapper
+from .._core.decoder import Guarantee, Wrapper, masked
 from .._core.model import Model
 from .._features.batch import Batch
 from .._probability.priors import estimate_shares, shifted
@@ -15,8 +15,7 @@ from .._targets.known import as_new_known, has_columns
 from .._targets.matrix import CostMatrix, as_new_costs, is_bare
 from .._targets.order import require_one_order, require_one_row_order
 from .._targets.shares import ANY_CLASS, as_priors, is_bare_priors
-from .promises import left_without_answer
-from .risk import Risk
+from .risk import Risk, negate
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,8 +117,9 @@ class Call(Wrapper):
 
     def scores(self, batch: Batch, allowed: Array | None) -> Array:
         chances = self._unshifted(batch)
-        regrets = self.wrapped.regrets(batch, self._shifted(chances))
-        return np.where(self._permitted(batch, chances, allowed), -regrets, -np.inf)
+        scores = self.wrapped.regrets(batch, self._shifted(chances))
+        batch.run(negate, scores)
+        return masked(batch, scores, self._permitted(batch, chances, allowed))
 
     def decide(self, batch: Batch, allowed: Array | None) -> Array:
         return self.scores(batch, allowed).argmax(axis=1)
@@ -128,7 +128,8 @@ class Call(Wrapper):
         """Expected costs, and inf for what is ruled out. A row that risks inf in any case keeps its best answer."""
         chances = self._unshifted(batch)
         costs = self.wrapped.expected(batch, self._shifted(chances))
-        costs[~self._permitted(batch, chances, allowed)] = np.inf
+        if (permitted := self._permitted(batch, chances, allowed)) is not None:
+            costs[~permitted] = np.inf
         doomed = np.flatnonzero(np.isinf(costs).all(axis=1))
         if len(doomed):
             costs[doomed, self.decide(batch, allowed)[doomed]] = 0
@@ -143,12 +144,7 @@ class Call(Wrapper):
     def _shifted(self, chances: Array) -> Array:
         return chances if self.growth is None else shifted(chances, self.growth)
 
-    def _permitted(self, batch: Batch, chances: Array, allowed: Array | None) -> Array:
-        mask = np.ones((len(batch), len(self.answers)), bool) if allowed is None else allowed
+    def _permitted(self, batch: Batch, chances: Array, allowed: Array | None) -> Array | None:
         if (promises := self.fitted.promises) is None:
-            return mask
-        permitted = promises.permitted(chances, self.fitted.regrets(batch, chances))
-        mask = mask & (permitted[:, self.places] | (self.places < 0))
-        if not mask.any(axis=1).all():
-            raise left_without_answer()
-        return mask
+            return allowed
+        return promises.permitted(batch, chances, self.fitted.regrets(batch, chances), self.places, allowed)

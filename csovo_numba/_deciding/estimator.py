@@ -6,15 +6,19 @@ from collections.abc import Callable, Mapping
 from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any, ClassVar
 
+import numpy as np
+
 from .._assigning.capacity import usable_costs
 from .._assigning.limits import within_limits
 from .._core.decoder import Decoder
 from .._core.estimator import Estimator
 from .._core.job import Fitted, Job
 from .._core.model import Model
+from .._core.recording import Task
 from .._core.sklearn import check_order_for_caller
 from .._core.trials import Trials
 from .._explaining.judge import Judge
+from .._export.description import CHANCES, COSTS, SCORES_AT_COSTS
 from .._features.batch import Batch
 from .._help.estimators import describe_data, describe_limits, describe_new_costs
 from .._help.types import ArrayLike, CapacityLike, FoldsLike, Label, LabelledLike, PriorsLike, TableLike
@@ -32,6 +36,7 @@ from .._targets.limits import as_limits
 from .._targets.order import require_one_row_order
 from . import report
 from .call import Call
+from .prices import are_costs
 from .proving import Proof
 from .risk import Risk
 
@@ -53,6 +58,9 @@ class RiskEstimator(Estimator):
 
     @abstractmethod
     def _risk(self, model: Model) -> Risk: ...
+
+    def _has_risk(self, model: Model) -> bool:
+        return True
 
     def _deciding_risk(self, model: Model) -> Risk | None:
         """That which answers a plain call, if any does."""
@@ -255,7 +263,7 @@ class RiskEstimator(Estimator):
         def task(batch: Batch, span: slice) -> Array:
             part = call.over(span)
             method = part.decide if limits is None else part.costs_to_assign
-            return method(batch, None if mask is None else mask[span])
+            return method(batch, None if mask is None else mask[span].copy())
 
         results = self._over(model, table, task)
         if limits is None:
@@ -300,6 +308,19 @@ class RiskEstimator(Estimator):
             return Judge(call.answers, decoder, merits, merits, None, "cost")
         matrices = risk.prices.matrix[None] if call.matrices is None else call.matrices
         return Judge(call.answers, decoder, merits, risk.chances, matrices, "cost")
+
+    def _tasks(self, model: Model) -> tuple[Array, dict[str, Task]]:
+        truths, tasks = super()._tasks(model)
+        if not self._has_risk(model) or not (risk := self._risk(model)).is_compiled:
+            return truths, tasks
+
+        def scores_at_costs(batch: Batch, allowed: Array | None) -> Array:
+            assert batch.tape is not None
+            costs = batch.tape.input(COSTS, len(risk.truths), len(model.classes), dtype=np.float64)
+            batch.holds(are_costs, costs)
+            return Call(risk, model.classes, np.arange(len(model.classes)), costs).scores(batch, allowed)
+
+        return risk.truths, tasks | {CHANCES: lambda batch, _: risk.chances(batch), SCORES_AT_COSTS: scores_at_costs}
 
     def _costs_to_assign(self, model: Model, table: Table, targets: Targets) -> Array:
         """For rows that are about to be charged, and whose answers are limited."""

@@ -16,7 +16,7 @@ from .._features.views import Features
 from .._learners.linear.scorer import LinearScorer
 from .._probability.evidence import Labelled
 from .._records.record import Record, expect, expect_array
-from .._runtime.arrays import Array
+from .._runtime.arrays import Array, native
 from .._runtime.compiler import compiled
 from .._runtime.memory import BLOCK_BYTES, require_memory, spans
 from .._runtime.simd.rows import dense
@@ -53,17 +53,13 @@ class Prices(Record, tag="prices"):
 
     def regrets(self, batch: Batch) -> Array:
         """`matrices`, less the cheapest answer for each true class."""
-        if self.limits is None:
+        if self.limits is None and self.matrix.ndim == 2:
             return self._fixed_regrets
-        matrices = self.matrices(batch)
-        batch.run(subtract_cheapest, matrices)
-        return matrices
+        return _less_the_cheapest(batch, self.matrices(batch))
 
     @cached_property
     def _fixed_regrets(self) -> Array:
-        matrices = np.array(self.matrix.reshape(-1, *self.matrix.shape[-2:]), order="C")
-        subtract_cheapest(matrices)
-        return matrices
+        return _less_the_cheapest(Batch(None), self.matrix[None])
 
     def _parts(self) -> list[tuple[Scorer, float]]:
         return [(part, share) for part, share in ((self.trend, 1.0), (self.bend, self.trust)) if part is not None]
@@ -104,8 +100,29 @@ def apply_change(matrix: Array, unit: float, limits: Array, out: Array) -> None:
                 out[row, truth, answer] = min(max(cost, limits[0, truth, answer]), limits[1, truth, answer])
 
 
+def _less_the_cheapest(batch: Batch, matrices: Array) -> Array:
+    out = batch.room(matrices.shape, np.float64)
+    batch.run(subtract_cheapest, native(matrices), out)
+    return out
+
+
 @compiled()
-def subtract_cheapest(matrices: Array) -> None:
+def are_costs(matrices: Array) -> bool:
+    """Whether none is NaN or -inf, and each true class has an answer that inf does not forbid."""
+    for row in range(len(matrices)):
+        for truth in range(matrices.shape[1]):
+            has_answer = False
+            for cost in matrices[row, truth]:
+                if not cost > -np.inf:
+                    return False
+                has_answer |= cost < np.inf
+            if not has_answer:
+                return False
+    return True
+
+
+@compiled()
+def subtract_cheapest(matrices: Array, out: Array) -> None:
     """It makes inf finite. So where every answer risks inf, the one that is least likely to has the least regret."""
     for row in range(len(matrices)):
         for truth in range(matrices.shape[1]):
@@ -114,7 +131,7 @@ def subtract_cheapest(matrices: Array) -> None:
             for cost in costs:
                 least = min(least, cost)
             for answer in range(len(costs)):
-                costs[answer] = min(costs[answer] - least, LARGEST_REGRET)
+                out[row, truth, answer] = min(costs[answer] - least, LARGEST_REGRET)
 
 
 class FixedPrices(NamedTuple):

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from .._features.batch import Batch
 from .._records.record import Record, expect_array, expect_positions
 from .._runtime.arrays import Array
 from .._runtime.compiler import compiled
@@ -28,11 +29,13 @@ class Promises(Record, tag="promises"):
     costs: Array  # of keeping it, for an average row
     confidence: float
 
-    def permitted(self, chances: Array, regrets: Array) -> Array:
-        """A mask of the answers that each row may get."""
-        winners = surcharged(regrets, chances, self.truths, self.answers, self.surcharges).argmin(axis=1)
-        answers = np.arange(regrets.shape[1])
-        return ~np.isin(answers, self.answers) | (answers == winners[:, None])
+    def permitted(self, batch: Batch, chances: Array, regrets: Array, places: Array, allowed: Array | None) -> Array:
+        """A mask of the answers that each row may get. They have these `places` among the fitted ones, or -1."""
+        out = batch.empty(len(places), dtype=bool)
+        allowed = np.ones(out.shape, bool) if allowed is None else allowed
+        if not batch.holds(permit, chances, self.truths, self.answers, self.surcharges, regrets, places, allowed, out):
+            raise left_without_answer()
+        return out
 
     def check(self, n_truths: int, n_answers: int) -> None:
         expect_positions(self.answers, n_answers, "the list of promises")
@@ -65,9 +68,7 @@ def keep_promises(
             charge = surcharges[at] * (1.0 if truths[at] == ANY_CLASS else chances[row, truths[at]])
             own[answer] += max(charge, 0.0)
             slack += min(charge, 0.0)
-        best = 0
-        for answer in range(len(own)):
-            best = answer if own[answer] < own[best] else best
+        best = _cheapest(own)
         if allowed[row, best]:
             continue
         for answer in answers:
@@ -79,6 +80,44 @@ def keep_promises(
         if not has_answer:
             return False
     return True
+
+
+@compiled()
+def permit(
+    chances: Array,
+    truths: Array,
+    answers: Array,
+    surcharges: Array,
+    regrets: Array,
+    places: Array,
+    allowed: Array,
+    out: Array,
+) -> bool:
+    """Keep a limited answer only for the rows on which it wins at the fitted costs, with the surcharges.
+
+    Returns whether every row has an answer left.
+    """
+    for row in range(len(regrets)):
+        own = regrets[row]
+        for at, answer in enumerate(answers):
+            own[answer] += surcharges[at] * (1.0 if truths[at] == ANY_CLASS else chances[row, truths[at]])
+        best, has_answer = _cheapest(own), False
+        for k, place in enumerate(places):
+            out[row, k] = allowed[row, k]
+            for answer in answers:
+                out[row, k] &= place != answer or place == best
+            has_answer |= out[row, k]
+        if not has_answer:
+            return False
+    return True
+
+
+@compiled(inline=True)
+def _cheapest(costs: Array) -> int:
+    best = 0
+    for answer in range(len(costs)):
+        best = answer if costs[answer] < costs[best] else best
+    return best
 
 
 def left_without_answer() -> ValueError:

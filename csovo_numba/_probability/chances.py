@@ -75,7 +75,9 @@ def softmax(logs: Array) -> None:
 
 @compiled(inline=True)
 def lift_chances(least: Array, chances: Array) -> None:
-    total = 1 + least.sum()
+    added = 0.0
+    for chance in least:
+        added += chance
     for n in range(len(chances)):
         for truth in range(len(least)):
-            chances[n, truth] = (chances[n, truth] + least[truth]) / total
+            chances[n, truth] = (chances[n, truth] + least[truth]) / (1 + added)

@@ -9,13 +9,12 @@ import math
 import os
 import re
 import struct
-from functools import partial
-from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
 
 from .._runtime.arrays import Array
+from .._runtime.files import replace_files
 from .._runtime.memory import require_memory
 from .limits import require_short_header, require_tame_records
 from .record import expect
@@ -37,39 +36,10 @@ def write_file(path: "str | os.PathLike[str]", header: dict[str, Any], arrays: l
         raise ValueError(f"This model could not be loaded again, since {error}. Use pickle or joblib for it.") from None
     pieces: list[Any] = [_PREFIX.pack(_MAGIC, FORMAT_VERSION, len(text)), text]
     pieces += [array.reshape(-1).view(np.uint8).data for array in arrays]
-
-    name = os.fspath(path)
-    target = Path(os.path.realpath(path))
-    if os.path.isdir(path):
-        raise IsADirectoryError(f"path {name!r} is a folder; name a file in it.")
-    if os.path.exists(path) and not os.path.isfile(path):
-        raise OSError(f"path {name!r} is a pipe, socket or device, which saving would replace; name a regular file.")
-    if not os.path.isdir(target.parent):
-        raise FileNotFoundError(f"path {name!r} is in a folder that does not exist.")
-    try:
-        _replace(target, pieces)
-    except OSError as error:  # it names the draft, or no file at all
-        raise OSError(error.errno, error.strerror or str(error), name) from None
-
-
-def _replace(target: Path, pieces: list[Any]) -> None:
-    """Write a draft and rename it, so that a failure leaves the earlier file whole."""
-    draft = target.with_name(f".{os.urandom(8).hex()}.tmp")
     digest = hashlib.sha256()
-    mode = target.stat().st_mode & 0o7777 if target.is_file() else None  # so that no draft is less private
-    try:
-        with open(draft, "xb", opener=partial(os.open, mode=0o666 if mode is None else mode)) as file:
-            for piece in pieces:
-                digest.update(piece)
-                file.write(piece)
-            file.write(digest.digest())
-            file.flush()
-            os.fsync(file.fileno())
-        if mode is not None:
-            draft.chmod(mode)  # with the bits that the umask took
-        os.replace(draft, target)
-    finally:
-        draft.unlink(missing_ok=True)
+    for piece in pieces:
+        digest.update(piece)
+    replace_files({os.fspath(path): [*pieces, digest.digest()]})
 
 
 def read_file(file: BinaryIO) -> tuple[dict[str, Any], list[Array]]:

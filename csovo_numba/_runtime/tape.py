@@ -2,7 +2,7 @@
 
 Encodings, scorers and decoders do their arithmetic in *steps*: compiled functions that write to arrays which they
 are given. So one text serves a batch, a quick answer from Python, which replays the tape, and an exported model,
-which is the tape as numbers. While a tape is being made, its arrays hold no values, so only steps may read them.
+which is made from it. While a tape is being made, its arrays hold no values, so only steps may read them.
 """
 
 from collections.abc import Callable
@@ -19,9 +19,18 @@ class Call(NamedTuple):
 
 
 class Tape:
+    """Fill in the `inputs`, replay it, and read the `output`. Each is of one row."""
+
+    output: Array
+
     def __init__(self) -> None:
         self.calls: list[Call] = []
         self.scratch: list[Array] = []  # what the steps write to; all other arguments are constants
+        self.inputs: dict[str, Array] = {}
+
+    def input(self, name: str, *shape: int, dtype: Any) -> Array:
+        self.inputs[name] = self.zeros((1, *shape), dtype)
+        return self.inputs[name]
 
     def zeros(self, shape: tuple[int, ...], dtype: Any) -> Array:
         array = aligned_empty(shape, dtype)

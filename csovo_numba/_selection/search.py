@@ -164,6 +164,9 @@ class CostSensitiveCV(RiskEstimator):
             raise ValueError("This search is from release 1.0, and its winner has no probabilities; fit it again.")
         return risk
 
+    def _has_risk(self, model: Model) -> bool:
+        return _risk_of(_selected(model)) is not None
+
     def _deciding_risk(self, model: Model) -> Risk | None:
         chosen = _selected(model).chosen
         return chosen if isinstance(chosen, Risk) else None

@@ -25,8 +25,8 @@ _BOOLEANS = {"false": 0.0, "true": 1.0}
 _BLANK_WORDS = {"", "nan", "-nan", "nat", "n/a", "#n/a", "#n/a n/a", "#na", "<na>", "null", "\\n"}
 _BLANK_WORDS |= {"1.#ind", "-1.#ind", "1.#qnan", "-1.#qnan"}
 # These may be levels, but among numbers or dates they only say that there is none.
-_NO_VALUE = {*_BLANK_WORDS, "none", "na", "n.a.", "nil", "missing", "unknown", "?", ".", "-", "--", "\u2013", "\u2014"}
-_NO_VALUE |= {"#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!", "0000-00-00", "0000-00-00 00:00:00"}
+NO_VALUE = {*_BLANK_WORDS, "none", "na", "n.a.", "nil", "missing", "unknown", "?", ".", "-", "--", "\u2013", "\u2014"}
+NO_VALUE |= {"#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!", "0000-00-00", "0000-00-00 00:00:00"}
 
 
 def is_missing(value: Any) -> bool:
@@ -121,4 +121,4 @@ def is_blank_word(text: str) -> bool:
 
 def has_no_value(text: str) -> bool:
     """Whether it is a blank in a column of numbers or dates."""
-    return tidied(text).lower() in _NO_VALUE
+    return tidied(text).lower() in NO_VALUE

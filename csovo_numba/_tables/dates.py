@@ -35,7 +35,7 @@ from .remarks import ValueReader
 _MINUTES = re.compile(r"[ T]\d\d?:([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?(?![:\d])", re.ASCII)
 _MANY = 2000  # distinct values
 _UTC = "+00:00"
-_NO_DAY = ("0", "00000000")  # among dates such as 20240131
+NO_DAY = ("0", "00000000")  # among dates such as 20240131
 _MILLISECONDS = 1e11, 4.2e12  # since 1970; a smaller number may be seconds
 _NO_ZONE = "without a time zone, but the column's other dates are in {}. Give every date its zone."
 _A_ZONE = "in a time zone, but the column's other dates have none. Give all dates a zone, or none."
@@ -71,7 +71,7 @@ class DateReader(ValueReader, tag="date_reader"):
                 days.setdefault(written.day, code)
                 zones[code] = written.offset
                 places.add(written.place if "/" in written.place else written.place[:1])  # "EST" and "EDT" are one
-            elif not (has_no_value(text) or text in _NO_DAY):
+            elif not (has_no_value(text) or text in NO_DAY):
                 has_others = True
                 if any(character.isdigit() for character in text):
                     wanted = f"of the format {format!r}" if format else "in a known format"
@@ -180,7 +180,7 @@ class DateReader(ValueReader, tag="date_reader"):
 def _of_number(text: str) -> tuple[float, str] | None:
     """pandas writes a date to JSON as its milliseconds since 1970."""
     kind, number = meaning(text)
-    if text in _NO_DAY:
+    if text in NO_DAY:
         return math.nan, ""
     if kind != NUMBER or not text[-1].isdigit():
         return None

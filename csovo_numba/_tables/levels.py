@@ -81,7 +81,7 @@ class LevelReader(Reader, tag="level_reader"):
 
     @cached_property
     def _place_of_loose(self) -> dict[str, float]:
-        return {_loosest(level): place for level, place in reversed(self._place_of.items())}
+        return {loosest(level): place for level, place in reversed(self._place_of.items())}
 
     @cached_property
     def _is_all_text(self) -> bool:
@@ -100,7 +100,7 @@ class LevelReader(Reader, tag="level_reader"):
             kind, number = meaning(cell)
             if kind != TEXT and not (kind == NUMBER and number.is_integer()):
                 raise Unreadable(f"but held categories such as {self.levels[0]!r} in training.")
-        place = self._place_of_loose.get(_loosest(text))
+        place = self._place_of_loose.get(loosest(text))
         if place is None and not self._is_all_text:  # a level that was a typed date is spelt as its seconds
             place = self._place_of.get(spelling(plain_date(text)))
         return UNKNOWN if place is None else place
@@ -146,7 +146,7 @@ def are_ids(n_lone: int, n_rows: float, fewest: int) -> bool:
     return n_lone >= max(fewest, 0.95 * n_rows)
 
 
-def _loosest(text: str) -> str:
+def loosest(text: str) -> str:
     return loose_spelling(_NEEDLESS_ZEROS.sub("", text))
 
 

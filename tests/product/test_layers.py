@@ -19,6 +19,7 @@ LAYERS = [
     "_assigning",
     "_features",
     "_explaining",
+    "_export",
     "_core",
     "_learners",
     "_reductions",
@@ -27,7 +28,6 @@ LAYERS = [
     "_policy",
     "_selection",
     "_reporting",
-    "_embedding",
 ]
 TOP = ["costs", "decisions", "extend", "metrics", "sampling", "kernels", "theory", "_contract", "_loading"]
 

@@ -12,7 +12,7 @@ from ..._records.record import Record, expect
 from ..._runtime import settings
 from ..._runtime.arrays import Array
 from ..._runtime.compiler import compiled
-from ..._runtime.simd.lanes import LANES, exp, filled, load, root, store
+from ..._runtime.simd.lanes import LANES, exp, filled, load, multiply_add, root, store
 from ..._runtime.simd.sweep import DOT, MANHATTAN_DISTANCE, SQUARED_DISTANCE, sweep
 from ..._runtime.simd.tile import tile_dot, tile_manhattan_distance, tile_squared_distance
 
@@ -126,7 +126,7 @@ def finish_kernel(code: Code, out: Array, n_rows: int) -> None:
             store(out, row, exp(-code.gamma * load(out, row)))
     elif code.kind == _POLY:
         for row in range(n_rows):
-            base = code.gamma * load(out, row) + code.coef0
+            base = multiply_add(load(out, row), code.gamma, code.coef0)
             power = filled(1.0)
             for _ in range(code.degree):
                 power = power * base

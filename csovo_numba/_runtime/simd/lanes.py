@@ -274,7 +274,8 @@ def total(a: Lanes) -> float:
 def exp(x: Lanes) -> Lanes:
     """e^x for x <= 80, to float32 precision. It stops at e^-50, since denormal numbers are slow."""
     x = larger(x, -50.0)
-    whole = floor(x * 1.4426950408889634 + 0.5)
-    r = x - whole * 0.693359375 + whole * 2.1219444005469057e-4  # ln 2 in two parts, the first exact
-    series = 1 + r * (1 + r * (1 / 2 + r * (1 / 6 + r * (1 / 24 + r * (1 / 120 + r * (1 / 720 + r * (1 / 5040)))))))
+    whole = floor(multiply_add(x, 1.4426950408889634, 0.5))
+    r = multiply_add(whole, 2.1219444005469057e-4, multiply_add(whole, -0.693359375, x))  # ln 2 in two parts, one exact
+    series = multiply_add(r, multiply_add(r, multiply_add(r, 1 / 5040, 1 / 720), 1 / 120), 1 / 24)
+    series = multiply_add(r, multiply_add(r, multiply_add(r, multiply_add(r, series, 1 / 6), 1 / 2), 1.0), 1.0)
     return series * power_of_two(whole)

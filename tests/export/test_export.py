@@ -12,11 +12,12 @@ from sklearn.linear_model import LogisticRegression
 
 import csovo_numba as cs
 from csovo_numba import kernels
-from csovo_numba._embedding.linking import STACK_BYTES
+from csovo_numba._export.rows import SCRATCH_SIZE
+from csovo_numba._export.scratch import STACK_BYTES
 
 import pins
 from common import LEARNERS, MATRIX, ROOT, blobs, each, run
-from tables import orders
+from tables import loan_costs, loans, orders
 
 X, y = blobs(gap=1.5)
 RELEASES = ROOT / "tests" / "compatibility" / "releases"
@@ -99,10 +100,41 @@ def test_a_format_1_model_takes_bare_numbers_and_refuses_a_blank(path):
         answers(model.export(), rows)
 
 
+@numba.njit
+def at_own_costs(exported, rows, matrices):
+    out = np.empty(len(rows), np.int64)
+    for n in range(len(rows)):
+        kernels.predict(exported, rows[n : n + 1], out[n : n + 1], costs=matrices[n])
+    return out
+
+
+@pytest.mark.parametrize("at_most", [None, {("bad", "accept"): 0.2}])
+def test_it_decides_by_a_loans_own_amount(at_most):
+    (table, outcome), new = loans(1500), loans(seed=1)[0]
+    model = cs.MinimumRisk(cs.Logistic(), at_most=at_most).fit(table, outcome, costs=loan_costs(table))
+    exported, rows, costs = model.export(), model.encode(new), loan_costs(new.assign(amount=new.amount.values[::-1]))
+    cells = [[np.broadcast_to(costs[t][a], len(new)) for a in model.decisions_] for t in model.classes_]
+    matrices = np.array(cells, float).transpose(2, 0, 1).copy()
+    assert matrices.shape[1:] == (exported.n_true_classes, exported.n_classes)
+    expected = model.predict(new, costs=costs)
+    assert np.array_equal(model.decisions_[at_own_costs(exported, rows, matrices)], expected)
+    assert (expected != model.predict(new)).any()
+    allowed = np.array([answer != "review" for answer in model.decisions_])
+    found = answers(exported, rows, allowed, matrices)
+    assert np.array_equal(model.decisions_[found], model.predict(new, costs=costs, allowed=allowed))
+    for cost in (np.nan, -np.inf, np.inf):
+        matrices[0, 1] = cost
+        with pytest.raises(ValueError, match="costs contains NaN"):
+            answers(exported, rows, allowed, matrices)
+    for wrong in (matrices[1:], matrices[:, :, 1:].copy()):
+        with pytest.raises(ValueError, match="costs must have shape"):
+            answers(exported, rows, allowed, wrong)
+
+
 def test_a_model_too_wide_for_the_stack():
     wide = sp.hstack([X, sp.random(len(X), 20_000, density=1e-3, random_state=0)]).tocsr()
     model = cs.CSOVO(cs.SGDSVM()).fit(wide, y)
-    assert model.export().scratch_size > STACK_BYTES
+    assert model.export().programs[SCRATCH_SIZE] > STACK_BYTES
     assert np.array_equal(answers(model.export(), model.encode(wide)), model.predict(wide))
 
 
@@ -136,6 +168,7 @@ def test_bad_arguments_are_errors(model):
         ("allowed must have shape", lambda: kernels.predict(exported, X, out, np.ones((len(X), 4), bool))),
         ("mask of booleans", lambda: kernels.predict(exported, X, out, np.arange(3))),
         ("without any allowed", lambda: kernels.predict(exported, X, out, np.zeros((len(X), 3), bool))),
+        ("no probabilities", lambda: kernels.predict(exported, X, out, np.ones(3, bool), np.ones((len(X), 3, 3)))),
         ("another version", lambda: kernels.predict(exported._replace(build=1), X, out)),
     ]:
         with pytest.raises(ValueError, match=message):

@@ -1,1 +1,0 @@
-"""Playing an exported model in compiled code."""

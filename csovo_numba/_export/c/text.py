@@ -1,0 +1,73 @@
+"""Users' text and arrays of numbers, as C writes them."""
+
+import re
+import textwrap
+import unicodedata
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from ..._runtime.arrays import Array
+from .values import TYPES
+
+_SPECIAL = re.compile(rb'[^ -~]|["\\]|(?<=\?)\?|(?<=/)\*|\*(?=/)')  # also what would make a trigraph or mark a comment
+_LINE = 16  # values
+_CHUNK = 1 << 16
+_LONGEST_NAME = 40
+
+
+def utf8(text: str) -> bytes:
+    return text.encode("utf-8", "surrogatepass")
+
+
+def quoted(text: str) -> str:
+    """A string literal of its UTF-8 bytes, which is harmless within a comment too."""
+    return '"' + _SPECIAL.sub(lambda found: b"\\%03o" % ord(found[0]), utf8(text)).decode() + '"'
+
+
+def identifiers(prefix: str, texts: Iterable[str]) -> list[str]:
+    """A distinct name for each, in capitals. A text that has no Latin letter or digit gets its place."""
+    names: dict[str, None] = {}
+    for place, text in enumerate(texts):
+        plain = unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode().upper()
+        words = re.findall(r"[A-Z0-9]+", re.sub(r"^-(?=\d)", "MINUS ", plain))
+        name = f"{prefix}_{'_'.join(words)[:_LONGEST_NAME] or f'AT_{place}'}"
+        while name in names:
+            name += f"_AT_{place}"
+        names[name] = None
+    return list(names)
+
+
+def wrapped(code: str) -> str:
+    """Code without strings, whose long lines go on further in."""
+
+    def parts(line: str) -> list[str]:
+        indent = " " * (8 + len(line) - len(line.lstrip()))
+        return textwrap.wrap(line, 120, subsequent_indent=indent, break_long_words=False, break_on_hyphens=False)
+
+    return "\n".join(part for line in code.split("\n") for part in parts(line) or [""])
+
+
+def listed(items: Iterable[str]) -> str:
+    """What initialises an array, with a line for each item."""
+    return "{\n" + "".join(f"    {item},\n" for item in items) + "};"
+
+
+def table(name: str, array: Array) -> Iterator[str]:
+    """A constant array, piece by piece. Each float has the fewest digits that give it back exactly."""
+    flat = array.ravel() if array.size else np.zeros(1, array.dtype)
+    yield f"static const {TYPES[array.dtype.name]} {name}[{flat.size}] = {{\n"
+    for start in range(0, flat.size, _CHUNK):
+        texts = _literals(flat[start : start + _CHUNK])
+        yield "".join(f"    {', '.join(texts[at : at + _LINE])},\n" for at in range(0, len(texts), _LINE))
+    yield "};\n"
+
+
+def _literals(values: Array) -> list[str]:
+    if values.dtype.kind != "f":
+        suffix = "u" * (values.dtype == np.uint64)
+        return [f"{value:d}{suffix}" for value in values.tolist()]
+    suffix = "f" * (values.dtype == np.float32)
+    others = {"0.0": "0", "inf": "INFINITY", "-inf": "-INFINITY", "nan": "NAN"}
+    with np.printoptions(legacy=False):
+        return [others.get(text) or text + suffix for text in values.astype(str).tolist()]
