@@ -45,11 +45,17 @@ class Bins(Encoding, tag="bins"):
     def is_category(self) -> Array:
         return np.isin(np.arange(len(self.edges)), self.categories)
 
+    @cached_property
+    def _by_rank(self) -> Array:
+        return np.ascontiguousarray(self.edges.T)
+
     def encode(self, batch: Batch) -> Array:
         values = np.ascontiguousarray(dense(batch.X.values), np.float64)
         wider = values if self.differences is None else self.differences.appended_to(batch, values)
         codes = batch.empty(len(self.edges), dtype=np.uint8)
-        if not batch.run(find_bins, read_only(wider), read_only(self.edges), batch.room((64,), np.int64), codes):
+        if batch.tape is not None:
+            batch.run(find_row_bins, read_only(wider), self._by_rank, batch.room((len(self.edges),), np.int64), codes)
+        elif not find_bins(read_only(wider), read_only(self.edges), np.empty(64, np.int64), codes):
             batch.X.check_cells(values)
         for column, places in zip(self.categories.tolist(), self.places):
             batch.run(look_up_slots, native(values[:, column]), places, column, codes)
@@ -185,6 +191,22 @@ def _cut(columns: Array, n_bins: int, edges: Array) -> None:
                     n_edges += 1
                     start = angle
                 n_gaps -= 1
+
+
+@compiled()
+def find_row_bins(values: Array, edges: Array, below: Array, codes: Array) -> None:
+    """Binary searches without branches, for the columns of one row side by side. Each has a column of `edges`."""
+    for column in range(len(below)):
+        below[column] = 0
+    step = len(edges) // 2
+    while step:
+        for column in range(len(below)):
+            gap = edges[np.uint64(below[column] + step - 1), column] - values[0, column]
+            below[column] += step & (np.float64(gap).view(np.int64) >> 63)
+        step //= 2
+    for column in range(len(below)):
+        value = values[0, column]
+        codes[0, column] = below[column] + 1 if value == value else 0
 
 
 @compiled()

@@ -16,7 +16,14 @@ from harness import timed
 
 import csovo_numba as cs
 
-CASES = [(2, 10, 100), (2, 32, 100), (2, 100, 100), (2, 32, 500), (4, 32, 100), (10, 32, 100)]  # classes, columns, rounds
+CASES = [
+    (2, 10, 100),
+    (2, 32, 100),
+    (2, 100, 100),
+    (2, 32, 500),
+    (4, 32, 100),
+    (10, 32, 100),
+]  # classes, columns, rounds
 N_LEAVES, N_ROWS, N_TURNS = 31, 4096, 7
 
 # Each call gets another row, so that the processor cannot learn one path through the trees.
@@ -62,14 +69,16 @@ def built(folder: Path, side: str, compiler: list[str], n_features: int, n_class
     """The seconds that it takes to compile."""
     (folder / "timing.c").write_text(MAIN % CALLERS[side])
     sizes = [f"-DN_ROWS={N_ROWS}", f"-DN_FEATURES={n_features}", f"-DN_CLASSES={n_classes}"]
-    return timed(subprocess.run, [*compiler, *sizes, *folder.glob("*.c"), "-o", folder / "timing", "-lm"], check=True)[0]
+    return timed(subprocess.run, [*compiler, *sizes, *folder.glob("*.c"), "-o", folder / "timing", "-lm"], check=True)[
+        0
+    ]
 
 
 def one_row(root: Path, compiler: list[str], n_classes: int, n_features: int, n_rounds: int) -> list:
     X, y = harness.blobs(20_000, n_features, n_classes)
     new = harness.blobs(N_ROWS, n_features, n_classes, seed=1)[0]
     new.tofile(root / "rows")
-    learner = cs.GradientBoosting(n_rounds, max_leaves=N_LEAVES, n_folds=None)
+    learner = cs.GradientBoosting(n_rounds, n_leaves=N_LEAVES, n_folds=None)
     ours = cs.CSOVO(learner).fit(X, y)
     peer = lightgbm.LGBMClassifier(n_estimators=n_rounds, num_leaves=N_LEAVES, verbose=-1).fit(X, y)
     folders = {side: Path(tempfile.mkdtemp(dir=root)) for side in CALLERS}

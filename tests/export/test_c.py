@@ -95,6 +95,14 @@ def test_a_policy_tree_estimated_costs_pretrained_scores_a_wide_table_and_consta
         assert_answers_alike(model, table, InC(model, tmp_path))
 
 
+def test_the_tables_of_a_large_model_are_bytes_and_mean_the_same(tmp_path, monkeypatch):
+    model, new = fitted(cs.MinimumRisk(n_folds=2), [cs.KernelSVM(), cs.RandomForest(9)])
+    in_digits = InC(model, tmp_path).scores(model.encode(new))
+    monkeypatch.setattr(files, "MOST_IN_DIGITS", 1000)
+    assert np.array_equal(InC(model, tmp_path).scores(model.encode(new)), in_digits)
+    assert "u8 bytes[" in (tmp_path / "model.c").read_text()
+
+
 def test_a_search_gives_probabilities_and_decides_by_a_loans_own_amount(tmp_path):
     (table, outcome), new = loans(), loans(seed=1)[0]
     model = cs.CostSensitiveCV().fit(table, outcome, costs=loan_costs(table))

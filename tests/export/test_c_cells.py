@@ -134,7 +134,7 @@ def test_a_time_stamp_is_read_as_in_python_or_refused_as_there(zone, format, tmp
 
 
 def test_what_else_a_cell_of_numbers_says_is_a_cell_of_its_own(tmp_path):
-    ages = ["<20", "20", "51", "withheld"] * 30
+    ages = [text for age in range(20, 50) for text in ("<20", str(age), str(age + 30), "withheld")]
     model = fitted({"age": ages, "id": np.arange(120)}, [1, 0, 0, 2] * 30, columns={"id": "ignore"})
     code = InC(model, tmp_path)
     assert code.names("column", "COLUMNS") == ["age", "id", "age remark"]

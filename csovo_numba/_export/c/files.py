@@ -14,10 +14,12 @@ from ..description import CHANCES, SCORES, SCORES_AT_COSTS, Description
 from . import cells
 from .library import needed
 from .programs import Programs
-from .text import identifiers, listed, quoted, table, wrapped
+from .text import byte_table, identifiers, listed, quoted, table, wrapped
 from .translation import Translator
+from .values import TYPES
 
-MOST_NUMBERS = 100_000_000  # a compiler needs about 100 bytes of memory for each
+MOST_NUMBERS = 100_000_000  # they take a gigabyte as source
+MOST_IN_DIGITS = 1_000_000  # in a model with more, each table of over a hundredth of that is a string of bytes
 MOST_STACK = 4 << 20  # bytes; half of what a program's first thread usually has
 _MARK = "Written by csovo_numba"
 _GUARDS = """\
@@ -26,6 +28,14 @@ _GUARDS = """\
 #endif
 #if {NAME}_HEADER_CHECKSUM != {checksum}
 #error "This file and its header come from different models."
+#endif"""
+
+_GUARDS_OF_BYTES = """\
+#if defined(__BYTE_ORDER__) && __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
+#error "This model's large tables are written for a little-endian processor."
+#endif
+#ifdef __GNUC__
+#pragma GCC diagnostic ignored "-Woverlength-strings"
 #endif"""
 
 
@@ -64,7 +74,8 @@ class _Files:
         self.title = f"{name}: a fitted {quoted(method)[1:-1]}. {_MARK} {__version__}; do not edit."
         self.cells = cells.cells_of(description.schema)
         self.stack = max(sum(array.nbytes for array in each.scratch) for each in description.programs.values())
-        _require_at_most(sum(array.size for array in description.constants), MOST_NUMBERS, "numbers")
+        self.n_numbers = sum(array.size for array in description.constants)
+        _require_at_most(self.n_numbers, MOST_NUMBERS, "numbers")
         _require_at_most(self.stack, MOST_STACK, "bytes of stack for a row")
         self.lists = {
             "COLUMN": [cell.name for cell in self.cells],
@@ -164,12 +175,16 @@ class _Files:
             for each in self.functions
         )
         constants = self.programs.constants(public)
-        types = " ".join(next(table(name, array)) for name, array in constants.items())
+        is_large = self.n_numbers > MOST_IN_DIGITS
+        tables = [
+            (byte_table if is_large and array.size > MOST_IN_DIGITS // 100 else table)(name, array)
+            for name, array in constants.items()
+        ]
+        types = " ".join(["u8", *(TYPES[array.dtype.name] for array in constants.values())])
         definitions = needed(self.translator.definitions | self.reading | {"best_of": _BEST_OF}, f"{public} {types}")
-        guards = _GUARDS.format(NAME=self.capitals, checksum=self.checksum)
+        guards = _GUARDS.format(NAME=self.capitals, checksum=self.checksum) + f"\n{_GUARDS_OF_BYTES}" * is_large
         yield "\n\n".join([_comment(self.title), f'#include "{self.name}.h"', guards, *definitions, ""])
-        for name, array in constants.items():
-            yield from table(name, array)
+        yield from itertools.chain(*tables)
         for kind, texts in self.lists.items():
             if texts:
                 yield f"\nconst char *const {self.name}_{kind.lower()}_names[] = {listed(map(quoted, texts))}\n"

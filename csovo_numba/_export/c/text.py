@@ -1,6 +1,7 @@
 """Users' text and arrays of numbers, as C writes them."""
 
 import re
+import string
 import textwrap
 import unicodedata
 from collections.abc import Iterable, Iterator
@@ -14,6 +15,7 @@ _SPECIAL = re.compile(rb'[^ -~]|["\\]|(?<=\?)\?|(?<=/)\*|\*(?=/)')  # also what 
 _LINE = 16  # values
 _CHUNK = 1 << 16
 _LONGEST_NAME = 40
+_PLAIN = string.ascii_letters + "!#$%&'()+,-.:;<=>@[]^_`{|}~ "
 
 
 def utf8(text: str) -> bytes:
@@ -45,7 +47,8 @@ def wrapped(code: str) -> str:
         indent = " " * (8 + len(line) - len(line.lstrip()))
         return textwrap.wrap(line, 120, subsequent_indent=indent, break_long_words=False, break_on_hyphens=False)
 
-    return "\n".join(part for line in code.split("\n") for part in parts(line) or [""])
+    whole = re.sub(r"\b(const )?(\w+) \*(?=\w)", lambda found: found[0].replace(" ", "\0"), code)  # each parameter
+    return "\n".join(part for line in whole.split("\n") for part in parts(line) or [""]).replace("\0", " ")
 
 
 def listed(items: Iterable[str]) -> str:
@@ -61,6 +64,23 @@ def table(name: str, array: Array) -> Iterator[str]:
         texts = _literals(flat[start : start + _CHUNK])
         yield "".join(f"    {', '.join(texts[at : at + _LINE])},\n" for at in range(0, len(texts), _LINE))
     yield "};\n"
+
+
+def byte_table(name: str, array: Array) -> Iterator[str]:
+    """The same as a string of its bytes, least significant first, which a compiler reads many times faster."""
+    kind, data = TYPES[array.dtype.name], array.astype(array.dtype.newbyteorder("<")).ravel().view(np.uint8)
+    yield f"static const union {{ u8 bytes[{data.size + 1}]; {kind} values[{array.size}]; }} {name}_table = {{\n"
+    for start in range(0, data.size, 16 * _CHUNK):
+        part = data[start : start + 16 * _CHUNK]
+        yield "".join(f'"{line}"\n' for line in _escaped(part))
+    yield f"}};\nstatic const {kind} *const {name} = {name}_table.values;\n"
+
+
+def _escaped(data: Array) -> Iterator[str]:
+    """Lines of a string. A digit is escaped too, so that it cannot lengthen the escape before it."""
+    plain = np.array([chr(byte) if chr(byte) in _PLAIN else f"\\{byte:o}" for byte in range(256)], "S4")
+    for start in range(0, len(data), 1024):
+        yield plain[data[start : start + 1024]].tobytes().replace(b"\0", b"").decode()
 
 
 def _literals(values: Array) -> list[str]:

@@ -52,21 +52,36 @@ def score_row(trees: CompactTrees, codes: Array, room: Array, out: Array) -> Non
     The leaves are added in the order of their trees, as for a batch.
     """
     found = room[1]
-    tail_start = max(len(trees.values) - LANES, 0)
     for p in range(len(out)):
         store(out, p, load(trees.base, p))
     for first in range(0, len(trees.roots), ABREAST):
         roots = trees.roots[first : first + ABREAST]
         _find_leaves(trees, roots, codes[0], room[0], found)
-        for t in range(len(roots)):
-            for p in range(len(out)):
-                prefetch(trees.values, int64(found[t] >> 1) * trees.width + p * LANES)
+        _add_leaves(trees, found[: len(roots)], out)
+
+
+@compiled(inline=True)
+def _add_leaves(trees: CompactTrees, found: Array, out: Array) -> None:
+    if trees.width <= 3:  # too few to fill a vector
+        for k in range(trees.width):
+            score = out[0, k]
+            for leaf in found:
+                score += trees.values[int64(leaf >> 1) * trees.width + k]
+            out[0, k] = score
+        return
+    tail_start = max(len(trees.values) - LANES, 0)
+    for leaf in found:
         for p in range(len(out)):
-            sums = load(out, p)
-            for t in range(len(roots)):
-                at = int64(found[t] >> 1) * trees.width + p * LANES
-                sums = sums + (load(trees.values, at) if at < tail_start else load(trees.tail, at - tail_start))
-            store(out, p, sums)
+            prefetch(trees.values, int64(leaf >> 1) * trees.width + p * LANES)
+    for p in range(len(out)):
+        sums = load(out, p)
+        for leaf in found:
+            at = int64(leaf >> 1) * trees.width + p * LANES
+            if at < tail_start:
+                sums = sums + load(trees.values, at)
+            else:
+                sums = sums + load(trees.tail, at - tail_start)
+        store(out, p, sums)
 
 
 @compiled(inline=True)
