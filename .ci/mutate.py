@@ -45,7 +45,7 @@ AREAS = {
 LEFT_OUT_FUNCTIONS = re.compile(
     r"\.(check|check_chances|demand|require_pairs|_require_(memory|copies)|__repr__|__str__)$"
     r"|\.(_rows|_notes|_repr_html_|_learner_for|_with_a_learner|_plan)$"
-    r"|^(?!posed|pairwise).*\.(_n_problems|_blend)$"
+    r"|\._n_problems$|^(?!hooks).*\._blend$"
     r"|^costs\.(_grades|absolute|interval_insensitive|randomized_proportional)$"
 )
 LEFT_OUT_LINES = re.compile(r"raise |what = |n_bytes = |require_memory\(|_require_copies\(")

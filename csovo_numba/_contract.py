@@ -18,7 +18,7 @@ from ._learners.linear.smooth import Logistic
 from ._learners.own import BinaryLearner
 from ._loading import load
 from ._reductions.csovo import CSOVO
-from ._reductions.posed import Reduction
+from ._reductions.hooks import Adapted, Reduction
 from ._runtime import settings
 from ._runtime.arrays import Array
 from .theory import check_bound
@@ -58,28 +58,28 @@ def check(
     ValueError: Backwards breaks the contract. It must learn 2 classes ... Is a sign reversed?
     """
     if isinstance(extension, type) and issubclass(extension, Reduction | BinaryLearner):
-        with _rule(extension.__name__, "It must define every abstract method, and need no arguments"):
+        with _clause(extension.__name__, "It must define every abstract method, and need no arguments"):
             extension = extension()
     if not isinstance(extension, Reduction | BinaryLearner):
         raise ValueError(f"extension must be an extend.Reduction or extend.BinaryLearner, got {extension!r}.")
     counts = settings.class_counts(n_classes)
     name = type(extension).__name__
-    with _rule(name, "Its settings must be stored as they are given, so that it can be copied and tuned"):
+    with _clause(name, "Its settings must be stored as they are given, so that it can be copied and tuned"):
         _check_settings(extension)
     if isinstance(extension, BinaryLearner):
         _check_learner(name, extension)
     for k in counts:
         if isinstance(extension, Reduction):
-            _check_reduction(name, extension._rule(), k)
+            _check_reduction(name, Adapted.of(extension, settings.seed(extension.random_state)), k)
         _check_model(name, _estimator_of(extension), k)
 
 
 @contextmanager
-def _rule(name: str, rule: str) -> Iterator[None]:
+def _clause(name: str, clause: str) -> Iterator[None]:
     try:
         yield
     except Exception as error:
-        raise ValueError(f"{name} breaks the contract. {rule}: {error}") from error
+        raise ValueError(f"{name} breaks the contract. {clause}: {error}") from error
 
 
 def _require(condition: Any, otherwise: str) -> None:
@@ -106,26 +106,27 @@ def _check_settings(extension: Any) -> None:
     twin.set_params(**given)
 
 
-def _check_row_by_row(function: Callable[..., Array], *tables: Array) -> None:
+def _check_row_by_row(function: Callable[..., Any], *tables: Array) -> None:
     whole = function(*tables)
     _require(_same(function(*tables), whole), "a second call gave another result.")
     alone = np.concatenate([function(*(table[n : n + 1] for table in tables)) for n in range(len(whole))])
     _require(_same(alone, whole), "a row's result depends on the other rows.")
 
 
-def _check_reduction(name: str, method: Any, n_classes: int) -> None:
+def _check_reduction(name: str, rule: Adapted, n_classes: int) -> None:
     rng = np.random.default_rng(n_classes)
     costs = rng.integers(4, size=(_N_ROWS, n_classes)) * rng.choice([0.1, 1, 100], (_N_ROWS, 1))
     costs[0] = 0
     costs -= costs.min(axis=1, keepdims=True)
-    with _rule(name, f"With {n_classes} classes, each row of costs must give its own row of signed weights"):
-        _check_row_by_row(method._signed, costs)
-    margins = rng.choice([-9, -1, -0.1, 0, 0.1, 1, 9], (_N_ROWS, method._n_problems(n_classes)))
-    with _rule(name, f"With {n_classes} classes, each row of margins must give its own row of scores"):
-        _check_row_by_row(lambda table: method._class_scores(table, n_classes), margins)
-    with _rule(name, f"With {n_classes} classes, its regret_bound must hold"):
-        if method._own_shares(costs, margins) is not None:
-            _check_row_by_row(method._own_shares, costs, margins)
+    with _clause(name, f"With {n_classes} classes, each row of costs must give its own row of signed weights"):
+        _check_row_by_row(rule.signed, costs)
+    margins = rng.choice([-9, -1, -0.1, 0, 0.1, 1, 9], (_N_ROWS, rule.n_problems(n_classes)))
+    with _clause(name, f"With {n_classes} classes, each row of margins must give its own row of scores"):
+        _check_row_by_row(lambda table: rule.scores(table, n_classes), margins)
+    with _clause(name, f"With {n_classes} classes, its regret_bound must hold"):
+        if rule.bound(costs, margins) is not None:
+            _check_row_by_row(rule.bound, costs, margins)
+            method = rule.method
             verdict = check_bound(method, bound=method.regret_bound, n_classes=[n_classes], most_cases=100_000)
             _require(verdict.holds, f"it fails for {verdict.counterexample}.")
 
@@ -138,16 +139,16 @@ def _check_learner(name: str, learner: Any) -> None:
         learnt = learner.fit_problem(rows.copy(), weights.copy(), np.random.default_rng(0))
         return lambda new: np.asarray(learner.margins(learnt, new.copy()))
 
-    with _rule(name, "All that it learns must be in what fit_problem returns"):
+    with _clause(name, "All that it learns must be in what fit_problem returns"):
         before = copy.deepcopy(vars(learner))
         margins = margins_after(X, signed)
         first = margins(X)
         _require(repr(vars(learner)) == repr(before), "fitting changed its attributes.")
         margins_after(X, -signed)
         _require(_same(margins(X), first), "fitting a second problem changed the margins of the first.")
-    with _rule(name, "Each row's margin must follow from that row alone"):
+    with _clause(name, "Each row's margin must follow from that row alone"):
         _check_row_by_row(margins, X[:_N_ROWS])
-    with _rule(name, "A margin must be positive for the label +1, and heavier rows must count for more"):
+    with _clause(name, "A margin must be positive for the label +1, and heavier rows must count for more"):
         for lean in (1, -1):  # each row comes once with a heavy label, and twice with the other one, which is light
             margins = margins_after(np.tile(X, (3, 1)), lean * np.outer([2.8, -0.1, -0.1], signed).ravel())
             share = np.mean(np.sign(margins(X)) == lean * signed)
@@ -164,13 +165,13 @@ def _estimator_of(extension: Any) -> Estimator:
 def _check_model(name: str, estimator: Estimator, n_classes: int) -> None:
     y = np.arange(40 * n_classes) % n_classes
     X = 8 * np.eye(n_classes)[y] + np.random.default_rng(0).normal(size=(len(y), n_classes))
-    with _rule(name, f"It must learn {n_classes} classes that lie far apart"):
+    with _clause(name, f"It must learn {n_classes} classes that lie far apart"):
         model = fresh(estimator).fit(X, y)
         share = np.mean(model.predict(X) == y)
         _require(share > 0.8, f"only {share:.0%} of the training rows are right. Is a sign reversed?")
     scores = model.decision_function(X)
-    with _rule(name, "A fit must repeat"):
+    with _clause(name, "A fit must repeat"):
         _require(_same(fresh(estimator).fit(X, y).decision_function(X), scores), "a second fit gave other scores.")
-    with _rule(name, "A model of it must survive saving"), tempfile.TemporaryDirectory() as folder:
+    with _clause(name, "A model of it must survive saving"), tempfile.TemporaryDirectory() as folder:
         model.save(Path(folder, "model"))
         _require(_same(load(Path(folder, "model")).decision_function(X), scores), "it gave other scores once loaded.")

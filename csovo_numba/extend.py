@@ -18,7 +18,6 @@ Examples
 
 from ._contract import check
 from ._learners.own import BinaryLearner
-from ._reductions.pairwise import Pairwise
-from ._reductions.posed import Reduction
+from ._reductions.hooks import Pairwise, Reduction
 
 __all__ = ["BinaryLearner", "Pairwise", "Reduction", "check"]

@@ -9,16 +9,57 @@ import numpy as np
 
 from .._runtime.arrays import Array
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 _Node = dict[str, Any]
 
 
 def upgraded(version: int, header: _Node, arrays: list[Array]) -> tuple[_Node, list[Array]]:
-    steps = {1: _from_format_1}
+    steps = {1: _from_format_1, 2: _from_format_2}
     for older in range(version, FORMAT_VERSION):
         header, arrays = steps[older](header, arrays)
     return header, arrays
+
+
+def _from_format_2(header: _Node, arrays: list[Array]) -> tuple[_Node, list[Array]]:
+    """A `posed` record held a copy of its estimator. It now names a rule, which is listed before it."""
+    records: list[_Node] = []
+    places: list[int] = []  # the new position of each old record
+    for record in header["records"]:
+        fields = _renumbered_each(record["fields"], places)
+        if record["tag"] == "posed":
+            records.append(_rule_of(fields.pop("method")))
+            fields["rule"] = {"record": len(records) - 1}
+        places.append(len(records))
+        records.append({"tag": record["tag"], "fields": fields})
+    roots = _renumbered_each({name: header[name] for name in ("estimator", "model")}, places)
+    return {**header, **roots, "records": records}, arrays
+
+
+def _rule_of(method: _Node) -> _Node:
+    name, params = method["class"], method["params"]
+    if name == "OneVsOne":
+        return {"tag": "one_vs_one_rule", "fields": {"voting": params["voting"]}}
+    if tag := {"CSOVO": "csovo_rule", "WeightedAllPairs": "wap_rule"}.get(name):
+        return {"tag": tag, "fields": {"voting": params["voting"], "blend": float(params.get("blend", 0))}}
+    return {"tag": "adapted_rule", "fields": {"method": method}}
+
+
+def _renumbered_each(named: _Node, places: list[int]) -> _Node:
+    return {name: _renumbered(value, places) for name, value in named.items()}
+
+
+def _renumbered(node: Any, places: list[int]) -> Any:
+    match node:
+        case {"record": position}:
+            return {"record": places[position]}
+        case {"class": name, "params": params}:  # a user's setting may be called "record"
+            return {"class": name, "params": _renumbered_each(params, places)}
+        case dict():
+            return _renumbered_each(node, places)
+        case list():
+            return [_renumbered(item, places) for item in node]
+    return node
 
 
 def _from_format_1(header: _Node, arrays: list[Array]) -> tuple[_Node, list[Array]]:

@@ -3,7 +3,8 @@
 from .._help.estimators import describe_reduction, describe_settings
 from .._runtime.arrays import Array
 from . import incremental
-from .pairwise import Pairwise, vote_bound, vote_statement
+from .hooks import Pairwise
+from .pairwise import CSOVORule
 
 
 @describe_settings
@@ -68,7 +69,7 @@ class CSOVO(Pairwise):
         -------
         shares
         """
-        return vote_bound(self, costs, margins, hard_factor=1)
+        return self._built_in_rule().shares(self.pose_problems(costs), margins)
 
-    def _statement(self) -> str:
-        return vote_statement(self, "regret", "weight", hard_factor=1)
+    def _built_in_rule(self) -> CSOVORule:
+        return CSOVORule(self.voting, self._blend)

@@ -6,7 +6,8 @@ from typing import ClassVar
 from .._help.estimators import describe_reduction, describe_settings
 from .._runtime.arrays import Array
 from . import incremental
-from .pairwise import Pairwise, vote_bound, vote_statement
+from .hooks import Pairwise
+from .pairwise import OneVsOneRule
 
 
 @describe_settings
@@ -72,7 +73,7 @@ class OneVsOne(Pairwise):
         -------
         shares
         """
-        return vote_bound(self, costs, margins, hard_factor=1)
+        return self._built_in_rule().shares(self.pose_problems(costs), margins)
 
-    def _statement(self) -> str:
-        return vote_statement(self, "error", "weight", hard_factor=1)
+    def _built_in_rule(self) -> OneVsOneRule:
+        return OneVsOneRule(self.voting)

@@ -3,7 +3,8 @@
 from .._help.estimators import describe_reduction, describe_settings
 from .._runtime.arrays import Array
 from . import incremental
-from .pairwise import Pairwise, vote_bound, vote_statement
+from .hooks import Pairwise
+from .pairwise import WAPRule
 from .transform import wap_values
 
 
@@ -66,7 +67,7 @@ class WeightedAllPairs(Pairwise):
         -------
         shares
         """
-        return vote_bound(self, costs, margins, hard_factor=2)
+        return self._built_in_rule().shares(self.pose_problems(costs), margins)
 
-    def _statement(self) -> str:
-        return vote_statement(self, "regret", "WAP weight", hard_factor=2)
+    def _built_in_rule(self) -> WAPRule:
+        return WAPRule(self.voting, self._blend)

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._reductions.csovo import CSOVO
+from .._reductions.hooks import Adapted, Reduction, as_shares
 from .._reductions.pairs import n_pairs
-from .._reductions.posed import Reduction, as_shares
 from .._reductions.weighted_all_pairs import WeightedAllPairs
 from .._runtime import settings
 from .._runtime.arrays import Array
@@ -50,13 +50,15 @@ def as_claim(claim: Any, bound: Any, n_problems: Any) -> Claim:
 def _about_a_reduction(given: Reduction, bound: Any) -> Claim:
     if bound is None and given._blend:
         raise ValueError(f"claim is {given!r}, which trains on other costs than it is given; test it without a blend.")
-    method = given._rule()
+    rule = Adapted.of(given, settings.seed(given.random_state))
+    method = rule.method
     if bound == given.regret_bound:
         bound = method.regret_bound
     right_side = bound or method.weighted_errors
 
     def evaluate(costs: Array, margins: Array) -> Tried:
-        regret = costs[np.arange(len(costs)), method._answers(margins, costs.shape[1])]  # the least cost is 0
+        answers = rule.scores(margins, costs.shape[1]).argmax(axis=1)
+        regret = costs[np.arange(len(costs)), answers]  # the least cost is 0
         shares = as_shares(right_side, right_side(costs.copy(), margins.copy()), margins)
         return Tried(costs, margins, regret, shares.sum(axis=1))
 
@@ -65,7 +67,7 @@ def _about_a_reduction(given: Reduction, bound: Any) -> Claim:
         left=f"the regret of {given!r}",
         right="its weighted errors" if bound is None else function_name(bound),
         evaluate=evaluate,
-        n_problems=method._n_problems,
+        n_problems=rule.n_problems,
         is_layered=is_a_hard_vote and bound in (None, method.regret_bound),
     )
 

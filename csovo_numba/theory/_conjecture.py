@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from .._help.types import ArrayLike
-from .._reductions.posed import Reduction
+from .._reductions.hooks import Reduction
 from .._runtime import settings
 from .._runtime.arrays import Array, Seed
 from ._cases import STRONG, WEAK, Case, Tried, climbed, enumerated, n_enumerated, shrunk, size_of, smallest_of

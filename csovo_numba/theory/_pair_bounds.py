@@ -10,10 +10,9 @@ from .. import costs as _costs
 from .._help.theorems import describe_pairs, describe_theorem
 from .._help.types import ArrayLike, NumberOrArray
 from .._reductions import transform
-from .._reductions.csovo import CSOVO
 from .._reductions.margins import weighted_errors
 from .._reductions.pairs import all_pairs, n_classes_of, n_pairs
-from .._reductions.weighted_all_pairs import WeightedAllPairs
+from .._reductions.pairwise import CSOVORule, PairRule, WAPRule
 from .._runtime import settings
 from .._runtime.arrays import Array
 from ._sides import Examples, Sides, n_margins
@@ -132,11 +131,11 @@ def transformation_identity(costs: ArrayLike, margins: ArrayLike) -> Sides:
     return case.sides(transformed, pair_losses(case.costs, margins) + constant)
 
 
-def _pairwise(costs: Any, margins: Any, method: CSOVO | WeightedAllPairs) -> Sides:
+def _pairwise(costs: Any, margins: Any, rule: PairRule) -> Sides:
     case = Examples(costs)
     margins = case.read(margins, n_pairs(case.n_classes))
-    regret = case.regret_of(method._answers(margins, case.n_classes))
-    return case.sides(regret, method.regret_bound(case.costs, margins))
+    regret = case.regret_of(rule.scores(margins, case.n_classes).argmax(axis=1))
+    return case.sides(regret, rule.bound(case.costs, margins))
 
 
 @describe_theorem
@@ -164,7 +163,7 @@ def csovo_bound(costs: ArrayLike, margins: ArrayLike, constant: float = 1.0) -> 
     >>> print(*theory.csovo_bound([0, 1, 1], margins=[-1, 1, 1]))
     1.0 1.0
     """
-    left, right = _pairwise(costs, margins, CSOVO())
+    left, right = _pairwise(costs, margins, CSOVORule("hard"))
     return Sides(left, settings.number("constant", constant) * right)
 
 
@@ -189,7 +188,7 @@ def soft_vote_bound(costs: ArrayLike, margins: ArrayLike) -> Sides:
     >>> print(*theory.soft_vote_bound([1, 0], margins=[0]))
     1.0 1.0
     """
-    return _pairwise(costs, margins, CSOVO(voting="soft"))
+    return _pairwise(costs, margins, CSOVORule("soft"))
 
 
 @describe_theorem
@@ -236,7 +235,7 @@ def wap_bound(costs: ArrayLike, margins: ArrayLike) -> Sides:
     >>> print(*theory.wap_bound([0, 1, 1], margins=[-1, 1, 1]))
     1.0 2.0
     """
-    return _pairwise(costs, margins, WeightedAllPairs())
+    return _pairwise(costs, margins, WAPRule("hard"))
 
 
 @describe_theorem

@@ -9,6 +9,7 @@ import pytest
 import csovo_numba as cs
 from csovo_numba._records.file import read_file
 from csovo_numba._records.record import Record, is_ours
+from csovo_numba._records.upgrades import upgraded
 
 import pins
 from common import ESTIMATORS, LINEAR, each
@@ -117,6 +118,21 @@ def test_a_model_of_release_1_1_reads_an_export_as_it_did():
     np.testing.assert_array_equal(model.encode(expected["X"]), np.array(expected["encoded"], float))
     assert model.decision_function(expected["X"]) == pytest.approx(np.array(expected["scores"]), rel=1e-4, abs=1e-4)
     assert model.columns_["day"].startswith("category")
+
+
+@pytest.mark.parametrize("release", RELEASES[:2], ids=lambda path: path.name)
+@each("name", ["csovo", "wap-soft", "one-vs-one"])
+def test_an_old_file_gets_the_rule_that_a_fit_gives(release, name):
+    fresh = pins.fitted(*pins.cases()[name])
+    assert cs.load(release / f"{name}.csovo")._model.decoder.rule == fresh._model.decoder.rule
+
+
+def test_an_upgrade_keeps_a_users_setting_that_is_called_record():
+    method = {"class": "mine:Mine", "params": {"record": 0}}
+    records = [{"tag": "posed", "fields": {"method": method}}]
+    header, _ = upgraded(2, {"estimator": method, "model": {"record": 0}, "records": records}, [])
+    assert header["estimator"] == header["records"][0]["fields"]["method"] == method
+    assert header["model"] == {"record": 1}
 
 
 def test_format_1_files_of_the_default_models():

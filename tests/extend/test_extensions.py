@@ -61,6 +61,39 @@ def test_csovo_is_no_more_than_a_user_could_write():
     assert all(np.array_equal(scores, ours) for scores in theirs)
 
 
+@each("method", [cs.CSOVO, cs.WeightedAllPairs, cs.OneVsOne])
+@each("voting", ["hard", "soft"])
+def test_our_rules_hold_no_estimator_and_agree_with_our_hooks(method, voting):
+    adapted = type("Same", (method,), {})
+    ours, theirs = (kind(cs.Logistic(), cost_matrix=MATRIX, voting=voting).fit(X, y) for kind in (method, adapted))
+    assert type(theirs._model.decoder.rule.method) is adapted
+    assert {type(value) for value in vars(ours._model.decoder.rule).values()} <= {str, float}
+    assert np.array_equal(ours.decision_function(X), theirs.decision_function(X))
+    first, second = (cs.theory.certificate(model, X, y) for model in (ours, theirs))
+    assert (first.statement, first.shares) == (second.statement, second.shares)
+
+
+def test_the_hooks_of_a_mixin_count():
+    class Reversing:
+        def class_scores(self, margins, n_classes):
+            return -super().class_scores(margins, n_classes)
+
+    class Mixed(Reversing, cs.CSOVO):
+        pass
+
+    mixed, plain = (kind(cs.Logistic()).fit(X, y) for kind in (Mixed, cs.CSOVO))
+    assert np.array_equal(mixed.decision_function(X), -plain.decision_function(X))
+    assert cs.theory.certificate(mixed, X, y).holds is None
+
+
+def test_the_seed_is_a_number_while_the_default_learner_is_chosen():
+    class Seeded(AgainstMean):
+        def pose_problems(self, costs):
+            return super().pose_problems(costs) * (1 + self.random_state % 2)
+
+    assert Seeded().fit(X, y).score(X, y) > -0.25
+
+
 def test_a_learner_gets_the_signed_weights():
     seen = []
 

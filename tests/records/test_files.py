@@ -16,7 +16,9 @@ from sklearn.svm import SVC
 
 import csovo_numba as cs
 from csovo_numba._records.record import Record
+from csovo_numba._records.upgrades import FORMAT_VERSION
 
+import extensions  # noqa: F401 (a file names one of its classes)
 from common import ESTIMATORS, LEARNERS, MATRIX, ROOT, blobs, data_for, each, run
 from tables import orders
 
@@ -139,8 +141,8 @@ def put_together(path, header, arrays, version=1):
 
 def test_newer_and_oversized_files_are_refused(tmp_path):
     header, arrays = taken_apart(FIXTURES / "CSOVO-SGDSVM.csovo")
-    with pytest.raises(ValueError, match=r"version 3 is newer.*upgrade"):
-        cs.load(put_together(tmp_path / "model", header, arrays, version=3))
+    with pytest.raises(ValueError, match=rf"version {FORMAT_VERSION + 1} is newer.*upgrade"):
+        cs.load(put_together(tmp_path / "model", header, arrays, version=FORMAT_VERSION + 1))
     for change in ({"shape": [10**6, 10**6]}, {"dtype": "|O"}):
         with pytest.raises(ValueError, match="inconsistent"):
             cs.load(put_together(tmp_path / "model", {**header, "arrays": [{**header["arrays"][0], **change}]}, arrays))
@@ -183,13 +185,22 @@ def test_an_inconsistent_encoding_is_refused_or_works(learner, tmp_path):
     table, labels = table_of_every_encoding()
     cs.CSOVO(learner).fit(table, labels).save(tmp_path / "source")
     refused = 0
-    for model in altered_models(tmp_path / "source", "records", 2, tmp_path / "model"):
+    for model in altered_models(tmp_path / "source", "records", FORMAT_VERSION, tmp_path / "model"):
         try:
             assert model is None or model.predict(table[:3]).shape == (3,)
         except ValueError as error:  # the file now describes another table
             assert re.match("X |The feature names", str(error))
         refused += model is None
     assert refused > 50
+
+
+@pytest.mark.slow
+@each("name", ["csovo-soft", "one-vs-one", "own-pairwise"])
+def test_an_inconsistent_file_of_format_2_is_refused_or_works(name, tmp_path):
+    source = ROOT / "tests" / "compatibility" / "releases" / "1.1.0" / f"{name}.csovo"
+    models = list(altered_models(source, "records", 2, tmp_path / "model"))
+    assert models.count(None) > 50
+    assert all(model.predict(X[:3, :3]).shape == (3,) for model in models if model is not None)
 
 
 def test_a_tree_with_a_loop_or_a_loose_end_is_refused(tmp_path):
@@ -218,7 +229,7 @@ def test_what_a_later_release_added_asks_for_an_upgrade(tmp_path):
         {"estimator": {**estimator, "params": {"oracle": 1}}},
     ):
         with pytest.raises(ValueError, match="'oracle', which this version does not know; upgrade csovo_numba"):
-            cs.load(put_together(path, {**header, **change}, arrays, version=2))
+            cs.load(put_together(path, {**header, **change}, arrays, FORMAT_VERSION))
 
 
 def test_a_class_of_the_same_name_does_not_affect_loading(tmp_path):
@@ -260,14 +271,17 @@ def test_records_that_stand_for_far_more_than_the_file_are_refused(depth, width,
     path = tmp_path / "model"
     cs.CSOVO(cs.Logistic()).fit(X, y).save(path)
     header, arrays = taken_apart(path)
-    *records, encoded, posed, model = header["records"]
+    *records, encoded, rule, posed, model = header["records"]
+    posed["fields"]["rule"] = {"record": len(records)}
+    records += [rule, {**records[-1]}]
     for _ in range(depth):
         records.append({"tag": "side_by_side", "fields": {"parts": {"tuple": [{"record": len(records) - 1}] * width}}})
     for record, field in ((encoded, "inner"), (posed, "scorer"), (model, "decoder")):
         record["fields"][field] = {"record": len(records) - 1}
         records.append(record)
+    header |= {"records": records, "model": {"record": len(records) - 1}}
     with pytest.raises(ValueError, match=f"Cannot load .*{message}"):
-        cs.load(put_together(path, {**header, "records": records, "model": {"record": len(records) - 1}}, arrays, 2))
+        cs.load(put_together(path, header, arrays, FORMAT_VERSION))
 
 
 def test_a_header_past_the_limit_is_neither_read_nor_written(tmp_path, monkeypatch):
