@@ -51,7 +51,7 @@ class Regrets:
 
     def round(self, table: Array, first: Array, second: Array) -> Round:
         """Problems over these entries, from a table with a row for each row of ours."""
-        return Round(table, self.index, self.rows, self.weight, np.asarray(first).copy(), np.asarray(second).copy())
+        return Round(table, self.index, self.rows, self.weight, np.array(first, np.intp), np.array(second, np.intp))
 
     def zero_one(self) -> Array:
         """The table of 0/1 costs. Where labels are unknown, every cheapest class is right."""

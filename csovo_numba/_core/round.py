@@ -40,7 +40,8 @@ class Round:
         """The round whose signed weights are the columns of `signed`."""
         table = np.concatenate([signed, np.zeros((len(signed), 1))], axis=1)
         n_problems = signed.shape[1]
-        return cls(table, index, rows, weight, np.full(n_problems, n_problems), np.arange(n_problems))
+        first, second = np.full(n_problems, n_problems, np.intp), np.arange(n_problems, dtype=np.intp)
+        return cls(table, index, rows, weight, first, second)
 
     @property
     def n_problems(self) -> int:

@@ -107,7 +107,8 @@ class Mixer:
         while left.any():
             pattern = is_own[left.argmax()]
             alike = np.flatnonzero((is_own == pattern).all(axis=1))
-            pairs, places = np.unique(rows[alike] * len(self.others) + partners[alike], return_inverse=True)
+            keys = rows[alike].astype(np.int64) * len(self.others) + partners[alike]
+            pairs, places = np.unique(keys, return_inverse=True)
             mine, theirs = np.divmod(pairs, len(self.others))
             sources = [
                 self.own.source(position, mine) if own else self.others.source(position, theirs)

@@ -52,7 +52,7 @@ def shapley_values(game: Game, fewest: int) -> tuple[Array, float]:
     n_background, n_columns = game.differs.shape
     sums, squares, gaps = np.zeros((3, n_background, n_columns))
     tally = Tally(sums, squares, gaps, np.zeros(n_background, np.int64))
-    sizes = game.differs.sum(axis=1)
+    sizes = game.differs.sum(axis=1, dtype=np.int64)
     per_walk, in_all = np.maximum(2 * sizes - 2, 1), np.maximum(2 ** np.minimum(sizes, 32) - 2, 0)
     fewest = max(fewest, _FEWEST_MIXES // n_background)
     partners = np.arange(n_background)

@@ -86,7 +86,7 @@ class Knockout(Decoder, tag="knockout"):
         """For each row, the class that wins at each vertex, and the classes' scores."""
         tree = self.hierarchy
         scores_at = self.scorer.lookup(batch)
-        winners = batch.repeated(np.arange(tree.root + 1))
+        winners = batch.repeated(np.arange(tree.root + 1, dtype=np.int64))
         scores = batch.repeated(np.zeros(tree.n_classes))
         for nodes in tree.levels:
             entrants = tree.children[nodes]

@@ -85,7 +85,7 @@ class Descent(Decoder, tag="descent"):
         if allowed is not None:
             is_open = batch.empty(tree.root + 1, dtype=bool)
             batch.run(open_vertices, tree.children, allowed, is_open)
-        nodes = batch.repeated(np.array([tree.root - tree.n_classes]))
+        nodes = batch.repeated(np.array([tree.root - tree.n_classes], np.int64))
         for _ in tree.levels:
             batch.run(step_down, tree.children, tree.layout, is_open, scores_at(nodes), nodes, scores)
         return nodes

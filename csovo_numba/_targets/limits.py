@@ -39,7 +39,7 @@ def as_limits(capacity: Any, budget: Any, spend: Any, n_rows: int, answers: Arra
 
 
 def as_capacity(capacity: Any, n_rows: int, answers: Array) -> Array:
-    limits = np.full(len(answers), n_rows)
+    limits = np.full(len(answers), n_rows, np.int64)  # they get multiplied by numbers of rows
     if capacity is None:
         return limits
     if not hasattr(capacity, "items"):
