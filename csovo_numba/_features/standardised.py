@@ -145,7 +145,7 @@ class Standardised(Encoding, tag="standardised"):
         if not self.n_extra:
             return
         flags = self.flags or Flags.none()
-        places = np.arange(n_columns, out.shape[1]) if self.makes_sparse else flags.places
+        places = np.arange(n_columns, out.shape[1], dtype=np.int64) if self.makes_sparse else flags.places
         batch.run(set_flags, values, flags.columns, places, out)
         for levels in self.levels:
             codes = native(values[:, levels.column])

@@ -16,6 +16,7 @@ from collections import ChainMap, Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import cache, reduce
+from itertools import takewhile
 from typing import Any, NamedTuple
 
 from ..description import flattened, is_group, mapped
@@ -24,7 +25,7 @@ from .library import DEFINITIONS, FUNCTIONS, words_in
 from .text import wrapped
 from .values import ATOM, BOOL, INT, LOOSE, TYPES, UNSIGNED, Named, Number, Pointer, apply, as_number, is_known, within
 
-_DECLARATION = re.compile(r"\s*(?:const )?\w+ \*?(\w+) = [^;]*;")
+_DECLARATION = re.compile(r"( *)(?:const )?\w+ \*?(\w+) = [^;]*;")
 _TAKEN = "auto char const default do double extern float int long register short signed static switch union void"
 _TAKEN += " exp floor log fabs gamma y0 y1 yn j0 j1 jn near far small"  # in some `math.h`
 
@@ -153,12 +154,17 @@ def _declared(name: str, value: Number | Pointer) -> str:
 def _without_unused(lines: list[str]) -> list[str]:
     """Without variables that are never read, and without the blocks that this leaves empty."""
     while True:
-        counts = Counter(words_in("\n".join(lines)))
-        kept = [line for line in lines if not ((found := _DECLARATION.fullmatch(line)) and counts[found[1]] == 1)]
+        kept = [line for at, line in enumerate(lines) if not _is_unused(line, lines[at + 1 :])]
         text = re.sub(r"(?m)^ *(for|if) .*\{\n *\}(\n|\Z)", "", "\n".join(kept))
         if text.splitlines() == lines:
             return lines
         lines = text.splitlines()
+
+
+def _is_unused(line: str, later: list[str]) -> bool:
+    if not (found := _DECLARATION.fullmatch(line)):
+        return False
+    return found[2] not in words_in("\n".join(takewhile(lambda other: other.startswith(found[1]), later)))
 
 
 def _indented(lines: list[str]) -> list[str]:

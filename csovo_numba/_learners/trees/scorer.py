@@ -37,7 +37,8 @@ class TreeScorer(Scorer, tag="trees"):
         splits = np.concatenate([np.zeros((0, SPLIT_SIZE), np.uint32), *(each.tree for each in grown)])
         values = np.concatenate([np.zeros((0, len(base)), np.float32), *(each.values for each in grown)])
         values *= np.float32(factor)
-        return cls(splits, np.cumsum([0, *(len(each.tree) for each in grown)]), values, base.astype(np.float32))
+        starts = np.cumsum([0, *(len(each.tree) for each in grown)], dtype=np.int64)
+        return cls(splits, starts, values, base.astype(np.float32))
 
     @property
     def n_problems(self) -> int:

@@ -15,7 +15,7 @@ def n_panels(n_rows: int) -> int:
 
 def padded(rows: Array) -> Array:
     """Row numbers, with the last one repeated to fill the last panel."""
-    return np.concatenate([rows, rows[-1:].repeat(-len(rows) % LANES)])
+    return np.concatenate([rows, rows[-1:].repeat(-len(rows) % LANES)], dtype=np.intp)
 
 
 def new_tile() -> Array:
