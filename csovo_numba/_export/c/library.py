@@ -92,7 +92,11 @@ static inline float two_to_the(int power) {
     "lanes": f"""\
 /* Floats that are worked on side by side, which a compiler can turn into vector instructions. */
 typedef struct {{ float at[{lanes.LANES}]; }} lanes;
-#define EACH_LANE for (int i = 0; i < {lanes.LANES}; i++)""",
+#if defined(__GNUC__) && __GNUC__ >= 8 /* it would keep them in memory */
+#define EACH_LANE _Pragma("GCC unroll {lanes.LANES}") for (int i = 0; i < {lanes.LANES}; i++)
+#else
+#define EACH_LANE for (int i = 0; i < {lanes.LANES}; i++)
+#endif""",
     **{
         f"lanes_{name}": f"static inline lanes lanes_{name}({parameters}) {{\n"
         f"    lanes out;\n    EACH_LANE out.at[i] = {value};\n    return out;\n}}"
