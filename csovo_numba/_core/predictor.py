@@ -19,6 +19,7 @@ from .._runtime.arrays import Array
 from .._runtime.errors import not_fitted
 from .._runtime.memory import explaining_memory_errors, require_table_memory
 from .._runtime.simd.rows import dense
+from .._runtime.sparing import brief_call
 from .._runtime.workers import Workers
 from .._tables.reading import same_table
 from .._tables.schema import AS_NUMBERS, NOT_AT_ALL
@@ -50,7 +51,8 @@ class Predictor(SklearnClassifier):
         return same_table(X, model.schema, type(self).__name__, derive=derive)
 
     def _over(self, model: Model, table: Table, task: Callable[[Batch, slice], Array]) -> Array:
-        with explaining_memory_errors():
+        row_work = 4 * model.replayer.row_work  # as Python, a batch is slower than a tape
+        with explaining_memory_errors(), brief_call(table.shape[0], row_work):
             return np.concatenate(model.over(table, Workers(settings.jobs(self.n_jobs)), task))
 
     def _decode(self, model: Model, X: Any, allowed: Any, want_scores: bool) -> Array:

@@ -8,6 +8,7 @@ from .._export.description import ALLOWED, ROW
 from .._features.batch import Batch
 from .._runtime.arrays import Array
 from .._runtime.compiler import compiled
+from .._runtime.sparing import brief_call
 from .._runtime.tape import Tape
 from .._tables.schema import Schema
 from .._tables.table import Table
@@ -59,6 +60,7 @@ class Replayer:
         self.schema = schema
         self.n_classes = n_classes
         self._is_possible = decoder.is_compiled
+        self.row_work = decoder.demand(schema.width).work
         self._idle: list[Tape] = []
 
     def scores(self, table: Table, allowed: Array | None) -> Array | None:
@@ -66,6 +68,10 @@ class Replayer:
         values = table.values
         if not (self._is_possible and isinstance(values, np.ndarray) and len(values) <= _MOST_ROWS):
             return None
+        with brief_call(len(values), self.row_work):
+            return self._replayed(values, allowed)
+
+    def _replayed(self, values: Array, allowed: Array | None) -> Array | None:
         try:
             tape = self._idle.pop()
         except IndexError:

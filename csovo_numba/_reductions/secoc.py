@@ -72,7 +72,7 @@ def code_scores(margins: Array, room: Array, out: Array) -> None:
             total = 0.0
             for margin in margins[row, (subset - 1) * n_thresholds : subset * n_thresholds]:
                 lead += 1 if margin >= 0 else -1
-                total += margin
+                total += np.float64(margin)
             counted[subset] = lead
             summed[subset] = total
         _hadamard(counted)

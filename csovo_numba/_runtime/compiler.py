@@ -7,6 +7,7 @@ import numba
 
 from .cache import attach_cache, is_hashed
 from .interrupts import holding_ctrl_c
+from .sparing import allow_sparing
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -32,6 +33,7 @@ def compiled(*, reorder: bool = False, allocates: bool = False, inline: bool = F
             dispatcher.compile = holding_ctrl_c(dispatcher.compile)
             if is_hashed(function):
                 attach_cache(dispatcher, function)
+                allow_sparing(dispatcher, lambda signature: False)
         return dispatcher
 
     return decorate

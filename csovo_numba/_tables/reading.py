@@ -9,6 +9,7 @@ import numpy as np
 from .._runtime.arrays import Array
 from .._runtime.memory import require_table_memory
 from .._runtime.simd.rows import Sparse, dense
+from .._runtime.sparing import brief_call
 from .adapters import cells_of
 from .cells import LARGEST_CODE
 from .columns import Cells, Coded
@@ -76,7 +77,8 @@ def same_table(X: Any, schema: Schema, owner: str, learning: bool = False, deriv
     if learning:
         schema = _with_readers(schema, map(_extended, schema.readers, cells))
     table = _read(raw, schema, cells)
-    return with_derived(table) if derive else table
+    with brief_call(len(table.values)):
+        return with_derived(table) if derive else table
 
 
 def with_derived(table: Table, ready: Mapping[Any, Array] = {}) -> Table:

@@ -195,13 +195,13 @@ def _look_up(hashes: Array, given: Array, vocabulary: Array, places: Array, star
         starts[text + 1] = n_known
 
 
-@compiled(reorder=True)
+@compiled()
 def score_text(terms: Array, rarity: Array, weights: Array, scores: Array) -> float:
     """Add the scores of one text, whose features are its terms' `rarity`, scaled to length 1. Returns that scale."""
     square = 1e-30
     for term in terms:
-        square += rarity[term] * rarity[term]
-    scale = square**-0.5
+        square += np.float64(rarity[term] * rarity[term])
+    scale = 1 / np.sqrt(square)
     for term in terms:
         size, own = np.float32(rarity[term] * scale), weights[term]
         for k in range(len(scores)):

@@ -9,7 +9,6 @@ from pathlib import Path
 import harness
 import lightgbm
 import m2cgen
-import numpy as np
 import tl2cgen
 import treelite
 from harness import timed

@@ -11,6 +11,7 @@ import pytest
 import csovo_numba as cs
 
 from common import ROOT, each
+from compiled_c import needs_compiler
 
 MANUAL = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 PAGES_WITH_SAMPLES = [page for page in MANUAL if "```python" in page.read_text("utf-8")]
@@ -60,6 +61,11 @@ def test_slides_example(capsys):
 def test_embedding_example(capsys):
     first, *later = map(float, re.findall(r"\d\.\d+", output_of("embedding.py", capsys)))
     assert max(later) < min(first, 0.5)
+
+
+@needs_compiler
+def test_c_example(capsys):
+    assert re.findall(r": (\w+)", output_of("c/train.py", capsys)) == ["accept", "reject", "review"]
 
 
 def test_own_reduction_example(capsys):

@@ -77,10 +77,7 @@ def _add_leaves(trees: CompactTrees, found: Array, out: Array) -> None:
         sums = load(out, p)
         for leaf in found:
             at = int64(leaf >> 1) * trees.width + p * LANES
-            if at < tail_start:
-                sums = sums + load(trees.values, at)
-            else:
-                sums = sums + load(trees.tail, at - tail_start)
+            sums = sums + load(trees.values, at) if at < tail_start else sums + load(trees.tail, at - tail_start)
         store(out, p, sums)
 
 

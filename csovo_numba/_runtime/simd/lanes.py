@@ -23,22 +23,22 @@ F = TypeVar("F", bound=Callable[..., Any])
 Lanes: TypeAlias = Any
 
 
-def _registers() -> int:
-    """How many `Lanes` values the processor's vector registers hold."""
-    features = numba.config.CPU_FEATURES
-    if features is None:
-        try:
-            features = llvmlite.binding.get_host_cpu_features().flatten()
-        except RuntimeError:
-            features = ""
-    if "+avx512f" in features:
-        return 32
-    is_arm = llvmlite.binding.get_process_triple().startswith(("aarch64", "arm64"))
-    return 8 if "+avx" in features or is_arm else 4
+def _features() -> list[str]:
+    """Of the processor that Numba compiles for."""
+    if numba.config.CPU_FEATURES is not None:
+        return numba.config.CPU_FEATURES.split(",")
+    try:
+        return llvmlite.binding.get_host_cpu_features().flatten().split(",")
+    except RuntimeError:
+        return []
 
+
+_FEATURES = _features()
+_IS_ARM = llvmlite.binding.get_process_triple().startswith(("aarch64", "arm64"))
+_FUSES = _IS_ARM or "+fma" in _FEATURES or "+fma4" in _FEATURES
 
 LANES = 16  # one cache line
-REGISTERS = _registers()
+REGISTERS = 32 if "+avx512f" in _FEATURES else 8 if {"+avx", "+avx2"} & {*_FEATURES} or _IS_ARM else 4  # of `Lanes`
 VECTOR = ir.VectorType(ir.FloatType(), LANES)
 _INT = ir.IntType(32)
 _INTS = ir.VectorType(_INT, LANES)
@@ -207,7 +207,10 @@ def larger(a: Lanes, b: Lanes) -> Lanes:
 @primitive(lambda e: e.call("fmuladd", *map(e.number, range(3))))
 def multiply_add(a: Lanes, b: Lanes, c: Lanes) -> Lanes:
     """Rounded once wherever the processor can, as in a tile."""
-    return a * b + c
+    if not _FUSES or not any(isinstance(each, np.ndarray) for each in (a, b, c)):
+        return a * b + c
+    a, b, c = (np.asarray(each, np.float32) for each in (a, b, c))
+    return (np.multiply(a, b, dtype=np.float64) + c).astype(np.float32)  # the product is exact
 
 
 @primitive(lambda e: e.call("fabs", e.number(0)))
@@ -267,7 +270,9 @@ def largest(a: Lanes) -> float:
 
 @primitive(lambda e: _emit_folded(e, e.builder.fadd), types.float32)
 def total(a: Lanes) -> float:
-    return a.sum()
+    while len(a) > 1:
+        a = a[: len(a) // 2] + a[len(a) // 2 :]
+    return a[0]
 
 
 @compiled(inline=True)

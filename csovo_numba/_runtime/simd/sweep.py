@@ -2,8 +2,11 @@
 
 from typing import Any
 
+import numpy as np
+
 from ..arrays import Array
 from ..compiler import compiled
+from ..sparing import IN_NUMPY
 from .lanes import Lanes, absolute, filled, load, multiply_add, store
 from .rows import row_entry, row_places
 
@@ -39,3 +42,14 @@ def sweep(kind: int, X: Any, panels: Array, out: Array) -> None:
         store(out, q, second)
         store(out, r, third)
         store(out, s, fourth)
+
+
+def _sweep_all_panels(kind: int, X: Any, panels: Array, out: Array) -> None:
+    total = np.zeros(out.shape, np.float32)
+    for place in range(*row_places(X, 0)):
+        depth, value = row_entry(X, 0, place)
+        total = _add_term(kind, value, panels[:, depth], total)
+    out[:] = total
+
+
+IN_NUMPY[sweep] = _sweep_all_panels

@@ -9,10 +9,11 @@ import math
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from numba.core import cgutils, types
 
 from ..arrays import Array
-from .lanes import LANES, REGISTERS, VECTOR, Emitter, primitive
+from .lanes import LANES, REGISTERS, VECTOR, Emitter, multiply_add, primitive
 
 _index = cgutils.intp_t
 _ROOMY = REGISTERS > LANES  # a whole tile fits in the registers
@@ -70,20 +71,27 @@ def _absolute_gap(e: Emitter, left: Any, right: Any, total: Any) -> Any:
     return e.builder.fadd(total, e.call("fabs", e.builder.fsub(right, left)))
 
 
+def _in_order(add_term: Callable[[Array, Array, Array], Array], left: Array, right: Array) -> Array:
+    total = np.zeros((LANES, LANES), np.float32)
+    for a, b in zip(left, right):
+        total = add_term(a[:, None], b, total)
+    return total
+
+
 @primitive(_accumulate(_product, spare=2), types.none)
 def tile_dot(left: Array, right: Array, out: Array) -> None:
-    out[:LANES] = (left[:, :, None] * right[: len(left), None, :]).sum(axis=0)
+    out[:LANES] = _in_order(multiply_add, left, right)
 
 
 @primitive(_accumulate(_squared_gap, spare=3), types.none)
 def tile_squared_distance(left: Array, right: Array, out: Array) -> None:
     """Subtracts first: expanding the square would lose near neighbours to float32 cancellation."""
-    out[:LANES] = ((left[:, :, None] - right[: len(left), None, :]) ** 2).sum(axis=0)
+    out[:LANES] = _in_order(lambda a, b, total: multiply_add(b - a, b - a, total), left, right)
 
 
 @primitive(_accumulate(_absolute_gap, spare=3), types.none)
 def tile_manhattan_distance(left: Array, right: Array, out: Array) -> None:
-    out[:LANES] = abs(left[:, :, None] - right[: len(left), None, :]).sum(axis=0)
+    out[:LANES] = _in_order(lambda a, b, total: total + abs(b - a), left, right)
 
 
 def _emit_update(e: Emitter) -> None:
