@@ -9,20 +9,15 @@ from pathlib import Path
 import harness
 import lightgbm
 import m2cgen
+import numpy as np
 import tl2cgen
 import treelite
 from harness import timed
 
 import csovo_numba as cs
 
-CASES = [
-    (2, 10, 100),
-    (2, 32, 100),
-    (2, 100, 100),
-    (2, 32, 500),
-    (4, 32, 100),
-    (10, 32, 100),
-]  # classes, columns, rounds
+BLOBS = [(10, 2, 100), (100, 2, 100), (32, 2, 500)]  # columns, classes, rounds
+TABLES = ["german", "mammography", "bankmarketing", "pageblock", "satimage"]
 N_LEAVES, N_ROWS, N_TURNS = 31, 4096, 7
 
 # Each call gets another row, so that the processor cannot learn one path through the trees.
@@ -73,9 +68,10 @@ def built(folder: Path, side: str, compiler: list[str], n_features: int, n_class
     ]
 
 
-def one_row(root: Path, compiler: list[str], n_classes: int, n_features: int, n_rounds: int) -> list:
-    X, y = harness.blobs(20_000, n_features, n_classes)
-    new = harness.blobs(N_ROWS, n_features, n_classes, seed=1)[0]
+def one_row(root: Path, compiler: list[str], name: str, X: np.ndarray, y: np.ndarray, n_rounds: int = 100) -> list:
+    train, test = harness.train_and_test(len(y), 0)
+    X, y, new = X[train], y[train], X[np.resize(test, N_ROWS)]
+    n_features, n_classes = X.shape[1], int(y.max()) + 1
     new.tofile(root / "rows")
     learner = cs.GradientBoosting(n_rounds, n_leaves=N_LEAVES, n_folds=None)
     ours = cs.CSOVO(learner).fit(X, y)
@@ -83,7 +79,7 @@ def one_row(root: Path, compiler: list[str], n_classes: int, n_features: int, n_
     folders = {side: Path(tempfile.mkdtemp(dir=root)) for side in CALLERS}
     ours.to_c(folders["ours"] / "model.c")
     tl2cgen.generate_c_code(treelite.frontend.from_lightgbm(peer.booster_), folders["tl2cgen"], {})
-    (folders["m2cgen"] / "model.c").write_text(m2cgen.export_to_c(peer))
+    (folders["m2cgen"] / "model.c").write_text(f"#include <math.h>\n{m2cgen.export_to_c(peer)}")
     for side, folder in folders.items():
         built(folder, side, compiler, n_features, n_classes)
     times: dict[str, list[float]] = {side: [] for side in folders}
@@ -93,7 +89,7 @@ def one_row(root: Path, compiler: list[str], n_classes: int, n_features: int, n_
             assert int(total) == (ours if side == "ours" else peer).predict(new).sum()
             times[side].append(float(time))
     own, *others = map(min, times.values())
-    return [n_classes, n_features, n_rounds, own, *others, min(others) / own]
+    return [name, n_features, n_classes, n_rounds, own, *others, min(others) / own]
 
 
 def search_file(root: Path, compiler: list[str], data: Path, name: str) -> list:
@@ -106,18 +102,19 @@ def search_file(root: Path, compiler: list[str], data: Path, name: str) -> list:
 
 def main() -> None:
     arguments = argparse.ArgumentParser(description=__doc__)
-    arguments.add_argument("data", nargs="?", type=Path, help="a folder of NAME.npz files, for the searches")
-    arguments.add_argument("--sets", nargs="+", default=["vehicle", "yeast", "satimage", "usps", "letter"])
+    arguments.add_argument("data", type=Path, help="a folder of NAME.npz files (see docs/performance.md)")
+    arguments.add_argument("--searches", nargs="*", default=["vehicle", "bankmarketing", "satimage", "usps", "letter"])
     arguments.add_argument("--compiler", default="cc -O2", help="with its options, which are the same for all sides")
     options = arguments.parse_args()
     compiler = options.compiler.split()
     sys.setrecursionlimit(100_000)  # m2cgen adds up the trees by recursion
     with tempfile.TemporaryDirectory() as folder:
-        rows = [one_row(Path(folder), compiler, *case) for case in CASES]
-        harness.table(["classes", "columns", "rounds", "ours, µs", "tl2cgen", "m2cgen", "the faster over ours"], rows)
-        if options.data:
-            rows = [search_file(Path(folder), compiler, options.data, name) for name in options.sets]
-            harness.table(["search", "rows", "classes", "MB", "seconds to write", "to compile"], rows)
+        root = Path(folder)
+        rows = [one_row(root, compiler, "Gaussian", *harness.blobs(20_000, d, k), n) for d, k, n in BLOBS]
+        rows += [one_row(root, compiler, name, *harness.load(options.data, name)) for name in TABLES]
+        harness.table(["data", "d", "K", "rounds", "ours, µs", "tl2cgen", "m2cgen", "speed-up over the faster"], rows)
+        rows = [search_file(root, compiler, options.data, name) for name in options.searches]
+        harness.table(["search", "N", "K", "MB", "seconds to write", "to compile"], rows)
 
 
 if __name__ == "__main__":

@@ -347,8 +347,6 @@ class _Body:
         operands = [self.translated(each) for each in (node.left, *node.comparators)]
         if isinstance(node.ops[0], ast.Is | ast.IsNot):
             return (operands[0] is operands[1]) == isinstance(node.ops[0], ast.Is)
-        if is_group(operands[0]):  # two shapes, which a tape has alike
-            return isinstance(node.ops[0], ast.Eq)
         tests = [apply(type(test), left, right) for test, left, right in zip(node.ops, operands, operands[1:])]
         return reduce(lambda left, right: values.logical(False, left, right), tests)
 
