@@ -46,15 +46,19 @@ class Bins(Encoding, tag="bins"):
         return np.isin(np.arange(len(self.edges)), self.categories)
 
     @cached_property
-    def _by_rank(self) -> Array:
-        return np.ascontiguousarray(self.edges.T)
+    def _by_rank(self) -> tuple[Array, Array, Array]:
+        """The columns, those with the most edges first; their edges; and how many have an edge at each step."""
+        order = np.argsort(-np.isfinite(self.edges).sum(axis=1), kind="stable")
+        edges = np.ascontiguousarray(self.edges[order].T)
+        steps = len(edges) >> np.arange(1, len(edges).bit_length())
+        return order, edges, np.isfinite(edges[steps - 1]).sum(axis=1, dtype=np.int64)
 
     def encode(self, batch: Batch) -> Array:
         values = np.ascontiguousarray(dense(batch.X.values), np.float64)
         wider = values if self.differences is None else self.differences.appended_to(batch, values)
         codes = batch.empty(len(self.edges), dtype=np.uint8)
         if batch.tape is not None:
-            batch.run(find_row_bins, read_only(wider), self._by_rank, batch.room((len(self.edges),), np.int64), codes)
+            batch.run(find_row_bins, read_only(wider), *self._by_rank, batch.room((len(self.edges),), np.int64), codes)
         elif not find_bins(read_only(wider), read_only(self.edges), np.empty(64, np.int64), codes):
             batch.X.check_cells(values)
         for column, places in zip(self.categories.tolist(), self.places):
@@ -194,19 +198,19 @@ def _cut(columns: Array, n_bins: int, edges: Array) -> None:
 
 
 @compiled()
-def find_row_bins(values: Array, edges: Array, below: Array, codes: Array) -> None:
-    """Binary searches without branches, for the columns of one row side by side. Each has a column of `edges`."""
-    for column in range(len(below)):
-        below[column] = 0
-    step = len(edges) // 2
-    while step:
-        for column in range(len(below)):
-            gap = edges[np.uint64(below[column] + step - 1), column] - values[0, column]
-            below[column] += step & (np.float64(gap).view(np.int64) >> 63)
+def find_row_bins(values: Array, columns: Array, edges: Array, counts: Array, below: Array, codes: Array) -> None:
+    """Binary searches without branches, for the columns of one row side by side."""
+    for at in range(len(below)):
+        below[at] = 0
+    step = len(edges)
+    for count in counts:
         step //= 2
-    for column in range(len(below)):
+        for at in range(count):
+            gap = edges[np.uint64(below[at] + step - 1), at] - values[0, np.uint64(columns[at])]
+            below[at] += step & (np.float64(gap).view(np.int64) >> 63)
+    for at, column in enumerate(columns):
         value = values[0, column]
-        codes[0, column] = below[column] + 1 if value == value else 0
+        codes[0, column] = below[at] + 1 if value == value else 0
 
 
 @compiled()

@@ -68,6 +68,7 @@ _FOR_EACH_LANE = [  # a function's name, its parameters, and what it gives in la
 DEFINITIONS = {
     "i8": "typedef signed char i8;",
     "u8": "typedef unsigned char u8;",
+    "u16": "typedef unsigned short u16;",
     "u32": "typedef unsigned int u32;\ntypedef char an_int_must_have_32_bits[sizeof(u32) == 4 ? 1 : -1];",
     "i64": "typedef long long i64;",
     "u64": "typedef unsigned long long u64;",

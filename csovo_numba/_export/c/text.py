@@ -47,7 +47,9 @@ def wrapped(code: str) -> str:
         indent = " " * (8 + len(line) - len(line.lstrip()))
         return textwrap.wrap(line, 120, subsequent_indent=indent, break_long_words=False, break_on_hyphens=False)
 
-    whole = re.sub(r"\b(const )?(\w+) \*(?=\w)", lambda found: found[0].replace(" ", "\0"), code)  # each parameter
+    whole = re.sub(
+        r"\b(const )?(\w+) \*(restrict )?", lambda found: found[0].replace(" ", "\0"), code
+    )  # each parameter
     return "\n".join(part for line in whole.split("\n") for part in parts(line) or [""]).replace("\0", " ")
 
 

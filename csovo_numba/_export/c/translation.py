@@ -25,7 +25,7 @@ from .library import DEFINITIONS, FUNCTIONS, words_in
 from .text import wrapped
 from .values import ATOM, BOOL, INT, LOOSE, TYPES, UNSIGNED, Named, Number, Pointer, apply, as_number, is_known, within
 
-_DECLARATION = re.compile(r"( *)(?:const )?\w+ \*?(\w+) = [^;]*;")
+_DECLARATION = re.compile(r"( *)(?:const )?\w+ \*?(?:restrict )?(\w+) = [^;]*;")
 _TAKEN = "auto char const default do double extern float int long register short signed static switch union void"
 _TAKEN += " exp floor log fabs gamma y0 y1 yn j0 j1 jn near far small"  # in some `math.h`
 

@@ -12,7 +12,7 @@ from typing import Any
 
 BOOL, INT, UNSIGNED, SINGLE, DOUBLE, LANES = "bool", "int64", "uint64", "float32", "float64", "lanes"
 TYPES = {BOOL: "u8", INT: "i64", UNSIGNED: "u64", SINGLE: "float", DOUBLE: "double", LANES: "lanes"}
-TYPES |= {"int8": "i8", "uint8": "u8", "int32": "int", "uint32": "u32"}
+TYPES |= {"int8": "i8", "uint8": "u8", "int32": "int", "uint16": "u16", "uint32": "u32"}
 
 # How tightly an expression binds. C's bitwise operators bind more loosely than Python's, so they get brackets always.
 LOOSE, COMPARISON, SUM, PRODUCT, ATOM = range(5)
@@ -60,7 +60,7 @@ class Pointer:
         return self.name if self.start == 0 else f"{self.name} + {within(self.start, SUM)}"
 
     def declared(self, name: str) -> str:
-        return f"{'const ' * self.is_const}{TYPES[self.kind]} *{name}"
+        return f"{'const ' * self.is_const}{TYPES[self.kind]} *{'restrict ' * self.is_const}{name}"
 
 
 class Named(int):

@@ -52,16 +52,21 @@ def score_row(trees: CompactTrees, codes: Array, room: Array, out: Array) -> Non
     The leaves are added in the order of their trees, as for a batch.
     """
     found = room[1]
-    for p in range(len(out)):
-        store(out, p, load(trees.base, p))
+    start_scores(trees, out)
     for first in range(0, len(trees.roots), ABREAST):
         roots = trees.roots[first : first + ABREAST]
         _find_leaves(trees, roots, codes[0], room[0], found)
-        _add_leaves(trees, found[: len(roots)], out)
+        add_leaves(trees, found[: len(roots)], out)
 
 
 @compiled(inline=True)
-def _add_leaves(trees: CompactTrees, found: Array, out: Array) -> None:
+def start_scores(trees: CompactTrees, out: Array) -> None:
+    for p in range(len(out)):
+        store(out, p, load(trees.base, p))
+
+
+@compiled(inline=True)
+def add_leaves(trees: CompactTrees, found: Array, out: Array) -> None:
     if trees.width <= 3:  # too few to fill a vector
         for k in range(trees.width):
             score = out[0, k]

@@ -13,6 +13,7 @@ from ..._records.record import expect, expect_array, expect_positions
 from ..._runtime.arrays import Array
 from ..._runtime.compiler import compiled
 from ..._runtime.workers import Demand
+from .leaf_masks import LeafMasks, mask_row
 from .lone_row import ABREAST, CompactTrees, score_row
 from .tree import BLOCK, SPLIT_SIZE, find_leaves, is_sound
 
@@ -56,6 +57,10 @@ class TreeScorer(Scorer, tag="trees"):
         return CompactTrees.of(self.splits, self.starts, self.values, self.base)
 
     @cached_property
+    def _masks(self) -> LeafMasks | None:
+        return LeafMasks.of(self.splits, self.starts)
+
+    @cached_property
     def _in_runs(self) -> Any:
         from .runs import RunTrees  # only an explanation needs it
 
@@ -64,7 +69,12 @@ class TreeScorer(Scorer, tag="trees"):
     def scores(self, batch: Batch) -> Array:
         if batch.tape is not None:
             panels = batch.room(self._compact.base.shape, np.float32)
-            batch.run(score_row, self._compact, batch.X, batch.room((2, ABREAST), np.uint32), panels)
+            if (table := self._masks) is None:
+                batch.run(score_row, self._compact, batch.X, batch.room((2, ABREAST), np.uint32), panels)
+            else:
+                n_words = table.masks.shape[1]
+                room = batch.room((n_words,), np.uint64), batch.room((2 * n_words,), np.uint32)
+                batch.run(mask_row, table, self._compact, batch.X, *room, panels)
             return panels.reshape(1, -1)[:, : self.n_problems]
         out = np.tile(self.base, (len(batch), 1))
         if batch.runs is not None:
