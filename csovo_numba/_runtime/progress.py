@@ -1,7 +1,15 @@
 """The lines that `verbose` prints."""
 
+import contextlib
 import sys
 import time
+
+
+def print_line(text: str) -> None:
+    """To standard error, unless that is closed or missing."""
+    if sys.stderr is not None:  # else `print` would take standard output
+        with contextlib.suppress(OSError, ValueError, AttributeError):
+            print(text, file=sys.stderr, flush=True)
 
 
 class Progress:
@@ -12,7 +20,7 @@ class Progress:
         self._running: dict[str, tuple[float, int]] = {}  # when each stage began, and with how much done
 
     def say(self, text: str) -> None:
-        print(f"[{time.perf_counter() - self._started:6.1f} s] {text}", file=sys.stderr, flush=True)
+        print_line(f"[{time.perf_counter() - self._started:6.1f} s] {text}")
 
     def report(self, stage: str, done: int, total: int, may_end_sooner: bool) -> None:
         now = time.perf_counter()

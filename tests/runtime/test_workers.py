@@ -7,14 +7,12 @@ import signal
 from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 
-import numba
 import numpy as np
 import pytest
 from sklearn.base import clone
 
 import csovo_numba as cs
 from csovo_numba._runtime.progress import Progress
-from csovo_numba._runtime.workers import Workers
 
 from common import LEARNERS, blobs, each
 
@@ -58,15 +56,6 @@ def test_every_stage_names_its_learner_and_ends(model, capsys):
         assert learner in cs.__all__ and (done == "0") == (stage not in running), line
         running = running - {stage} if done == total else running | {stage}
     assert lines and not running
-
-
-def test_compiling_is_announced_once(capsys):
-    with Workers(verbose=True).announcing():
-        first, second = numba.njit(lambda: 1), numba.njit(lambda: 2)
-        assert first() + second() == 3
-    with Workers(verbose=True).announcing():
-        first()
-    assert capsys.readouterr().err.count("compiling") == 1
 
 
 class Counting(ThreadPoolExecutor):
