@@ -29,6 +29,7 @@ LAYERS = [
     "_selection",
     "_reporting",
 ]
+COMMAND = ["_precompiling", "__main__"]  # above the public modules, through which it works
 TOP = ["costs", "decisions", "extend", "metrics", "sampling", "kernels", "theory", "_contract", "_loading"]
 
 
@@ -58,11 +59,13 @@ def imports_of(module):
 
 
 def height(module):
+    if module[0] in COMMAND:
+        return len(LAYERS) + 1
     return len(LAYERS) if module[0] in TOP else LAYERS.index(module[0])
 
 
 def test_every_module_has_its_layer():
-    assert {module[0] for module in MODULES} == {*LAYERS, *TOP}
+    assert {module[0] for module in MODULES} == {*LAYERS, *TOP, *COMMAND}
 
 
 def test_no_module_imports_from_a_higher_layer():

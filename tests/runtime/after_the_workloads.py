@@ -1,0 +1,60 @@
+"""Prints each function that other uses of the library need, with types that the command's workloads do not give it."""
+
+import contextlib
+import io
+import itertools
+import re
+import runpy
+import sys
+import warnings
+from pathlib import Path
+
+import numpy as np
+import scipy.sparse
+
+import csovo_numba as cs
+from csovo_numba._precompiling.workloads import STAGES
+from csovo_numba._runtime.cache import store
+
+
+def examples_and_manual(root):
+    """But for those with compiled functions or learners of the user's own."""
+    for example in ("quickstart", "flights", "ordinal", "imbalanced", "loans"):
+        runpy.run_path(str(root / "examples" / f"{example}.py"), run_name="__main__")
+    for page in [root / "README.md", *(root / "docs").glob("*.md")]:
+        code = "\n".join(re.findall(r"```python\n(.*?)```", page.read_text("utf-8"), re.S))
+        if "njit" not in code and "extend" not in code:
+            exec(code, {"__name__": "sample"})
+
+
+def defaults_on_every_form_of_array():
+    rng = np.random.default_rng(1)
+    forms = itertools.cycle(
+        [np.asfortranarray, np.float32, np.int32, np.uint8, scipy.sparse.csc_matrix, lambda X: X > 1, np.ndarray.tolist]
+    )
+    for name, n_classes in itertools.product(cs.__all__, (2, 7)):
+        method = getattr(cs, name)
+        if hasattr(method, "fit") and (method is not cs.WeightedBinary or n_classes == 2):
+            y = rng.integers(n_classes, size=150)
+            cells, form = np.minimum(rng.lognormal(y[:, None] / 3, size=(150, 6)), 255), next(forms)
+            model = method(cost_matrix=cs.costs.absolute(n_classes))
+            model.fit(form(cells), y, sample_weight=rng.integers(1, 4, 150)).save("model")
+            for each in (model, cs.load("model")):
+                for n_rows in (1, 1, 3, 150):
+                    each.predict(form(cells[:n_rows]))
+                    each.decision_function(form(cells[:n_rows]), allowed=np.ones((n_rows, n_classes), bool))
+                cs.kernels.scores(each.export(), each.encode(form(cells)), np.empty((150, n_classes)))
+            model.importance(form(cells), y)
+
+
+warnings.simplefilter("ignore")
+for stage in STAGES:
+    for workload in stage.values():
+        workload()
+reached = set(store().used)
+assert len(reached) > 100
+with contextlib.redirect_stdout(io.StringIO()):
+    examples_and_manual(Path(sys.argv[1]))
+    defaults_on_every_form_of_array()
+for name in store().used.keys() - reached:
+    print(store().used[name])
