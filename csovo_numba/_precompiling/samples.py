@@ -48,6 +48,10 @@ class Sample(NamedTuple):
     y: Any
     costs: Any
 
+    @property
+    def is_sparse(self) -> bool:
+        return isinstance(self.X, _Compressed)
+
     def first(self, n_rows: int) -> Any:
         return {name: cells[:n_rows] for name, cells in self.X.items()} if isinstance(self.X, dict) else self.X[:n_rows]
 

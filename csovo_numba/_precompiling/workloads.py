@@ -3,6 +3,7 @@
 The workloads of one stage run side by side, so they share few functions. A later stage finds theirs in the cache.
 """
 
+import importlib.util
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
@@ -133,12 +134,9 @@ def _policy_trees() -> None:
 
 def _other_libraries() -> None:
     _every_method(Outsider(), export=False)
-    for sample in (numbers(dtype=np.float32, has_blanks=True), raw()):
-        _use(CSOVO(Outsider()), sample, export=False)
-    _answer_any_type(_use(CSOVO(Outsider()), numbers(has_blanks=True), export=False))
     _use(CSOVO(Untouched(Outsider())), numbers(), export=False)
-    for dtype in DTYPES:
-        for sample in (numbers(dtype=dtype), sparse(dtype=dtype)):
+    for sample in _every_kind_of_table():
+        if not sample.is_sparse or importlib.util.find_spec("scipy"):  # they get sparse rows as SciPy's
             _use(CSOVO(Outsider()), sample, export=False)
     for dtype in DTYPES:
         X, y, costs = numbers(n_classes=2, dtype=dtype)
@@ -159,7 +157,7 @@ def _limits() -> None:
 
 
 def _kernels() -> None:
-    X, y, costs = numbers()
+    X, _, costs = numbers()
     for step in (cost_matrices.minimum_shift, cost_matrices.split, cost_matrices.mixture_weights):
         step(costs[0])
     signed, margins, scores = np.empty((3, *costs.shape))
@@ -174,10 +172,15 @@ def _kernels() -> None:
     kernels.vote(margins, scores)
     kernels.soft_vote(margins, scores)
 
-    exported = CSOVO(Logistic()).fit(X, y).export()
-    for allowed in ((), (np.ones(3, bool),), (np.ones(costs.shape, bool),)):
-        kernels.predict(exported, X, np.empty(len(X), np.int64), *allowed)
-        kernels.scores(exported, X, scores, *allowed)
+
+def _exports() -> None:
+    X, y, _ = numbers()
+    exported, matrix = MinimumRisk(Logistic()).fit(X, y).export(), cost_matrices.absolute(3)
+    masks = [{"allowed": np.ones(shape, bool)} for shape in (3, (len(X), 3))]
+    prices = [{"costs": given} for given in (matrix, np.tile(matrix, (len(X), 1, 1)))]
+    for options in ({}, *masks, *prices):
+        kernels.predict(exported, X, np.empty(len(X), np.int64), **options)
+        kernels.scores(exported, X, np.empty((len(X), 3)), **options)
 
 
 def _decisions() -> None:
@@ -214,15 +217,16 @@ def _defaults() -> None:
 STAGES: list[dict[str, Callable[[], None]]] = [
     {
         "boosting": partial(_learner, GradientBoosting(10)),
+        "exported models": _exports,
         "kernel machines": _kernel_machines,
         "online learners": _online_learners,
         "policy trees": _policy_trees,
+        "linear learners": _smooth_learners,
         "the module kernels": _kernels,
         "capacities and budgets": _limits,
     },
     {
         "default learners and the search": _defaults,
-        "linear learners": _smooth_learners,
         "forests": partial(_learner, RandomForest(5)),
         "expected costs and promises": _decisions,
         "other libraries' models": _other_libraries,

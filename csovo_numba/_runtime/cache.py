@@ -147,8 +147,8 @@ def _sources(folder: Any) -> Iterator[bytes]:
             yield from _sources(entry)
 
 
-@functools.cache
 def _build() -> str:
+    """Worked out each time, since Numba's settings may change while a process runs."""
     config = numba.config
     versions = (numba.__version__, llvmlite.__version__, np.__version__, config.PYVERSION, Processor.own().triple)
     options = (bool(config.BOUNDSCHECK), config.OPT, config.USING_SVML)

@@ -58,6 +58,15 @@ def test_each_signature_has_its_entry(folders, tiny):
     assert len(entries(folders[0])) == 2
 
 
+def test_code_without_bounds_checks_does_not_stand_in_for_code_with_them(is_loaded, monkeypatch):
+    monkeypatch.setenv("NUMBA_BOUNDSCHECK", "0")
+    numba.config.reload_config()
+    is_loaded()
+    monkeypatch.setenv("NUMBA_BOUNDSCHECK", "1")
+    numba.config.reload_config()
+    assert [is_loaded(), is_loaded()] == [False, True]
+
+
 def test_every_place_is_read_whatever_its_path_and_times(folders, is_loaded):
     is_loaded()
     for source, target in zip(folders, folders[1:]):
@@ -194,7 +203,6 @@ def test_the_levels_that_a_processor_may_use(triple, features, levels):
 
 def test_one_full_folder_serves_a_process(folders, monkeypatch):
     own = Processor(X86, "haswell", HASWELL)
-    cache._build()  # which remembers the real processor's family
     monkeypatch.setattr(Processor, "own", lambda: own)
 
     def keep(label, name, place=0):

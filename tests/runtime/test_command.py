@@ -1,4 +1,4 @@
-"""`python -m csovo_numba compile`. All but the last test give it tiny workloads."""
+"""`python -m csovo_numba compile`. The tests that run it give it tiny workloads."""
 
 import os
 import platform
@@ -136,3 +136,15 @@ def test_the_workloads_reach_all_that_other_scripts_need(tmp_path):
     shutil.copytree(ROOT / "examples" / "data", tmp_path / "examples" / "data")
     script = Path(__file__).with_name("after_the_workloads.py").read_text()
     assert run(script, ROOT, cwd=tmp_path, timeout=1200, MPLBACKEND="agg") == ""
+
+
+def test_the_workloads_need_only_numpy_and_numba():
+    code = """
+        import sys
+        sys.modules.update(dict.fromkeys(["scipy", "sklearn", "pandas", "polars", "pyarrow", "matplotlib"]))
+        from csovo_numba._precompiling.workloads import STAGES
+        for stage in STAGES:
+            for workload in stage.values():
+                workload()
+    """
+    run(code, timeout=1200)
