@@ -129,7 +129,8 @@ def _smooth_learners() -> None:
 def _policy_trees() -> None:
     for sample in _every_kind_of_table():
         _use(PolicyTree(depth=1), sample)
-    _explain(_use(PolicyTree(), numbers(60)), numbers())
+    for n_classes in (2, 3, 8):
+        _explain(_use(PolicyTree(), numbers(60, n_classes)), numbers())
 
 
 def _other_libraries() -> None:
@@ -211,7 +212,10 @@ def _defaults() -> None:
             _explain(_use(model, sample), sample)
     X, y, costs = numbers()
     compare(X, y, [CSOVO(), MinimumRisk()], costs=costs, sample_weight=costs.sum(axis=1), n_folds=2)
-    _answer_any_type(_use(CSOVO(GradientBoosting(10, n_differences=2)), numbers()))
+    twins = np.column_stack([X, X[:, 0] + y / 10])
+    _answer_any_type(_use(CSOVO(GradientBoosting(10, n_differences=2)), Sample(twins, y, costs)))
+    waves = 1 + np.sin(3 * X[:, :1] + np.arange(3))  # costs that the class does not explain
+    _use(CostSensitiveCV(), Sample(X, y, waves))
 
 
 STAGES: list[dict[str, Callable[[], None]]] = [

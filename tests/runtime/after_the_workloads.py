@@ -1,8 +1,10 @@
 """Prints each function that other uses of the library need, with types that the command's workloads do not give it."""
 
 import contextlib
+import importlib
 import io
 import itertools
+import pkgutil
 import re
 import runpy
 import sys
@@ -11,6 +13,7 @@ from pathlib import Path
 
 import numpy as np
 import scipy.sparse
+from numba.core.dispatcher import Dispatcher
 
 import csovo_numba as cs
 from csovo_numba._precompiling.workloads import STAGES
@@ -47,12 +50,23 @@ def defaults_on_every_form_of_array():
             model.importance(form(cells), y)
 
 
+def never_called():
+    """Of the compiled functions that no other one calls."""
+    modules = [importlib.import_module(found.name) for found in pkgutil.walk_packages(cs.__path__, "csovo_numba.")]
+    functions = {each for module in modules for each in vars(module).values() if isinstance(each, Dispatcher)}
+    inner = {name.lstrip("_") for each in functions for name in each.py_func.__code__.co_names}
+    inner |= set(re.findall(r"(\w+)_\d+\b", str(store().used)))  # the steps of exported models
+    return [each for each in functions if not each.overloads and each.__name__.lstrip("_") not in inner]
+
+
 warnings.simplefilter("ignore")
 for stage in STAGES:
     for workload in stage.values():
         workload()
 reached = set(store().used)
 assert len(reached) > 100
+for function in never_called():
+    print(function)
 with contextlib.redirect_stdout(io.StringIO()):
     examples_and_manual(Path(sys.argv[1]))
     defaults_on_every_form_of_array()
