@@ -1,6 +1,7 @@
 """Small uses of the public API, which between them call every compiled function with every type that it gets.
 
-The workloads of one stage run side by side, so they share few functions. A later stage finds theirs in the cache.
+The workloads of one stage run side by side, the longest first. So that little is compiled twice, each workload of the
+first stage keeps to one part of the library; the later stages combine the parts, and find most of them in the cache.
 """
 
 import importlib.util
@@ -77,6 +78,17 @@ def _every_kind_of_table() -> Iterator[Sample]:
     for dtype in DTYPES:
         yield from (numbers(dtype=dtype), sparse(dtype=dtype))
     yield numbers(dtype=np.float32, has_blanks=True)
+
+
+def _train(learner: Any) -> None:
+    for n_classes in (2, 8):
+        X, y, _ = numbers(n_classes=n_classes)
+        CSOVO(learner, n_jobs=1).fit(X, y)
+
+
+def _tables() -> None:
+    for sample in reversed(list(_every_kind_of_table())):  # the other workloads start with the first
+        _explain(CSOVO(Logistic(), n_jobs=1).fit(sample.X, sample.y), sample)
 
 
 def _learner(learner: Any) -> None:
@@ -220,19 +232,27 @@ def _defaults() -> None:
 
 STAGES: list[dict[str, Callable[[], None]]] = [
     {
-        "boosting": partial(_learner, GradientBoosting(10)),
+        "training boosted trees": partial(_train, GradientBoosting(10)),
+        "methods": partial(_every_method, Logistic()),
         "exported models": _exports,
-        "kernel machines": _kernel_machines,
-        "online learners": _online_learners,
-        "policy trees": _policy_trees,
-        "linear learners": _smooth_learners,
+        "training kernel machines": partial(_train, KernelSVM()),
+        "training forests": partial(_train, RandomForest(5)),
+        "training online learners": partial(_train, SGDSVM()),
+        "tables": _tables,
         "the module kernels": _kernels,
         "capacities and budgets": _limits,
     },
     {
-        "default learners and the search": _defaults,
-        "forests": partial(_learner, RandomForest(5)),
-        "expected costs and promises": _decisions,
+        "policy trees": _policy_trees,
+        "boosted trees": partial(_learner, GradientBoosting(10)),
+        "online learners": _online_learners,
         "other libraries' models": _other_libraries,
+        "expected costs and promises": _decisions,
+        "kernel machines": _kernel_machines,
+    },
+    {
+        "default learners and the search": _defaults,
+        "linear learners": _smooth_learners,
+        "forests": partial(_learner, RandomForest(5)),
     },
 ]
