@@ -20,6 +20,7 @@ from .._learners.linear.online import SGDSVM, Perceptron
 from .._learners.linear.smooth import LinearSVM, Logistic
 from .._learners.outside.learner import Untouched
 from .._learners.pretrained.learner import Pretrained
+from .._learners.trees.booster import SHARD_ROWS
 from .._learners.trees.boosting import GradientBoosting
 from .._learners.trees.forest import RandomForest
 from .._policy.estimator import PolicyTree
@@ -80,9 +81,9 @@ def _every_kind_of_table() -> Iterator[Sample]:
     yield numbers(dtype=np.float32, has_blanks=True)
 
 
-def _train(learner: Any) -> None:
+def _train(learner: Any, n_rows: int = 240) -> None:
     for n_classes in (2, 8):
-        X, y, _ = numbers(n_classes=n_classes)
+        X, y, _ = numbers(n_rows, n_classes)
         CSOVO(learner, n_jobs=1).fit(X, y)
 
 
@@ -232,6 +233,7 @@ def _defaults() -> None:
 
 STAGES: list[dict[str, Callable[[], None]]] = [
     {
+        "policy trees": _policy_trees,
         "training boosted trees": partial(_train, GradientBoosting(10)),
         "methods": partial(_every_method, Logistic()),
         "exported models": _exports,
@@ -243,9 +245,9 @@ STAGES: list[dict[str, Callable[[], None]]] = [
         "capacities and budgets": _limits,
     },
     {
-        "policy trees": _policy_trees,
         "boosted trees": partial(_learner, GradientBoosting(10)),
         "online learners": _online_learners,
+        "boosting on many rows": partial(_train, GradientBoosting(1), 2 * SHARD_ROWS),
         "other libraries' models": _other_libraries,
         "expected costs and promises": _decisions,
         "kernel machines": _kernel_machines,

@@ -50,6 +50,12 @@ def defaults_on_every_form_of_array():
             model.importance(form(cells), y)
 
 
+def many_rows():
+    X = np.random.default_rng(1).normal(size=(200_000, 2))
+    for n_classes in (2, 6):
+        cs.MinimumRisk(cs.GradientBoosting(2)).fit(X, (9 * X[:, 0]).astype(int) % n_classes).predict(X)
+
+
 def never_called():
     """Of the compiled functions that no other one calls."""
     modules = [importlib.import_module(found.name) for found in pkgutil.walk_packages(cs.__path__, "csovo_numba.")]
@@ -70,5 +76,6 @@ for function in never_called():
 with contextlib.redirect_stdout(io.StringIO()):
     examples_and_manual(Path(sys.argv[1]))
     defaults_on_every_form_of_array()
+    many_rows()
 for name in store().used.keys() - reached:
     print(store().used[name])
