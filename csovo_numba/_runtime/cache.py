@@ -80,8 +80,10 @@ def store() -> Store:
     return Store(everywhere, [own.label])
 
 
-def attach_cache(dispatcher: Any, function: Callable[..., Any]) -> None:
-    dispatcher._cache = _FunctionCache(function)
+def attach_cache(dispatcher: Any, function: Callable[..., Any]) -> Callable[[tuple[Any, ...]], bool]:
+    """Returns the test of whether the cache holds that function for some types of arguments."""
+    dispatcher._cache = cache = _FunctionCache(function)
+    return cache.holds
 
 
 def is_hashed(function: Callable[..., Any]) -> bool:
@@ -96,6 +98,11 @@ class _FunctionCache:
 
     def __init__(self, function: Any) -> None:
         self.function = function
+
+    def holds(self, signature: Any) -> bool:
+        with contextlib.suppress(Exception):
+            return store().find(self._name(signature)) is not None
+        return False
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         with contextlib.suppress(Exception):

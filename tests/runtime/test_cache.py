@@ -58,6 +58,13 @@ def test_each_signature_has_its_entry(folders, tiny):
     assert len(entries(folders[0])) == 2
 
 
+def test_the_cache_tells_what_it_holds(tiny):
+    tiny()(1.0)
+    double = tiny()
+    holds = cache.attach_cache(double, double.py_func)
+    assert holds((numba.float64,)) and not holds((numba.int64,)) and not double.overloads
+
+
 def test_code_without_bounds_checks_does_not_stand_in_for_code_with_them(is_loaded, monkeypatch):
     monkeypatch.setenv("NUMBA_BOUNDSCHECK", "0")
     numba.config.reload_config()

@@ -41,7 +41,7 @@ print(np.flatnonzero(counts).tolist())
 
 
 @pytest.mark.filterwarnings("ignore::csovo_numba.InputWarning")
-def test_every_kind_of_model(tmp_path):
+def test_every_kind_of_model(tmp_path, install):
     jobs, expected = [], []
     for name, (model, form) in pins.cases().items():
         if not name.startswith("own-"):
@@ -55,17 +55,19 @@ def test_every_kind_of_model(tmp_path):
             jobs += [(tmp_path / name, part, methods) for part in (rows[:1], rows)]
             expected += [[getattr(model, method)(part) for method in methods] for part in (rows[:1], rows)]
     (tmp_path / "jobs").write_bytes(pickle.dumps(jobs))
-    assert run(START + EACH_MODEL, tmp_path / "jobs", NUMBA_CACHE_DIR=tmp_path / "cache") == "[]"
+    assert run(START + EACH_MODEL, tmp_path / "jobs", cwd=install.parent) == "[]"
     said = pickle.loads((tmp_path / "jobs").read_bytes())
     assert [job[0].name for job, a, b in zip(jobs, said, expected) if not all(map(np.array_equal, a, b))] == []
 
 
 @pytest.mark.slow
-def test_it_compiles_after_a_few_calls_or_a_batch_and_uses_what_is_cached(tmp_path):
+def test_it_compiles_after_a_few_calls_or_a_batch_and_uses_what_is_cached(tmp_path, install):
     cs.PolicyTree(cost_matrix=MATRIX).fit(*blobs()).save(tmp_path / "model")
 
     def compiling_calls(first_rows, cache):
-        return run(START + MANY_CALLS, tmp_path / "model", first_rows, NUMBA_CACHE_DIR=tmp_path / cache)
+        return run(
+            START + MANY_CALLS, tmp_path / "model", first_rows, cwd=install.parent, NUMBA_CACHE_DIR=tmp_path / cache
+        )
 
     assert compiling_calls(1, "a") == "[15]" and compiling_calls(1, "a") == "[]"
     assert compiling_calls(50, "b") == "[0]"
