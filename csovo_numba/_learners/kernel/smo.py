@@ -89,7 +89,7 @@ def new_workspace(n_entries: int, n_rows: int) -> Workspace:
     )
 
 
-@compiled()
+@compiled(compact=True)
 def advance(values: Array, slot: Array, dual: Dual, space: Workspace, tol: float, max_steps: int, budget: int) -> int:
     """Take outer steps until the problem is solved, `budget` operations are spent or kernel rows are missing.
 
@@ -116,7 +116,7 @@ def advance(values: Array, slot: Array, dual: Dual, space: Workspace, tol: float
     return PAUSED
 
 
-@compiled()
+@compiled(compact=True)
 def bias(dual: Dual) -> float:
     """The mean gradient of the variables inside their boxes, else the middle of the interval left open."""
     total = 0.0

@@ -121,17 +121,20 @@ def _direction(products: _Products, here: LossExpansion, gradient: Array, penali
 @compiled()
 def _forward(X: Any, rows: Array, weights: Array, scores: Array) -> None:
     for e in range(len(rows)):
+        row = rows[e]
         for k in range(len(weights)):
-            scores[e, k] = row_dot(X, rows[e], weights[k]) + weights[k, -1]
+            scores[e, k] = row_dot(X, row, weights[k]) + weights[k, -1]
 
 
 @compiled()
 def _backward(X: Any, rows: Array, factors: Array, out: Array) -> None:
     for e in range(len(rows)):
+        row = rows[e]
         for k in range(len(out)):
-            if factors[e, k] != 0:
-                row_add(X, rows[e], factors[e, k], out[k])
-                out[k, -1] += factors[e, k]
+            factor = factors[e, k]
+            if factor != 0:
+                row_add(X, row, factor, out[k])
+                out[k, -1] += factor
 
 
 @compiled()

@@ -180,7 +180,7 @@ def _sum_by_leaf(found: Array, slopes: Array, curvatures: Array, n_outputs: int,
             store(curvature, p, load(curvature, p) + load(curvatures, entry * n_outputs + p))
 
 
-@compiled()
+@compiled(compact=True)
 def _newton_steps(sums: Array, l2: float, learning_rate: float, values: Array, scales: Array) -> None:
     """Also the next sketch's scales. They even out the outputs' curvatures, for which a cell has only one place."""
     mean = 0.0

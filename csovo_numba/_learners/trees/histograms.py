@@ -67,7 +67,7 @@ def uniform(key: int) -> float:
     return (bits >> 16 ^ bits) / 2.0**32
 
 
-@compiled()
+@compiled(compact=True)
 def draw_columns(layout: Layout, width: int, seed: int) -> None:
     """Draw them in the pool's order, by Knuth's selection sampling, and lay out cells of that width for them."""
     pool, columns = layout.pool, layout.columns

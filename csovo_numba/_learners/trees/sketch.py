@@ -17,7 +17,7 @@ def cell_for(n_outputs: int) -> Cell:
     return empty_cell(4 if n_outputs <= 2 else 8)
 
 
-@compiled()
+@compiled(compact=True)
 def draw_projection(scales: Array, width: int, seed: int, projection: Array) -> None:
     """Row p of the panel `projection` is what output p, times its scale, adds to a cell."""
     n_slopes = width - SLOPES

@@ -137,7 +137,7 @@ def _scan(part: Array, first_bin: int, search: Search, like: Cell) -> None:
     store(panel, _LAST_BIN, last_bin)
 
 
-@compiled()
+@compiled(compact=True)
 def _best_levels(bins: Array, n_bins: int, search: Search, like: Cell) -> tuple[float, int]:
     """Sort a column's levels by their steps along the slope that parts them most, and find the best cut.
 
@@ -200,7 +200,7 @@ def _sort(items: Array, keys: Array) -> None:
         gap //= 3
 
 
-@compiled()
+@compiled(compact=True)
 def _write(bins: Array, column: int, layout: Layout, search: Search, cut: int, width: int, split: Array) -> None:
     """Part the first `cut` bins of the search's order from the rest. The side with fewer rows leaves.
 

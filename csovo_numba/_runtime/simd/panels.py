@@ -50,7 +50,7 @@ def fill_panel(matrix: Array, rows: Array, panel: Array) -> None:
             tile_transpose(matrix, rows, min(column, width - LANES), panel)
 
 
-@compiled()
+@compiled(compact=True)
 def _pack(matrix: Array, rows: Array, panels: Array) -> None:
     for p in range(len(panels)):
         fill_panel(matrix, rows[p * LANES :], panels[p])

@@ -1,0 +1,1 @@
+"""A shorter way through Numba's compiler, for our own functions. Start with `pipeline`."""
