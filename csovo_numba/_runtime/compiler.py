@@ -62,7 +62,7 @@ def _prefer_the_lean_way(dispatcher: Any, options: dict[str, Any]) -> None:
 
 @contextlib.contextmanager
 def _collector_paused() -> Iterator[None]:
-    """The compiler makes many objects that live as long as it runs. The collector would go over them again and again."""
+    """The compiler's many objects live as long as it runs, and the collector would go over them again and again."""
     was_on = gc.isenabled()
     gc.disable()
     try:

@@ -42,15 +42,15 @@ def fill_panel(matrix: Array, rows: Array, panel: Array) -> None:
     """Copy the rows numbered `rows[:LANES]` into the columns of `panel`."""
     width = matrix.shape[1]
     if width < LANES:
-        for lane in range(LANES):
-            for column in range(width):
+        for column in range(width):
+            for lane in range(LANES):
                 panel[column, lane] = matrix[rows[lane], column]
     else:
         for column in range(0, width, LANES):
             tile_transpose(matrix, rows, min(column, width - LANES), panel)
 
 
-@compiled(compact=True)
+@compiled()
 def _pack(matrix: Array, rows: Array, panels: Array) -> None:
     for p in range(len(panels)):
         fill_panel(matrix, rows[p * LANES :], panels[p])
