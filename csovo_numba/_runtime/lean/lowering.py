@@ -7,6 +7,7 @@ from typing import Any
 
 from llvmlite.ir import Constant, VectorType
 from numba.core import cgutils, ir, lowering, types
+from numba.core.types.containers import BaseTuple
 
 from . import values
 from .values import Fields, index_constant
@@ -199,7 +200,7 @@ class Lower(lowering.Lower):
     def _indices(self, kind: Any, index: Any) -> list[Any]:
         """As `values.locate` takes them; none if it does not."""
         given, value = self.typeof(index.name), self.loadvar(index.name)
-        is_tuple = isinstance(given, types.BaseTuple)
+        is_tuple = isinstance(given, BaseTuple)
         kinds = list(given) if is_tuple else [given]
         if values.is_plain_array(kind) and all(isinstance(k, types.Integer) or k == types.slice2_type for k in kinds):
             return list(zip(kinds, cgutils.unpack_tuple(self.builder, value) if is_tuple else [value]))

@@ -11,11 +11,12 @@ This package leans on Numba's private names. It replaces none of them, so other 
 
 from typing import Any
 
-from numba.core import analysis, bytecode, compiler, errors, funcdesc, interpreter, ir_utils, ssa, typeinfer, types
+from numba.core import analysis, bytecode, compiler, funcdesc, interpreter, ir_utils, ssa, typeinfer, types
 from numba.core.registry import cpu_target
 from numba.core.rewrites import static_binop, static_getitem, static_raise
 from numba.core.targetconfig import ConfigStack
 from numba.core.typed_passes import PreLowerStripPhis
+from numba.core.types.misc import unliteral
 from numba.core.typing import signature as new_signature
 from numba.core.utils import pysignature
 
@@ -95,7 +96,7 @@ class _Inferer(typeinfer.TypeInferer):
     """Numba's inference of types, which here also has our callees lowered."""
 
     def __init__(self, context: Any, code: Any) -> None:
-        super().__init__(context.typing_context, code, errors.WarningsFixer(errors.NumbaWarning))
+        super().__init__(context.typing_context, code, warnings=None)
         self.target = context.target
 
     def infer(self, arguments: tuple[Any, ...]) -> Any:
@@ -113,9 +114,9 @@ class _Inferer(typeinfer.TypeInferer):
     def resolve_call(self, called: Any, arguments: tuple[Any, ...], named: dict[str, Any]) -> Any:
         if not named and (called, arguments) in _resolved:
             return _resolved[called, arguments]
-        plain = tuple(map(types.unliteral, arguments))  # or each constant would make a variant
+        plain = tuple(map(unliteral, arguments))  # or each constant would make a variant
         if options := isinstance(called, types.Dispatcher) and getattr(called.dispatcher, "lean_options", None):
-            folded = called.dispatcher.fold_argument_types(plain, {k: types.unliteral(v) for k, v in named.items()})[1]
+            folded = called.dispatcher.fold_argument_types(plain, {k: unliteral(v) for k, v in named.items()})[1]
             return _call(called, called.dispatcher.py_func, tuple(folded), options)
         if template := not named and _our_overload(called):
             options = {"fastmath": False, "_nrt": False, **template._jit_options}

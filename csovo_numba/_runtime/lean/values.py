@@ -101,7 +101,7 @@ def locate(kind: Any, context: Any, builder: Any, whole: Fields, indices: list[A
     shape = cgutils.unpack_tuple(builder, whole.shape)
     starts, lengths = [_ZERO] * kind.ndim, dict(enumerate(shape))
     for axis, (given, index) in enumerate(indices):
-        if isinstance(given, types.Integer):
+        if given != types.slice2_type:
             index = context.cast(builder, index, given, types.intp if given.signed else types.uintp)
             starts[axis] = wrapped(index, shape[axis]) if given.signed else index
             if context.enable_boundscheck:
