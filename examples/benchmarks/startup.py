@@ -1,35 +1,69 @@
-"""The time of a small script, from a cold and a warm compile cache."""
+"""The wall time of a script that fits and predicts, with an empty compile cache and with a full one."""
 
+import argparse
 import os
 import subprocess
 import sys
 import tempfile
+from pathlib import Path
 
 import harness
+import numpy as np
 from harness import timed
 
-SCRIPT = """
-import numpy as np
-from {} import {} as Model
-X = np.random.default_rng(0).normal(size=(300, 8))
-Model().fit(X, X[:, :3].argmax(axis=1)).predict(X)
-"""
+import csovo_numba as cs
+
+TABLES = {
+    "300 rows, 3 classes": """
+X = rng.normal(size=(300, 8))
+y, costs = X[:, :3].argmax(axis=1), None
+""",
+    "1,000 rows, 2 classes": """
+X = rng.normal(size=(1000, 20))
+y, costs = (X[:, 0] * X[:, 1] + X[:, 2] > rng.normal(size=1000)).astype(int), [[0, 1], [5, 0]]
+""",
+    "3,000 rows with levels and blanks": """
+numbers, levels = rng.normal(size=(6, 3000)), rng.integers(4, size=3000)
+y, costs = (numbers[:4].T + np.eye(4)[levels]).argmax(axis=1), abs(np.arange(4)[:, None] - np.arange(4))
+numbers[rng.random(numbers.shape) < 0.05] = np.nan
+X = dict(zip("abcdef", numbers), level=np.array(list("wxyz"))[levels])
+""",
+}
+SCRIPT = "import numpy as np\nrng = np.random.default_rng(0){table}{fit}.fit(X, y).predict(X)"
+OURS = "import csovo_numba as cs\ncs.{}(cost_matrix=costs)"
+N_ROUNDS = 3  # the sides take turns, and each keeps its best round, since a shared machine has slow spells
 
 
-def script_time(code: str, cache: str, repeats: int) -> float:
-    environment = {**os.environ, "NUMBA_CACHE_DIR": cache}
-    return timed(subprocess.run, [sys.executable, "-c", code], env=environment, check=True, repeats=repeats)[0]
+def cold_and_warm(code: str, package_folder: Path) -> list[float]:
+    with tempfile.TemporaryDirectory() as cache:
+        options = {"env": {**os.environ, "NUMBA_CACHE_DIR": cache, "PYTHONPATH": str(package_folder)}, "cwd": cache}
+        command = [sys.executable, "-c", code]
+        return [timed(subprocess.run, command, check=True, repeats=repeats, **options)[0] for repeats in (1, 2)]
 
 
 def main() -> None:
-    with tempfile.TemporaryDirectory() as cache:
-        ours, theirs = SCRIPT.format("csovo_numba", "CSOVO"), script_time(SCRIPT.format("sklearn.svm", "SVC"), cache, 7)
-        times = {
-            "scikit-learn": theirs,
-            "ours, first ever run": script_time(ours, cache, 1),
-            "ours, warm cache": script_time(ours, cache, 7),
-        }
-    harness.table(["script", "seconds", "over scikit-learn's"], [[name, t, t / theirs] for name, t in times.items()])
+    arguments = argparse.ArgumentParser(description=__doc__)
+    arguments.add_argument("release", nargs="?", type=Path, help="a checkout of release 1.1.0, to compare with")
+    release = arguments.parse_args().release
+    if release and not (release / "csovo_numba").is_dir():
+        arguments.error(f"{release} holds no folder csovo_numba")
+    here = Path(cs.__file__).parents[1]
+
+    rows = []
+    for name in ("CSOVO", "CostSensitiveCV"):
+        for title, table in TABLES.items():
+            code = SCRIPT.format(table=table, fit=OURS.format(name))
+            rounds = [
+                [cold_and_warm(code, here), cold_and_warm(code, release.resolve()) if release else [np.nan] * 2]
+                for _ in range(N_ROUNDS)
+            ]
+            (cold, warm), (old_cold, old_warm) = np.min(rounds, axis=0).tolist()
+            rows.append([f"`{name}()`", title, cold, old_cold, cold / old_cold, warm, old_warm, warm / old_warm])
+    harness.table(["seconds", "table", "empty cache", "1.1.0", "ratio", "full cache", "1.1.0", "ratio"], rows)
+
+    title, table = next(iter(TABLES.items()))
+    peer = SCRIPT.format(table=table, fit="from sklearn.svm import SVC\nSVC()")
+    print(f"\nscikit-learn's `SVC()` takes {cold_and_warm(peer, here)[1]:.3g} seconds on {title}.")
 
 
 if __name__ == "__main__":
