@@ -42,8 +42,8 @@ def fill_panel(matrix: Array, rows: Array, panel: Array) -> None:
     """Copy the rows numbered `rows[:LANES]` into the columns of `panel`."""
     width = matrix.shape[1]
     if width < LANES:
-        for lane in range(LANES):
-            for column in range(width):
+        for column in range(width):
+            for lane in range(LANES):
                 panel[column, lane] = matrix[rows[lane], column]
     else:
         for column in range(0, width, LANES):
