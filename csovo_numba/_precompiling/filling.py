@@ -53,12 +53,9 @@ def _place_for(processors: list[Processor], say: Callable[[str], None]) -> Place
     for place in places():
         if all(_whole_index(place, processor) is not None for processor in processors):
             return place
-        try:
-            place.write("probe", b"")
-            (place.folder / "probe").unlink(missing_ok=True)
+        if not (reason := place.why_unwritable()):
             return place
-        except OSError as error:
-            say(f"cannot use {place.folder}: {error.strerror or error}")
+        say(f"cannot use {place.folder}: {reason}")
     sys.exit("There is nowhere to write the cache. Set NUMBA_CACHE_DIR to a folder that you can write to.")
 
 

@@ -22,7 +22,7 @@ import numpy as np
 
 from .. import __version__
 from .notice import is_ours
-from .places import PACKAGE_FOLDER, Place, places
+from .places import Place, places
 from .processors import Processor
 
 INDEX = "index"  # `python -m csovo_numba compile` writes it last, so it marks a processor's folder as full
@@ -66,18 +66,22 @@ class Store:
 
 @functools.cache
 def store() -> Store:
-    """That of this process.
+    """That of this process: the places up to the first writable one, and any that the command has filled.
 
     Sums that may be regrouped round differently on each processor. So the choice between this processor and a standard
     level is made once, for all functions, and never rests on what earlier runs happened to compile. What a level lacks
     is kept apart, since it may hold copies of the level's functions.
     """
-    everywhere, own = places(), Processor.own()
+    usual, own = [], Processor.own()
+    for place in places():
+        usual.append(place)
+        if not place.why_unwritable():
+            break
     for processor in [own, *own.usable_levels()]:
-        if Store(everywhere, [processor.label]).find(INDEX) is not None:
-            is_own = processor == own
-            return Store(everywhere, [own.label] if is_own else [processor.label, f"{processor.label}+{own.label}"])
-    return Store(everywhere, [own.label])
+        if full := [place for place in places() if Store([place], [processor.label]).find(INDEX) is not None]:
+            labels = [own.label] if processor == own else [processor.label, f"{processor.label}+{own.label}"]
+            return Store(list(dict.fromkeys(usual + full)), labels)
+    return Store(usual, [own.label])
 
 
 def attach_cache(dispatcher: Any, function: Callable[..., Any]) -> Callable[[tuple[Any, ...]], bool]:
@@ -174,6 +178,3 @@ def _remove_stale(place: Place) -> None:
         for age, path in enumerate(others, 1):
             if age >= _MOST_BUILDS or (place.is_in_package and not path.name.startswith(source_hash())):
                 shutil.rmtree(path, ignore_errors=True)
-        if place.is_in_package:
-            for path in PACKAGE_FOLDER.glob("**/__pycache__/*.nbc"):  # where release 1.1 keeps its entries
-                path.unlink()

@@ -39,8 +39,7 @@ def compiled(
                 _prefer_the_lean_way(dispatcher, {**dispatcher.targetoptions, "compact": compact})
             dispatcher.compile = holding_ctrl_c(dispatcher.compile)
             if is_hashed(function):
-                attach_cache(dispatcher, function)
-                allow_sparing(dispatcher, lambda signature: False)
+                allow_sparing(dispatcher, is_cached=attach_cache(dispatcher, function))
         return dispatcher
 
     return decorate

@@ -37,11 +37,20 @@ class Place(NamedTuple):
                     return stored[32:]
         return None
 
+    def why_unwritable(self) -> str | None:
+        """None if it can be written to; the folder then exists."""
+        try:
+            _make_folder(self.folder)
+            if not self._trusts(self.folder.stat()):
+                return "other users can write to it"
+        except OSError as error:
+            return error.strerror or str(error)
+        return None if self.folder.is_dir() and os.access(self.folder, os.W_OK) else "it is not a writable folder"
+
     def write(self, name: str, body: bytes) -> None:
         """Raises OSError if it cannot. A reader finds the whole file or none."""
-        _make_folder(self.folder)
-        if not self._trusts(self.folder.stat()):
-            raise PermissionError("other users can write to it")
+        if reason := self.why_unwritable():
+            raise PermissionError(reason)
         if self.is_in_package:
             _let_all_read(self.folder.parent)  # Python made it, under the umask
         path = self.folder / name

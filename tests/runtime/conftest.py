@@ -28,8 +28,7 @@ def folders(tmp_path, monkeypatch):
     numba.config.reload_config()
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "home"))
     monkeypatch.setenv("LOCALAPPDATA", str(tmp_path / "home"))
-    for module in (cache, places):
-        monkeypatch.setattr(module, "PACKAGE_FOLDER", tmp_path / "package")
+    monkeypatch.setattr(places, "PACKAGE_FOLDER", tmp_path / "package")
     cache.store.cache_clear()
     yield [place.folder for place in places.places()]
     monkeypatch.undo()

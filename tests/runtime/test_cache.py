@@ -74,12 +74,26 @@ def test_code_without_bounds_checks_does_not_stand_in_for_code_with_them(is_load
     assert [is_loaded(), is_loaded()] == [False, True]
 
 
-def test_every_place_is_read_whatever_its_path_and_times(folders, is_loaded):
+def test_a_filled_place_is_read_whatever_its_path_and_times(folders, is_loaded):
     is_loaded()
+    cache.store().keep(cache.INDEX, b"")
     for source, target in zip(folders, folders[1:]):
         shutil.copytree(source, target, copy_function=shutil.copy)
         shutil.rmtree(source)
-        assert is_loaded() and not source.exists()
+        assert is_loaded() and not entries(source)
+
+
+def test_an_empty_named_folder_is_an_empty_cache(folders, is_loaded):
+    is_loaded()
+    shutil.copytree(folders[0], folders[1])
+    shutil.rmtree(folders[0])
+    assert [is_loaded(), is_loaded()] == [False, True]
+
+
+def test_a_place_that_cannot_be_written_is_still_read(folders, is_loaded, monkeypatch):
+    is_loaded()
+    monkeypatch.setattr(os, "access", lambda path, mode: path != folders[0])
+    assert is_loaded() and not entries(folders[1])
 
 
 @pytest.mark.parametrize("n_blocked", range(4))
@@ -163,12 +177,11 @@ def test_it_runs_uncached_if_numba_moves_its_private_names(folders, is_loaded, m
 
 def test_an_older_versions_cache_is_removed(install):
     run(SHIFT, cwd=install.parent)
-    block(install / "_core" / "__pycache__" / "of-release-1.1.nbc")
     old = set(entries(install))
     with (install / "_core" / "model.py").open("a") as other_file:
         other_file.write("# a new release\n")
     assert run(SHIFT, cwd=install.parent) == "2.0 0"
-    assert len(old) > 1 and not old & set(entries(install))
+    assert old and not old & set(entries(install))
 
 
 @pytest.mark.slow

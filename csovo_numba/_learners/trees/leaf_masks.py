@@ -108,4 +108,4 @@ def mask_row(table: LeafMasks, trees: CompactTrees, codes: Array, possible: Arra
 @compiled(inline=True)
 def _place_of_bit(bit: int) -> int:
     """It is the exponent of that number as a float."""
-    return (np.float64(int64(bit)).view(np.int64) >> 52 & 0x7FF) - 1023
+    return int(np.float64(int64(bit)).view(np.int64) >> 52 & 0x7FF) - 1023
