@@ -110,9 +110,10 @@ class _FunctionCache:
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         with contextlib.suppress(Exception):
-            context.refresh()
             name = self._name(signature)
             if (body := store().find(name)) is not None:
+                # Machine code needs only Numba's runtime. Its own cache loads the whole compiler here, and SciPy.
+                numba.core.runtime.rtsys.initialize(context)
                 result = numba.core.compiler.CompileResult._rebuild(context, *pickle.loads(body))
                 self._note(name, signature)
                 return result

@@ -29,11 +29,13 @@ def shift():
 STAGES = [{{"shift": shift, "split": lambda: costs.split([1, 0, 2])}}, {{"again": lambda: costs.split([1, 0, 2])}}]
 """
 USE = """
+import sys
 from numba.core import event
 from csovo_numba import costs
 from csovo_numba._runtime.cache import store
 with event.install_recorder("numba:compile") as compiling:
     assert costs.minimum_shift([1, 0, 1, 2]) == 2
+assert ("numba.np.arraymath" in sys.modules) == bool(compiling.buffer), "only compiling may load the compiler"
 print("compiled" if compiling.buffer else "loaded", store().labels[0])
 """
 
