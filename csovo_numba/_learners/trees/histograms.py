@@ -97,6 +97,5 @@ def fill(sample: Sample, layout: Layout, entries: Array, histogram: Array) -> No
             row = codes[rows[entries[at]]]
             cell = cell_at(cells, int64(entries[at]) * width, like)
             for lane in range(LANES):  # a fixed count, so that the loop is unrolled
-                if lane == len(columns):
-                    break
-                add_cell(part, (int64(row[columns[lane]]) * LANES + lane) * width, cell)
+                if lane < len(columns):
+                    add_cell(part, (int64(row[columns[lane]]) * LANES + lane) * width, cell)
