@@ -51,7 +51,7 @@ class Node(Record, tag="node"):
     costs: Array  # of each answer, for an average row
     regrets: Array  # the same less the least, but finite
     question: Question | None = None
-    children: tuple["Node", ...] = ()
+    children: "tuple[Node, ...]" = ()  # quoted whole, or Python 3.10 could not check a file against it
 
     @property
     def answer(self) -> int:
