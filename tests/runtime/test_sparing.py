@@ -12,6 +12,7 @@ from common import MATRIX, blobs, run
 
 START = """
 import pickle, sys, warnings, numpy as np
+from pathlib import Path
 from numba.core import event
 import csovo_numba as cs
 warnings.simplefilter("error")
@@ -21,12 +22,12 @@ EACH_MODEL = """
 from csovo_numba._runtime import sparing
 said = []
 with event.install_recorder("numba:compile") as compiling:
-    for path, rows, methods in pickle.load(open(sys.argv[1], "rb")):
+    for path, rows, methods in pickle.loads(Path(sys.argv[1]).read_bytes()):
         sparing._left = sparing._Allowance()
         sparing._left.seconds = np.inf
         model = cs.load(path)
         said.append([getattr(model, method)(rows) for method in methods])
-pickle.dump(said, open(sys.argv[1], "wb"))
+Path(sys.argv[1]).write_bytes(pickle.dumps(said))
 print(sorted({each.data["dispatcher"].__name__ for _, each in compiling.buffer}))
 """
 MANY_CALLS = """
