@@ -27,7 +27,7 @@ def _address(array):
 class InC:
     def __init__(self, model, folder, name="model", flags=("-O1",)):
         model.to_c(folder / f"{name}.c")
-        self.name, self.header = name, (folder / f"{name}.h").read_text("ascii")
+        self.name, self.header = name, (folder / f"{name}.h").read_text("utf-8")
         library = folder / f"{os.urandom(8).hex()}.so"  # a name that was loaded before would not be read again
         compile_c(*flags, "-shared", "-fPIC", folder / f"{name}.c", "-o", library)
         self.library = ctypes.CDLL(str(library))

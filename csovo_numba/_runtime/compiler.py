@@ -49,6 +49,9 @@ def _prefer_the_lean_way(dispatcher: Any, options: dict[str, Any]) -> None:
     """Compile through `lean`. If that fails, as it may under a later Numba, Numba compiles or says what is wrong."""
 
     def compile_types(arguments: tuple[Any, ...], result: Any) -> Any:
+        for name, kind in zip(dispatcher.py_func.__code__.co_varnames, arguments):
+            if isinstance(kind, numba.types.List):
+                raise TypeError(f"{name} must be a NumPy array, not a list.")
         if result is None:
             with contextlib.suppress(Exception), _collector_paused():
                 from .lean.pipeline import compile_entry  # a run that finds its code in the cache needs none of it

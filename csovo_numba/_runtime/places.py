@@ -41,8 +41,9 @@ class Place(NamedTuple):
         """None if it can be written to; the folder then exists."""
         try:
             _make_folder(self.folder)
-            if not self._trusts(self.folder.stat()):
-                return "other users can write to it"
+            if not self._trusts(status := self.folder.stat()):
+                is_open = _is_shared(status)
+                return "other users can write to it" if is_open else "it is another user's, inside a shared folder"
         except OSError as error:
             return error.strerror or str(error)
         return None if self.folder.is_dir() and os.access(self.folder, os.W_OK) else "it is not a writable folder"

@@ -63,7 +63,7 @@ class Remarks(Derived, tag="remarks"):
     def compute(self, *sources: Source) -> Array:
         ((reader, _, cells),) = sources
         assert isinstance(reader, ValueReader) and cells is not None
-        return reader.remark_places(cells)
+        return cells.spread(cells.each(reader.remark_place))
 
     def check(self, *readers: Reader) -> None:
         expect(len(readers) == 1 and isinstance(readers[0], ValueReader) and readers[0].remarks, "a column's remarks")

@@ -181,6 +181,12 @@ def is_currency(unit: str) -> bool:
     return bool(_currency(unit))
 
 
+def spellings_of_unit(unit: str) -> list[str]:
+    """The usual ones, and the other units of its measure."""
+    codes = [code for code, name in _CURRENCIES.items() if name == unit]
+    return [each for each in dict.fromkeys([unit, *codes, *_MEASURE_OF.get(unit, ())]) if each]
+
+
 def _unit(text: str) -> str:
     """The units "KG" and "kgs" are "kg", and "nights" is "night". One capital is more often a code, as in "12G"."""
     name = text.lower() if len(text) > 1 or text == "L" else text

@@ -81,9 +81,9 @@ class ValueReader(Reader):
         read_as = f"holds no {self.kind}" if math.isnan(values[new[0]]) else f"is read as {spelling(values[new[0]])}"
         cells.warn(new[0], f"which {read_as}. Training never saw that text, so the model has learnt nothing about it.")
 
-    def remark_places(self, cells: Coded) -> Array:
+    def remark_place(self, cell: Any) -> float:
         assert self.remarks is not None
-        return cells.spread([self.remarks.value(remark) for remark in self._read_distinct(cells)[1]])
+        return self.remarks.value(self._value_and_remark(cell)[1])
 
     def with_remarks(self: R, cells: Coded, weight: Array | None) -> R:
         """This reader, having learnt the remarks of its training column."""

@@ -209,6 +209,7 @@ def test_what_cannot_be_written_is_refused_and_loses_nothing(tmp_path, monkeypat
     model, path = cs.CSOVO(cs.Logistic()).fit(X, y), tmp_path / "model.c"
     model.to_c(path)
     (tmp_path / "mine.h").write_text("int mine;")
+    (tmp_path / "main.c").write_text("int main(void) {}")
     before = {each: each.read_bytes() for each in tmp_path.iterdir()}
     texts, topics = tickets()
     other = cs.CSOVO(cs.Logistic()).fit(X[:, :2], y)
@@ -219,6 +220,7 @@ def test_what_cannot_be_written_is_refused_and_loses_nothing(tmp_path, monkeypat
         *((ValueError, "NAME.c", other, tmp_path / name) for name in ("my-model.c", "1.c", "model", "model.h", "é.c")),
         (FileNotFoundError, "does not exist", other, tmp_path / "none" / "model.c"),
         (FileExistsError, "mine.h", other, tmp_path / "mine.c"),
+        (FileExistsError, "main.c", other, tmp_path / "main.c"),
     ]:
         with pytest.raises(error, match=message):
             refused.to_c(where)

@@ -16,7 +16,7 @@ from tables import moments
 
 pytestmark = [needs_compiler, pytest.mark.filterwarnings("ignore::csovo_numba.InputWarning")]
 BLANKS = [None, "", "  ", "NaN", "N/A", "null", "None", "NA", "<NA>", "#N/A"]
-WORDS = ["web", "Phone call", "Straße", "Zürich", "ΟΔΌΣ", "東京", "Inc.", "(0.0, 25.0]", "unknown"]
+WORDS = ["web", "Phone call", "Straße", "Zürich", "Hà Nội", "ΟΔΌΣ", "東京", "Inc.", "(0.0, 25.0]", "unknown"]
 NUMBERS = [3, 10, -2, 0, 1, 0.1, 2.5, 1234567, 1 / 3]
 
 
@@ -29,6 +29,7 @@ def spellings(level):
     wide = "".join(chr(ord(letter) + 0xFEE0) if "!" <= letter <= "~" else letter for letter in text)
     same = [text.upper(), text.lower(), f" {text}\r\n", f"\ufeff{text}\u00a0", unicodedata.normalize("NFD", text)]
     if isinstance(level, str):
+        same += [text.replace("ộ", "ô\u0323")]
         same += [wide, text.replace(" ", ""), f"{text}.", text.rstrip("."), text.replace(".0", "")]
     else:
         same += [repr(float(level)), f"{level:e}", f"{level:+}", f"{level:09}", repr(float(np.float32(level)))]
@@ -114,7 +115,9 @@ def test_time_stamps_from_any_century_and_around_each_change_of_the_clocks(zone,
 STAMPS = ["2024-02-29", "2023-02-29", "2024-13-01", "2024/3/4", "20240304", "2024-03-04x", "1709528767", "--", "N/A"]
 STAMPS += ["03/04/2024", "13/04/2024", "04/13/2024", "3.4.2024 5:06", "13/04/24", "13-04-70", "0000-00-00"]
 STAMPS += [f"2024-03-04 {time}" for time in ("05:06\r", "24:00", "05:61", "5:06 pm", "12:06 AM", "13:06 PM")]
-STAMPS += [f"2024-07-04T05:06:07{end}" for end in ("", ".25", "Z", " UTC", "+01:00", "-0330", "+02")]
+STAMPS += [f"2024-07-04T05:06:07{end}" for end in ("", ".25", "Z", " UTC", "+01:00", "-0330", "+02", ",5")]
+STAMPS += ["2024-03", "2024/03", "2024-3", "2024-13", "2024Q2", "2024-Q4", "2024Q5", "2024Q", "2024", "2024030"]
+STAMPS += ["20240304T050607", "20240304050607", "2024-03-04T05", "2024-03-04 05", "2024-03-04T"]
 
 
 @pytest.mark.parametrize(
@@ -133,10 +136,40 @@ def test_a_time_stamp_is_read_as_in_python_or_refused_as_there(zone, format, tmp
     assert code.time(3, STAMPS[0]) == code.time(0, "4 March 2024") == np.inf
 
 
-def test_what_else_a_cell_of_numbers_says_is_a_cell_of_its_own(tmp_path):
+@pytest.mark.parametrize("format", ["%d%m%Y", "%m%d%Y", "%y%m%d", "%Y%m%d"])
+def test_days_without_marks_are_read_in_their_columns_format(format, tmp_path):
+    days = moments(300, days=4 * 365).dt.floor("D")
+    texts = days.dt.strftime(format).tolist()
+    code = InC(fitted({"day": texts}, days.dt.month < 7, columns={"day": format}), tmp_path)
+    assert [code.time(0, text) for text in texts] == [day.timestamp() for day in days]
+
+
+@pytest.mark.parametrize(
+    ("value", "remarks", "new", "unknown_forms"),
+    [
+        ("{}", ["<20", "65+", "withheld"], ["< 18", "\u226570", ">9", "-3.5", "1,200.5", "1e-05", "no"], ["10-20"]),
+        ("{}", ["ca. 50", "12 (est.)", "V57", "5-10"], ["CA. 50", "ca. 7", "V58", "10-20", "7."], ["E849"]),
+        ("${}.50", ["\u20ac5.00", "<$1"], ["7.25 EUR", "-\u20ac2", "USD 7", "<\u20ac3", "<2", "8"], ["\u00a35"]),
+        ("{} kg", [">100 kg", "refused"], ["> 220 lb", "500g", "90"], ["2 m"]),
+        ("2024-03-{} 05:06", ["pending"], ["Pending", "never", "2025-01-01T00:00:00.123456Z"], []),
+        ("1:{}:00", ["did not finish"], ["2:03", "dns"], []),
+    ],
+    ids=["bounds", "texts", "currencies", "units", "dates", "durations"],
+)
+def test_a_remark_is_read_from_the_whole_text_of_its_cell(value, remarks, new, unknown_forms, tmp_path):
+    texts = [value.format(number) for number in range(10, 30)] * 6 + remarks * 4
+    model = fitted({"cell": texts}, [text in remarks for text in texts])
+    code = InC(model, tmp_path)
+    assert code.names("column", "COLUMNS") == ["cell", "cell remark"]
+    texts = [*dict.fromkeys(texts), *new, *BLANKS]
+    expected, found = model.encode({"cell": texts})[:, -1], [code.level(1, text) for text in texts]
+    assert [text for text, a, b in zip(texts, found, expected) if not np.array_equal(a, b, equal_nan=True)] == []
+    assert all(code.level(1, text) == np.inf for text in unknown_forms)
+
+
+def test_a_row_takes_its_remarks_and_drops_what_is_not_used(tmp_path):
     ages = [text for age in range(20, 50) for text in ("<20", str(age), str(age + 30), "withheld")]
     model = fitted({"age": ages, "id": np.arange(120)}, [1, 0, 0, 2] * 30, columns={"id": "ignore"})
-    code = InC(model, tmp_path)
-    assert code.names("column", "COLUMNS") == ["age", "id", "age remark"]
-    cells = [[20, 7, code.level(2, "<")], [20, 7, code.level(2, None)], [np.nan, 7, code.level(2, "Withheld")]]
-    assert np.array_equal(code.encode(cells), model.encode({"age": ["<20", "20", "withheld"]}), equal_nan=True)
+    code, texts = InC(model, tmp_path), ["<20", "20", "Withheld"]
+    cells = [[age, 7, code.level(2, text)] for age, text in zip([20, 20, np.nan], texts)]
+    assert np.array_equal(code.encode(cells), model.encode({"age": texts}), equal_nan=True)

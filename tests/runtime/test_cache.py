@@ -155,7 +155,7 @@ def test_another_users_place_is_read_unless_anyone_could_have_made_it(tmp_path, 
     os.chown(place.folder, STRANGER, STRANGER)
     assert place.read("entry") == b"code"
     tmp_path.chmod(0o1777)
-    assert place.read("entry") is None
+    assert place.read("entry") is None and "another user's" in place.why_unwritable()
 
 
 def test_a_shared_place_keeps_the_latest_builds(folders, is_loaded):

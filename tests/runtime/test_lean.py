@@ -157,6 +157,11 @@ def test_a_mistake_gets_numbas_message():
         compiled()(lambda x: x.nothing)(1)
 
 
+def test_a_list_in_place_of_an_array_is_named():
+    with pytest.raises(TypeError, match="costs must be a NumPy array"):
+        compiled()(lambda X, costs: X[0] + costs[0][0])(np.ones(1), [[0, 1]])
+
+
 @pytest.mark.parametrize("is_on", [False, True])
 def test_the_garbage_collector_is_left_as_it_was(is_on):
     (gc.enable if is_on else gc.disable)()

@@ -3,7 +3,10 @@
 The caller fills in *cells*: one for each column of X, and one more for each column that has remarks.
 """
 
+import contextlib
+import itertools
 import math
+import re
 import unicodedata
 from collections.abc import Callable, Iterable
 from dataclasses import replace
@@ -15,9 +18,12 @@ import numpy as np
 from ..._runtime.arrays import Array
 from ..._tables.calendar import DAY, DAY_FIRST, MONTH_FIRST, YEAR_FIRST
 from ..._tables.cells import NO_VALUE, NUMBER, folded, meaning
+from ..._tables.columns import Unreadable
 from ..._tables.dates import NO_DAY, DateReader
 from ..._tables.derived import CalendarPart, Remarks, TimeBetween
 from ..._tables.levels import UNKNOWN, loosest
+from ..._tables.numbers import NumberReader
+from ..._tables.numerals import spellings_of_unit
 from ..._tables.schema import Schema
 from ..._tables.words import WordReader
 from .reading import AFTER_THE_TABLES, BEFORE_THE_TABLES
@@ -28,46 +34,46 @@ _ORDERS: dict[str | None, str] = {DAY_FIRST: "dmy", MONTH_FIRST: "mdy", YEAR_FIR
 _FIRST_CHANGE, _END_OF_CHANGES = -62_000 * DAY, 194_000 * DAY  # from 1800, and for 400 years after 2100
 _QUARTER = 900  # seconds; clocks change only on one
 _FARTHEST = 1e13  # seconds from 1970
+_BOUNDS = ("{}", "<{}", "<={}", "\u2264{}", ">{}", ">={}", "\u2265{}", "{}+", "~{}", "\u2248{}")
 
 
 class Cell(NamedTuple):
     name: str
     about: str
     reader: Any
+    source: Any = None  # of a remark: the reader of its column
 
 
 def cells_of(schema: Schema) -> list[Cell]:
     """Raises ValueError for a model that reads words."""
-    for derived in schema.derived:
-        if isinstance(schema.reader(source := derived.sources[0]), WordReader):
-            key = schema.key(source)
-            raise ValueError(
-                f"This model reads the words of column {key!r}, which its C code cannot do. Fit it with "
-                f"columns={{{key!r}: 'ignore'}} or as a 'category', or use export, with encode in Python."
-            )
-    names = schema.labels or list(map(str, range(schema.n_features)))
     used = {source for derived in schema.derived for source in derived.sources}
+    if keys := [schema.key(source) for source in sorted(used) if isinstance(schema.reader(source), WordReader)]:
+        raise ValueError(
+            f"This model reads the words of column {' and '.join(map(repr, keys))}, which its C code cannot do. Fit it "
+            f"with columns={dict.fromkeys(keys, 'ignore')} or as a 'category', or use export, with encode in Python."
+        )
+    names = schema.labels or list(map(str, range(schema.n_features)))
     cells = [
         Cell(name, reader.describe() if reader.is_feature or reader.position in used else "not used", reader)
         for name, reader in zip(names, schema.readers)
     ]
     for derived in schema.derived:
         if isinstance(derived, Remarks):
-            name, _, reader = cells[derived.sources[0]]
+            name, _, reader, _ = cells[derived.sources[0]]
             examples = ", ".join(map(repr, reader.remarks.levels[:3]))
-            cells.append(
-                Cell(f"{name} remark", f"category: what else that cell says, as in {examples}", reader.remarks)
-            )
+            about = f"category, from that cell's whole text: what it says beside its value, such as {examples}"
+            cells.append(Cell(f"{name} remark", about, reader.remarks, reader))
     return cells
 
 
 def definitions(cells: list[Cell]) -> dict[str, str]:
     """Among them are `cell_of_text` and `cell_of_stamp`, if there are such columns."""
-    categories = {place: cell.reader for place, cell in enumerate(cells) if cell.reader.places is not None}
+    categories = {place: cell for place, cell in enumerate(cells) if cell.reader.places is not None}
     dates = {place: cell.reader for place, cell in enumerate(cells) if isinstance(cell.reader, DateReader)}
     if not (categories or dates):
         return {}
-    texts = [*NO_VALUE, *(level for reader in categories.values() for level in reader.places)]
+    forms = {place: _remarks_by_form(cell.source) for place, cell in categories.items() if cell.source}
+    texts = [*NO_VALUE, *itertools.chain(*(cell.reader.places for cell in categories.values()), *forms.values())]
     keys = list(map(_key, texts))
     alphabet = set("".join(keys)) | set("0123456789+-.truefals")
     letters = _foldings() | {letter: _key(letter) for letter in set("".join(texts)) if _key(letter) != letter}
@@ -76,7 +82,7 @@ def definitions(cells: list[Cell]) -> dict[str, str]:
         "letters": "/* What each character becomes in a key, unless it stays as it is. */\n"
         + _rows("letter letters", [(ord(c), key) for c, key in sorted(letters.items()) if set(key) <= alphabet], 6),
     }
-    tables |= _level_tables(categories) if categories else {}
+    tables |= _level_tables(categories, forms) if categories else {}
     tables |= _date_tables(dates) if dates else {}
     absent = ["cell_of_text"] * (not categories) + ["cell_of_stamp"] * (not dates)
     return BEFORE_THE_TABLES | tables | {name: text for name, text in AFTER_THE_TABLES.items() if name not in absent}
@@ -120,7 +126,30 @@ def encoding(schema: Schema, names: list[str]) -> list[str]:
 
 def _key(text: str) -> str:
     """`folded`, in the Unicode form in which each character can be folded by itself."""
-    return "".join(unicodedata.normalize("NFD", folded(letter)) for letter in text)
+    key = "".join(unicodedata.normalize("NFD", folded(letter)) for letter in text)
+    return re.sub("[\u0300-\u036f]{2,}", lambda accents: "".join(sorted(accents[0])), key)
+
+
+def _remarks_by_form(reader: Any) -> dict[str, float]:
+    """The place of the remark for each usual form of a number, such as "<0" or "0kg"; see `mask_numbers`.
+
+    The reader itself is asked, with a number that is unlikely to make a known remark. Other values have no remarks.
+    """
+    if not isinstance(reader, NumberReader) or reader.remarks is None:
+        return {}
+    number = "918273"
+    units = [*itertools.chain(*map(spellings_of_unit, reader.units)), *reader.affixes]
+    amounts = [number, *(form for unit in units for form in (f"{number} {unit}", f"{unit}{number}"))]
+    texts = [bound.format(amount) for bound in _BOUNDS for amount in amounts]
+    texts += [f"{number}e{sign}1" for sign in "+-"] + [f"-{amount}" for amount in amounts]
+    texts += [number.join(reader.affixes)] * (len(reader.affixes) == 2)
+    texts += [re.sub("[0-9]+", number, remark) for remark in reader.remarks.levels if re.search("[0-9]", remark)]
+    forms: dict[str, float] = {}
+    for text in texts:
+        form = re.sub("[0-9]+", "0", re.sub(r"((?<![0-9])[-+]|[.,'])(?=[0-9])", "", _key(text).rstrip(".")))
+        with contextlib.suppress(Unreadable):
+            forms.setdefault(form, reader.remark_place(text))
+    return forms
 
 
 @cache
@@ -140,13 +169,13 @@ def _words(name: str, words: Iterable[str]) -> str:
     return f"static const char *const {name}[] = {listed(map(quoted, sorted(set(map(_key, words)))))}"
 
 
-def _level_tables(readers: dict[int, Any]) -> dict[str, str]:
+def _level_tables(cells: dict[int, Cell], forms: dict[int, dict[str, float]]) -> dict[str, str]:
     """A text is looked up as it is, then folded, then as a number, and then loosened; as by `LevelReader.value`."""
     exact: dict[tuple[int, str], float] = {}
     plain: dict[tuple[int, str], float] = {}
     loose: dict[tuple[int, str], float] = {}
     numbers, columns = [], []
-    for column, reader in readers.items():
+    for column, (_, _, reader, source) in cells.items():
         for place, level in enumerate(reader.places):
             if plain.setdefault((column, _key(level)), place) != place:
                 exact[column, level] = place
@@ -159,13 +188,16 @@ def _level_tables(readers: dict[int, Any]) -> dict[str, str]:
                 numbers.append((column, middle - half, middle + half, place))
         blank = getattr(reader, "blank_level", None)
         blank = math.nan if blank is None else reader.places.index(blank)
-        columns.append((column, blank, UNKNOWN if reader.is_category else math.nan))
+        unknown = UNKNOWN if reader.is_category else math.nan
+        of_other_forms = math.inf if isinstance(source, NumberReader) else math.nan
+        columns.append((column, int(source is not None), blank, unknown, of_other_forms))
+    by_form = {(column, form): place for column, places in forms.items() for form, place in places.items()}
     loose = {key: place for key, place in loose.items() if plain.get(key) != place}
     kinds = [
         sorted(((*key, place) for key, place in kind.items() if "\0" not in key[1]), key=lambda r: (r[0], utf8(r[1])))
-        for kind in (exact, plain, loose)
+        for kind in (exact, plain, loose, by_form)
     ]
-    bare = replace(next(iter(readers.values())), levels=())
+    bare = replace(next(iter(cells.values())).reader, levels=())
     starts = ", ".join(map(str, np.cumsum([0, *map(len, kinds)])))
     return {
         "level_columns": _rows("level_column level_columns", columns),
@@ -194,9 +226,12 @@ def _date_tables(readers: dict[int, DateReader]) -> dict[str, str]:
 
 
 def _order(reader: DateReader) -> str:
-    """Of the day, the month and the year, as in "dmy"; or "" if that is not known."""
+    """Of the day, the month and the year, as in "dmy"; or "" if that is not known. See `read_day`."""
     letters = [part[:1].lower() for part in (reader.format or "").split("%")[1:] if part[:1] in tuple("dmyY")]
-    return "".join(letters) if sorted(letters) == ["d", "m", "y"] else _ORDERS.get(reader.order, "")
+    if sorted(letters) != ["d", "m", "y"]:
+        return _ORDERS.get(reader.order, "")
+    unmarked = re.match("(%[dmyY]){3}", reader.format or "")
+    return "".join(letters) + ("" if not unmarked else "4" if "Y" in unmarked[0] else "2")
 
 
 def _clock_changes(reader: DateReader) -> Array:

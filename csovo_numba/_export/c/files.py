@@ -14,7 +14,7 @@ from ..description import CHANCES, SCORES, SCORES_AT_COSTS, Description
 from . import cells
 from .library import needed
 from .programs import Programs
-from .text import byte_table, identifiers, listed, quoted, table, wrapped
+from .text import byte_table, commented, identifiers, listed, quoted, table, wrapped
 from .translation import Translator
 from .values import TYPES
 
@@ -57,10 +57,10 @@ def write_c(description: Description, method: str, path: "str | os.PathLike[str]
         )
     files = _Files(description, found[1], method)
     header = f"{source[:-1]}h"
-    if os.path.isfile(header):
-        with open(header, "rb") as earlier:
+    for each in filter(os.path.isfile, (source, header)):
+        with open(each, "rb") as earlier:
             if (start := earlier.read(1000)) and _MARK.encode() not in start:
-                raise FileExistsError(f"{header!r} is not a header that to_c wrote. Remove it, or choose another path.")
+                raise FileExistsError(f"{each!r} is not a file that to_c wrote. Remove it, or choose another path.")
     replace_files({source: (piece.encode() for piece in files.source()), header: [files.header.encode()]})
 
 
@@ -71,7 +71,7 @@ def _comment(text: str) -> str:
 class _Files:
     def __init__(self, description: Description, name: str, method: str) -> None:
         self.description, self.name, self.capitals = description, name, name.upper()
-        self.title = f"{name}: a fitted {quoted(method)[1:-1]}. {_MARK} {__version__}; do not edit."
+        self.title = f"{name}: a fitted {commented(method)}. {_MARK} {__version__}; do not edit."
         self.cells = cells.cells_of(description.schema)
         self.stack = max(sum(array.nbytes for array in each.scratch) for each in description.programs.values())
         self.n_numbers = sum(array.size for array in description.constants)
@@ -132,7 +132,8 @@ class _Files:
             yield _Public(
                 "double {name}_level(int column, const char *text)",
                 """The cell for a UTF-8 text in a column that is a category. Case and spaces do not matter, NULL is a
-                blank, and the level may be one that training never saw. INFINITY for any other column.""",
+                blank, and the level may be one that training never saw. INFINITY for any other column, and for a
+                remark on a number that is written in an unknown form.""",
                 ["return cell_of_text(column, text);"],
             )
         if "cell_of_stamp" in self.reading:
@@ -145,13 +146,13 @@ class _Files:
             )
 
     def _declarations(self) -> str:
-        notes = {"COLUMN": [f" {quoted(cell.about)[1:-1]}" for cell in self.cells]}
+        notes = {"COLUMN": [f" {commented(cell.about)}" for cell in self.cells]}
         about = {"COLUMN": "The cells.", "ANSWER": "The answers.", "CLASS": "The true classes."}
         parts = [self._named("#define {NAME}_N_FEATURES ") + str(self.description.schema.width)]
         for kind, texts in self.lists.items():
             if texts:
                 rows = zip(self.members[kind], texts, notes.get(kind, itertools.repeat("")))
-                members = "".join(f"    {member}, /* {quoted(text)}{note} */\n" for member, text, note in rows)
+                members = "".join(f'    {member}, /* "{commented(text)}"{note} */\n' for member, text, note in rows)
                 count = f"{self.capitals}_N_{kind}{'ES' if kind == 'CLASS' else 'S'}"
                 names = f"extern const char *const {self.name}_{kind.lower()}_names[{count}];"
                 parts.append(f"/* {about[kind]} */\n#define {count} {len(texts)}\nenum {{\n{members}}};\n{names}")

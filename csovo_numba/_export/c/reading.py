@@ -3,7 +3,7 @@
 BEFORE_THE_TABLES = {
     "level": "typedef struct { int column; const char *key; double cell; } level;",
     "level_number": "typedef struct { int column; double low, high, cell; } level_number;",
-    "level_column": "typedef struct { int column; double blank, unknown; } level_column;",
+    "level_column": "typedef struct { int column, is_remark; double blank, unknown, of_other_forms; } level_column;",
     "letter": "typedef struct { u32 code; const char *key; } letter;",
     "date_column": """\
 /* Its clocks are ahead of UTC by changes[2 * k + 1] seconds from the moment changes[2 * k] on. */
@@ -23,6 +23,9 @@ static int compare(const char *a, const char *b) {
     while (*a && *a == *b) a++, b++;
     return (u8)*a - (u8)*b;
 }""",
+    "is_accent": """\
+/* U+0300 to U+036F, in two bytes. */
+static int is_accent(const char *c) { return (u8)*c == 0xCC || ((u8)*c == 0xCD && (u8)c[1] < 0xB0); }""",
     "fold": """\
 /* Write a UTF-8 text without its spaces, in lower case and in one Unicode form. 0 if it is longer than any level. */
 static int fold(const char *text, char *key) {
@@ -44,6 +47,12 @@ static int fold(const char *text, char *key) {
         }
     }
     key[length] = 0;
+    for (int k = 0; k + 3 < length; k++) { /* the accents of one letter may come in any order */
+        char *a = key + k, *b = a + 2, first[2] = {a[0], a[1]};
+        if (!is_accent(a) || !is_accent(b) || (a[0] == b[0] ? (u8)a[1] <= (u8)b[1] : (u8)a[0] < (u8)b[0])) continue;
+        a[0] = b[0], a[1] = b[1], b[0] = first[0], b[1] = first[1];
+        k = MAX(k - 3, -1);
+    }
     return 1;
 }""",
     "is_blank": """\
@@ -125,18 +134,34 @@ static double day_in(const double *numbers, const int *lengths, const char *orde
     return day < days_until(year, (int)month + 1) ? day : INFINITY;
 }""",
     "read_day": """\
-/* The days since 1970, or inf. Without the column's order, only a day that can be read in one way is read. */
+/* The days since 1970, or inf. Without the column's order, only a day that can be read in one way is read. If the
+ * column's days have no marks, its order ends in the length of their years, as in "dmy4". */
 static double read_day(const char **text, const char *order, int first_year) {
     static const char orders[3][4] = {"ymd", "dmy", "mdy"};
     double numbers[3], found = INFINITY;
-    int lengths[3];
-    lengths[0] = digits(text, 4, &numbers[0]);
-    char mark[2] = {**text == '-' || **text == '/' || **text == '.' ? **text : 0};
-    for (int k = 1; k < 3; k++) {
-        if (!skip(text, mark)) return INFINITY;
-        lengths[k] = digits(text, *mark ? 4 : 2, &numbers[k]);
+    int lengths[3] = {4, 2, 2}, n_digits = 0;
+    while (n_digits < 15 && is_digit((*text)[n_digits])) n_digits++;
+    int is_own = *order && order[3] && n_digits == 4 + order[3] - '0';
+    if (is_own || n_digits == 8 || n_digits == 14) {
+        for (int k = 0; k < 3; k++) {
+            if (is_own) lengths[k] = order[k] == 'y' ? n_digits - 4 : 2;
+            digits(text, lengths[k], &numbers[k]);
+        }
+        return day_in(numbers, lengths, is_own ? order : orders[0], first_year);
     }
-    if (!*mark && (lengths[0] + lengths[1] + lengths[2] < 8 || is_digit(**text))) return INFINITY;
+    lengths[0] = digits(text, 4, &numbers[0]);
+    numbers[2] = 1; /* a quarter or a month is its first day */
+    if (lengths[0] == 4 && (skip(text, "Q") || skip(text, "-Q"))) {
+        digits(text, 1, &numbers[1]);
+        numbers[1] = 3 * numbers[1] - 2;
+        return day_in(numbers, lengths, orders[0], first_year);
+    }
+    char mark[2] = {**text == '-' || **text == '/' || **text == '.' ? **text : '-'};
+    for (int k = 1; k < 3; k++) {
+        int is_month = k == 2 && lengths[0] == 4 && lengths[1] == 2 && *mark != '.';
+        if (!skip(text, mark)) return is_month ? day_in(numbers, lengths, orders[0], first_year) : INFINITY;
+        lengths[k] = digits(text, 4, &numbers[k]);
+    }
     if (*order && (lengths[0] < 4 || *order == 'y')) return day_in(numbers, lengths, order, first_year);
     for (int k = 0; k < 3; k++) {
         double day = day_in(numbers, lengths, orders[k], first_year);
@@ -152,10 +177,12 @@ static double read_moment(const char *text, const char *order, int first_year, d
     while (skip(&text, " ")) {}
     double day = read_day(&text, order, first_year);
     *offset = NAN;
-    if ((skip(&text, "t") || skip(&text, " ")) && digits(&text, 2, &hour)) {
-        if (!skip(&text, ":") || digits(&text, 2, &minute) < 2) return INFINITY;
-        if (skip(&text, ":") && digits(&text, 2, &second) < 2) return INFINITY;
-        if (skip(&text, ".")) {
+    int is_iso = is_digit(*text) || skip(&text, "t");
+    if (is_iso || (skip(&text, " ") && is_digit(*text))) {
+        if (!digits(&text, 2, &hour) || !(is_iso || *text == ':')) return INFINITY;
+        if ((skip(&text, ":") || is_digit(*text)) && digits(&text, 2, &minute) < 2) return INFINITY;
+        if ((skip(&text, ":") || is_digit(*text)) && digits(&text, 2, &second) < 2) return INFINITY;
+        if (skip(&text, ".") || skip(&text, ",")) {
             int n_digits = digits(&text, 15, &part);
             part /= pow(10, n_digits);
         }
@@ -206,7 +233,7 @@ static double read_number(const char *key) {
     return sign * (whole * pow(10, power) + part * pow(10, power) / pow(10, n_decimals));
 }""",
     "look_up": """\
-/* `levels` has its three kinds of keys one after the other, each sorted by column and key. */
+/* `levels` has its four kinds of keys one after the other, each sorted by column and key. */
 static const level *look_up(int kind, int column, const char *key) {
     int low = level_starts[kind], high = level_starts[kind + 1];
     while (low < high) {
@@ -231,9 +258,22 @@ static void loosen(char *key) {
     while (length && key[length - 1] == '.') length--;
     key[length] = 0;
 }""",
+    "mask_numbers": """\
+/* Write each number as 0, which leaves a cell's form: "<1,200.5" becomes "<0". Says whether there was a number. */
+static int mask_numbers(char *key) {
+    int length = 0, has_number = 0;
+    for (const char *c = key; *c; c++) {
+        int is_within = length && key[length - 1] == '0';
+        int is_mark = *c == '.' || *c == ',' || *c == '\\'' || (!is_within && (*c == '-' || *c == '+'));
+        has_number |= is_digit(*c);
+        if (is_digit(*c) ? !is_within : !(is_mark && is_digit(c[1]))) key[length++] = is_digit(*c) ? '0' : *c;
+    }
+    key[length] = 0;
+    return has_number;
+}""",
     "cell_of_text": """\
 static double cell_of_text(int column, const char *text) {
-    enum { EXACT, FOLDED, LOOSE };
+    enum { EXACT, FOLDED, LOOSE, FORM };
     const level_column *own = level_columns;
     while (own->column != column)
         if (++own == level_columns + COUNT(level_columns)) return INFINITY;
@@ -251,6 +291,7 @@ static double cell_of_text(int column, const char *text) {
     }
     loosen(key);
     if ((found = look_up(LOOSE, column, key)) || (found = look_up(FOLDED, column, key))) return found->cell;
-    return own->unknown;
+    if (!own->is_remark || !mask_numbers(key)) return own->unknown;
+    return (found = look_up(FORM, column, key)) ? found->cell : own->of_other_forms;
 }""",
 }

@@ -27,6 +27,12 @@ def quoted(text: str) -> str:
     return '"' + _SPECIAL.sub(lambda found: b"\\%03o" % ord(found[0]), utf8(text)).decode() + '"'
 
 
+def commented(text: str) -> str:
+    """The same without its quotes, and with the printable letters of other alphabets left as they are."""
+    parts = re.split(r"([^\0-\x7f])", text)
+    return "".join(part if not part.isascii() and part.isprintable() else quoted(part)[1:-1] for part in parts)
+
+
 def identifiers(prefix: str, texts: Iterable[str]) -> list[str]:
     """A distinct name for each, in capitals. A text that has no Latin letter or digit gets its place."""
     names: dict[str, None] = {}
