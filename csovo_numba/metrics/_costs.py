@@ -159,6 +159,10 @@ class CostScorer:
                 "CostScorer has no costs for this estimator: give it a cost_matrix, or route costs= to it."
             )
 
+    def _get_metadata_request(self) -> Any:
+        """What scikit-learn 1.7 and earlier call when they tune a threshold."""
+        return self.get_metadata_routing()
+
     def get_metadata_routing(self) -> object:
         """Tell scikit-learn's metadata routing what to pass on. It is for scikit-learn to call.
 
