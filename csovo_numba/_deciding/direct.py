@@ -36,7 +36,7 @@ class Blend(Record, tag="blend"):
     answers: Array | None = None  # that it is for; None is all
 
     def mix_into(self, batch: Batch, by_class: Array, roots: Array) -> None:
-        answers = np.arange(by_class.shape[1]) if self.answers is None else self.answers
+        answers = np.arange(by_class.shape[1], dtype=np.int64) if self.answers is None else self.answers
         batch.run(mix_in_roots, roots, answers, self.roots, self.regrets, self.share, by_class)
 
     def check(self, n_answers: int) -> None:
