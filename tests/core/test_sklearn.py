@@ -187,6 +187,7 @@ def test_clone_and_nested_settings():
         cs.CSOVO().set_params(learner__C=1)
 
 
+@pytest.mark.slow
 def test_a_fitted_search_loads_in_a_fresh_process(tmp_path):
     search = GridSearchCV(
         cs.CSOVO(cs.KernelSVM(), cost_matrix=MATRIX), {"learner__C": [1, 9]}, scoring=CostScorer()

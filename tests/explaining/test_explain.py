@@ -327,6 +327,7 @@ def test_errors_name_their_cause():
         cs.CSOVO().fit(wide, y[:20]).explain(wide)
 
 
+@pytest.mark.slow
 def test_memory_does_not_grow_with_the_mixes():
     X, y = blobs(n=100, d=20)
     model = cs.CSOVO(cs.Logistic(), n_jobs=1).fit(X, y)

@@ -248,6 +248,7 @@ print((out == expected).all(), np.ptp(np.diff(counts)), sum(decide.stats.cache_h
 """
 
 
+@pytest.mark.slow
 def test_a_cached_parallel_caller_in_other_processes_allocates_nothing_for_a_row(model, tmp_path):
     (tmp_path / "data").write_bytes(pickle.dumps((model.export(), X, model.predict(X))))
     (tmp_path / "caller.py").write_text(SCRIPT)

@@ -29,6 +29,7 @@ def test_quickstart(capsys):
     assert re.search(r"The saved model puts .* in the queue (VF|F|M|L)\.", output)
 
 
+@pytest.mark.slow
 def test_flights_example(capsys):
     output = output_of("flights.py", capsys)
     assert re.search(r"fare +number: written as 1,234.5, in \$", output) and re.search("time_hour +date.*hour", output)
@@ -47,6 +48,7 @@ def test_imbalanced_example(capsys):
     assert len(aware) == 4 and max(aware) < blind
 
 
+@pytest.mark.slow
 def test_loans_example(capsys):
     output = output_of("loans.py", capsys)
     n_rows, n_reviews = re.search(r"Of ([\d,]+) new applications, (\d+) go", output).groups()

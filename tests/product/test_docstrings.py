@@ -250,6 +250,7 @@ def test_the_docstring_of_a_users_subclass_is_left_alone():
     assert Mine.__doc__ == "learner, cost_matrix"
 
 
+@pytest.mark.slow
 def test_everything_imports_without_docstrings():
     code = "from csovo_numba import *; print(CSOVO.fit.__doc__, costs.zero_one(2, 0).tolist())"
     assert run(code, PYTHONOPTIMIZE=2) == "None [0.0, 1.0]"

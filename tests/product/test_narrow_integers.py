@@ -43,6 +43,7 @@ def test_every_kind_of_model_is_saved_and_exported_alike(tmp_path):
     assert_same_output(code, tmp_path / "model", NUMBA_DISABLE_JIT=1)
 
 
+@pytest.mark.slow
 def test_the_mixes_of_many_columns_are_counted():
     code = """
         X = rng.normal(size=(40, 33))

@@ -59,6 +59,7 @@ with multiprocessing.get_context(sys.argv[1]).Pool(1) as pool:
 
 
 @posix
+@pytest.mark.slow
 def test_ctrl_c_stops_a_refit_and_leaves_the_earlier_model():
     code = """
 import os, signal, threading, time

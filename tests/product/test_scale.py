@@ -45,6 +45,7 @@ def test_sparse_input_stays_sparse():
     assert agreement(model.predict(X), y) == 1
 
 
+@pytest.mark.slow
 def test_200_classes_need_no_rows_by_pairs_array():
     X, y = blobs(6000, 200, 8, gap=8)
     model = cs.CSOVO(cs.SGDSVM(2), cost_matrix=cs.costs.randomized_proportional(y), blend=0.99)

@@ -175,6 +175,7 @@ def test_it_runs_uncached_if_numba_moves_its_private_names(folders, is_loaded, m
     assert not is_loaded()
 
 
+@pytest.mark.slow
 def test_an_older_versions_cache_is_removed(install):
     run(SHIFT, cwd=install.parent)
     old = set(entries(install))

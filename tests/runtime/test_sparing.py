@@ -42,6 +42,7 @@ print(np.flatnonzero(counts).tolist())
 
 
 @pytest.mark.filterwarnings("ignore::csovo_numba.InputWarning")
+@pytest.mark.slow
 def test_every_kind_of_model(tmp_path, install):
     jobs, expected = [], []
     for name, (model, form) in pins.cases().items():
