@@ -47,7 +47,7 @@ class Call(Wrapper):
         if given is None:
             if decisions is not None:
                 raise ValueError("decisions names the columns of a cost_matrix, but none was given.")
-            return cls(risk, model.classes, np.arange(len(model.classes), dtype=np.int64))
+            return cls.of_fitted_answers(risk, model.classes)
         fitted = CostMatrix(risk.prices.matrix, risk.truths, model.classes)
         if costs is not None or has_columns(cost_matrix):
             require_one_row_order(X=X, **{name: given})
@@ -58,6 +58,10 @@ class Call(Wrapper):
             matrices, answers = as_new_costs(given, fitted, n_rows, decisions, name)
         places = {answer: place for place, answer in enumerate(model.classes.tolist())}
         return cls(risk, answers, np.array([places.get(answer, -1) for answer in answers.tolist()], np.int64), matrices)
+
+    @classmethod
+    def of_fitted_answers(cls, risk: Risk, answers: Array, matrices: Array | None = None) -> "Call":
+        return cls(risk, answers, np.arange(len(answers), dtype=np.int64), matrices)
 
     def at_priors(self, priors: Any, model: Model, listed: Array, chances: Callable[[], Array]) -> "Call":
         """Bare `priors` follow the classes that are `listed`. To estimate them takes the `chances` of all rows."""

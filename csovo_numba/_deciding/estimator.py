@@ -318,9 +318,7 @@ class RiskEstimator(Estimator):
             assert batch.tape is not None
             costs = batch.tape.input(COSTS, len(risk.truths), len(model.classes), dtype=np.float64)
             batch.holds(are_costs, costs)
-            return Call(risk, model.classes, np.arange(len(model.classes), dtype=np.int64), costs).scores(
-                batch, allowed
-            )
+            return Call.of_fitted_answers(risk, model.classes, costs).scores(batch, allowed)
 
         return risk.truths, tasks | {CHANCES: lambda batch, _: risk.chances(batch), SCORES_AT_COSTS: scores_at_costs}
 
