@@ -90,6 +90,7 @@ class Bins(Encoding, tag="bins"):
 class BinnedFeatures(Features):
     encoding: Bins
     folding: Folding = field(default_factory=Folding)  # trees hold rows out, to stop early or to score out of bag
+    _has_blanks: Array | None = field(default=None, init=False)
 
     def take(self, rows: Array | slice, workers: Workers) -> Array:
         table = self.table.take(rows)
@@ -106,6 +107,12 @@ class BinnedFeatures(Features):
             require_memory(self.n_rows * self.width, f"Binning {self.n_rows:,} x {self.width:,} cells", "Use a sample.")
             self._whole = self.take(slice(0, self.n_rows), workers)
         return self._whole
+
+    def has_blanks(self, workers: Workers) -> Array:
+        """For each column."""
+        if self._has_blanks is None:
+            self._has_blanks = self.whole(workers).min(axis=0) == 0
+        return self._has_blanks
 
     def batch(self, rows: Array) -> Batch:
         if self._whole is None:
@@ -181,20 +188,26 @@ def _cut(columns: Array, n_bins: int, edges: Array) -> None:
         for at in range(len(values)):
             n_values += values[at] == values[at]
             n_gaps += values[at] > values[max(at - 1, 0)]
-        n_edges, start = 0, 0.0
+        n_edges, two_bins = 0, 2 * n_values // n_bins + 1
+        full = _end_of_bin(0, n_values, n_bins)
         for at in range(1, n_values):
             low, high = values[at - 1], values[at]
             if high > low:
                 bins_left = n_bins - n_edges
-                angle = math.acos(1 - 2 * at / n_values)
-                is_full = angle - start >= (math.pi - start) / bins_left
-                fills_next = values[min(at + 2 * n_values // n_bins + 1, n_values - 1)] == high
-                if bins_left > 1 and (n_gaps < bins_left or is_full or fills_next):
+                fills_next = values[min(at + two_bins, n_values - 1)] == high
+                if bins_left > 1 and (n_gaps < bins_left or at >= full or fills_next):
                     middle = low / 2 + high / 2
                     edges[column, n_edges] = (middle if middle < high else low) + 0.0  # never -0.0
                     n_edges += 1
-                    start = angle
+                    full = _end_of_bin(at, n_values, bins_left - 1)
                 n_gaps -= 1
+
+
+@compiled(inline=True)
+def _end_of_bin(rank: int, n_values: int, bins_left: int) -> float:
+    """The rank at which one that starts here has had its even share."""
+    start = math.acos(1 - 2 * rank / max(n_values, 1))
+    return n_values * (1 - math.cos(start + (math.pi - start) / bins_left)) / 2
 
 
 @compiled()

@@ -19,7 +19,7 @@ import numpy as np
 from .._runtime.arrays import Array, int64, uint64
 from .._runtime.compiler import compiled
 from .._runtime.memory import aligned_empty, require_memory, spans
-from .._runtime.simd.cells import Cell, add_cell, cell_at, empty_cell
+from .._runtime.simd.cells import Like, add_cell, cell_at, cells_of
 from .._runtime.simd.lanes import prefetch
 from .._runtime.workers import SLICE_WORK, Workers
 
@@ -48,7 +48,7 @@ class Rows(NamedTuple):
     yes_buckets: Array
     width: int  # of a row's values
     n_answers: int
-    like: Cell
+    like: Like
 
 
 class Tables(NamedTuple):
@@ -220,7 +220,7 @@ def _grouped(says_yes: Array, values: Array, n_answers: int) -> Rows:
         buckets[:, number] = ends[number] + width * own.astype(np.uint32)
     yes = [ends[g] + width * np.flatnonzero(np.bincount(groups[g][answers])) for g, answers in zip(group, says_yes)]
     yes_starts, yes_buckets = np.cumsum([0, *map(len, yes)]), np.concatenate([ends[:0], *yes])
-    like = empty_cell(min(width, 8), np.float64)
+    like = cells_of(min(width, 8), np.float64)
     group_of = np.array(group, np.int64)
     return Rows(says_yes, values.ravel(), buckets, group_of, ends[1:], yes_starts, yes_buckets, width, n_answers, like)
 

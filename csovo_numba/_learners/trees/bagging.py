@@ -13,16 +13,17 @@ import numpy as np
 from ..._core.scorer import Scorer
 from ..._features.batch import Batch
 from ..._records.record import expect, expect_array, expect_positions
-from ..._runtime.arrays import Array, int64, read_only
+from ..._runtime.arrays import Array, int64
 from ..._runtime.compiler import compiled
 from ..._runtime.memory import aligned_empty
-from ..._runtime.simd.lanes import LANES
+from ..._runtime.simd.cells import cell_at, filled_cell, store_cell
 from ..._runtime.workers import Demand, Workers
-from .growth import grow_deep, new_growth
-from .histograms import CURVATURE, Binned, Sample, histogram_size, new_layout, uniform
+from .deep import grow_deep, new_deep_growth
+from .draws import uniform
+from .histograms import COUNT, Binned, Sample, new_layout, new_sample
 from .objective import Objective
 from .scorer import Grown, TreeScorer
-from .sketch import cell_for, draw_projection, sketch
+from .sketch import cells_for, draw_projection, sketch
 from .splits import new_search
 from .tree import BLOCK, find_leaves
 
@@ -34,7 +35,7 @@ def grow_bagged(
     binned: Binned, objective: Objective, tickets: Array, min_rows: int, seeds: Array, workers: Workers
 ) -> list[Grown]:
     """A tree for each seed. The objective must be ready `for_regression`."""
-    own = threading.local()
+    own, binned = threading.local(), binned.take(objective.rows)
 
     def grow(seed: int) -> Grown:
         if not hasattr(own, "grower"):
@@ -50,41 +51,37 @@ class _Grower:
     def __init__(self, binned: Binned, objective: Objective, tickets: Array, min_rows: int) -> None:
         self.tickets = tickets.astype(np.uint32)
         self.objective = objective
-        n_entries = len(objective.rows)
-        like = cell_for(objective.n_outputs)
-        cells = aligned_empty((n_entries * len(like),))
-        self.sample = Sample(read_only(binned.codes), objective.rows.astype(np.uint32), cells, like)
-        self.layout = new_layout(binned)
+        self.pool = binned.pool
+        n_entries, like = len(objective.rows), cells_for(objective.n_outputs)
+        self.sample = new_sample(binned.codes, False, aligned_empty((n_entries * len(like),)), like)
+        self.layout = new_layout(binned, like)
         squares = (objective.table**2).mean(axis=1)[objective.index]
         dispersion = 2 * np.average(objective.weight * squares, weights=objective.weight)  # bagging doubles it
-        self.search = new_search(min_rows, _TINY, objective.n_outputs, float(dispersion))
-        self.growth = new_growth(n_entries, 1, max(1, n_entries // min_rows))
-        self.histogram = aligned_empty((histogram_size(binned, like),))
-        self.projection = aligned_empty((objective.n_outputs, LANES))
-        self.table_cells = aligned_empty((len(objective.table) * len(like),))
+        self.search = new_search(min_rows, _TINY, objective.n_outputs, float(dispersion), like)
+        self.growth = new_deep_growth(n_entries, self.layout, like, max(1, n_entries // min_rows))
+        self.projection = np.zeros((objective.n_outputs, len(like)), np.float32)
+        self.table_rows = np.arange(len(objective.table), dtype=np.uint32)
+        self.table_cells = np.zeros(len(objective.table) * len(like), np.float32)
         self.ones = np.ones(objective.table.size, np.float32)
         self.draws = np.empty(n_entries)
 
     def grow(self, seed: int, workers: Workers) -> Grown:
         objective, sample, growth = self.objective, self.sample, self.growth
-        width = len(sample.like)
-        draw_projection(np.ones(objective.n_outputs), width, seed ^ 0x55555555, self.projection)
-        table_rows = np.arange(len(objective.table), dtype=np.uint32)
+        draw_projection(np.ones(objective.n_outputs), seed ^ 0x55555555, self.projection)
         guides = objective.guides or (objective.table,)
         guide = guides[seed % len(guides)]
-        sketch(guide.ravel(), self.ones, self.projection, table_rows, 0, self.table_cells, sample.like)
+        sketch(guide.ravel(), self.ones, self.projection, self.table_rows, 0, self.table_cells, sample.like)
         _draw(seed, self.tickets, self.draws)
         weight = self.draws * objective.weight
-        growth.bounds[0, 0] = 0, _bag(self.table_cells, objective.index, weight, width, sample.cells, growth.order)
+        growth.bounds[0] = 0, _bag(self.table_cells, objective.index, weight, sample, growth.order)
 
+        self.layout.pool[:] = self.pool  # the last tree shuffled it
         leaf, n_leaves = 0, 1
         while leaf < n_leaves:
             workers.check()
-            leaf, n_leaves = grow_deep(
-                sample, self.layout, self.search, growth, self.histogram, seed ^ 0x33333333, leaf, n_leaves
-            )
+            leaf, n_leaves = grow_deep(sample, self.layout, self.search, growth, seed ^ 0x33333333, leaf, n_leaves)
         values = np.zeros((n_leaves, objective.n_outputs), np.float32)
-        _means(objective.table, objective.index, weight, growth.order, growth.bounds[0], values)
+        _means(objective.table, objective.index, weight, growth.order, growth.bounds, values)
         return Grown(growth.tree[: n_leaves - 1].copy(), values)
 
 
@@ -98,13 +95,13 @@ def _draw(seed: int, tickets: Array, draws: Array) -> None:
 
 
 @compiled()
-def _bag(table_cells: Array, index: Array, weight: Array, width: int, cells: Array, drawn: Array) -> int:
+def _bag(table_cells: Array, index: Array, weight: Array, sample: Sample, drawn: Array) -> int:
     """Write the entries' cells, list those with any weight, and return their number."""
-    n_drawn = 0
+    n_drawn, like = 0, sample.like
     for entry in range(len(index)):
-        cell, unweighted = cells[entry * width :], table_cells[index[entry] * width :]
-        for k in range(width):
-            cell[k] = unweighted[k] * (weight[entry] if k >= CURVATURE else 1)
+        unweighted = cell_at(table_cells, index[entry] * len(like), like)
+        store_cell(sample.cells, entry * len(like), unweighted * filled_cell(weight[entry], like))
+        sample.cells[entry * len(like) + COUNT] = 1
         drawn[n_drawn] = entry
         n_drawn += weight[entry] > 0
     return n_drawn

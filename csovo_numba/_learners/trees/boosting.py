@@ -17,11 +17,11 @@ from ..._runtime.memory import CACHE_VALUES, require_memory, spans
 from ..._runtime.workers import Workers
 from ..._targets.folding import at_most, by_first_row
 from ..._targets.folds import splits_for
-from .booster import Booster, Recipe
-from .histograms import Binned, histogram_size
+from .booster import Booster, Recipe, TrainingSet
+from .histograms import Binned
 from .objective import Objective
 from .scorer import TreeScorer
-from .sketch import cell_for
+from .sketch import cells_for
 from .trainer import TreeLearner, TreeTrainer
 
 _TREES_PER_CHECK = 4
@@ -173,7 +173,7 @@ class BoostingTrainer(TreeTrainer):
         """With the number of leaves settled, and refused if the work would not fit in memory."""
         usual = min(64, max(8, math.isqrt(n_entries) // 5 + min(n_outputs, 16) // 2))
         n_leaves = max(2, min(self.recipe.n_leaves or usual, n_entries // self.recipe.min_rows))
-        histograms = 4 * n_leaves * histogram_size(self.binned(), cell_for(n_outputs))
+        histograms = 4 * n_leaves * self.binned().most_thresholds() * len(cells_for(n_outputs))
         size = (self.recipe.n_folds or 1) * (histograms + 64 * n_entries) + self.output_bytes * n_entries * n_outputs
         what = f"Boosting {n_entries:,} rows, with {n_leaves:,} leaves of {n_outputs:,} values,"
         require_memory(size, what, "Lower n_folds or n_leaves, or use RandomForest.")
@@ -192,7 +192,7 @@ def _boost_round(binned: Binned, problems: Round, labels: Array, recipe: Recipe,
 
 def _boost(binned: Binned, objective: Objective, labels: Array, recipe: Recipe, workers: Workers) -> TreeScorer:
     objective = objective.for_boosting()
-    entries = np.arange(len(objective.rows))
+    data, entries = TrainingSet(binned, objective), np.arange(len(objective.rows))
     boosters: list[Booster] = []
     n_trees = np.array([recipe.n_trees])
     if recipe.n_folds is not None:
@@ -202,12 +202,12 @@ def _boost(binned: Binned, objective: Objective, labels: Array, recipe: Recipe, 
         # No number of trees could name a whole class that a fold lacks. A few odd rows, though, may be any rows.
         is_odd = np.bincount(labels)[labels] < _FEWEST_IN_A_CLASS
         splits = [(kept, held[is_odd[held] | np.isin(labels[held], labels[kept])]) for kept, held in splits]
-        boosters = [Booster(binned, objective, recipe, split) for split in splits]
+        boosters = [Booster(data, recipe, split) for split in splits]
         n_trees = _grow_in_step(boosters, recipe, workers)
         boosters = boosters if trains_on_all else []
     if not boosters:
         recipe = recipe._replace(n_trees=int(n_trees.max()), n_folds=None)
-        boosters = [Booster(binned, objective, recipe, (entries, entries[:0]))]
+        boosters = [Booster(data, recipe, (entries, entries[:0]))]
         _grow_in_step(boosters, recipe, workers)
     grown = [
         tree._replace(values=tree.values * (number < n_trees))
@@ -225,14 +225,12 @@ def _grow_in_step(boosters: list[Booster], recipe: Recipe, workers: Workers) -> 
     rng = np.random.default_rng([recipe.seed, 5])
 
     def advance(seeds: Array, fold: int) -> Array:
-        for tree_seeds in seeds[:, fold].tolist():
-            workers.check()
-            boosters[fold].add_tree(tree_seeds, workers)
-        return boosters[fold].held.losses()
+        boosters[fold].add_trees(seeds[:, fold], threads_each, workers)
+        return boosters[fold].held_out_losses()
 
     work = _TREES_PER_CHECK * sum(booster.work for booster in boosters)
-    by_fold = len(boosters[0].shards) < len(boosters)  # else the threads share out the shards
-    first = least = np.sum([booster.held.losses() for booster in boosters], axis=0)
+    threads_each = max(1, workers.threads_for(work) // len(boosters))
+    first = least = np.sum([booster.held_out_losses() for booster in boosters], axis=0)
     n_best = np.zeros(len(first), np.intp)
     least_total = first.sum()
     n_grown = n_useful = 0
@@ -240,7 +238,7 @@ def _grow_in_step(boosters: list[Booster], recipe: Recipe, workers: Workers) -> 
     while n_grown < min(recipe.n_trees, n_useful + _PATIENCE / recipe.learning_rate):
         n_more = min(_TREES_PER_CHECK, recipe.n_trees - n_grown)
         seeds = rng.integers(2**32, size=(n_more, len(boosters), 3))
-        losses = np.sum(workers.map(partial(advance, seeds), range(len(boosters)), work, threaded=by_fold), axis=0)
+        losses = np.sum(workers.map(partial(advance, seeds), range(len(boosters)), work), axis=0)
         n_grown += n_more
         n_best[losses < least] = n_grown
         least = np.minimum(least, losses)

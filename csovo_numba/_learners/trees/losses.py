@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from ..._runtime.arrays import Array
+from ..._runtime.arrays import Array, uint64
 from ..._runtime.compiler import compiled
 from ..._runtime.simd.lanes import LANES, exp, larger, load, smaller, store, where_less
 
@@ -36,25 +36,37 @@ def logistic(signed: Array, scores: Array, slopes: Array, curvatures: Array, wan
             store(slopes, at, weight * log + larger(0 - target * score, 0))
 
 
-@compiled(reorder=True)
-def multinomial(mass: Array, scores: Array, slopes: Array, curvatures: Array, wants_loss: bool, width: int) -> float:
-    """An entry has each of `width` labels with the weight `mass`, and their chances are the softmax of its scores."""
+@compiled(compact=True)
+def multinomial(mass: Array, weights: Array, scores: Array, slopes: Array, curvatures: Array, width: int) -> None:
+    """An entry has each of `width` labels with the weight `mass`, and their chances are the softmax of its scores.
+
+    `weights` holds the sum of an entry's masses, once for each label.
+    """
     for at in range(0, len(mass) - LANES, LANES):
         store(slopes, at, exp(smaller(larger(load(scores, at), _FAR), -_FAR)))
-    loss = 0.0
     for start in range(0, len(mass) - LANES, width):
-        places = range(np.uint64(start), np.uint64(start + width))
-        weight = odds = np.float32(0)
-        for at in places:
-            weight += mass[at]
+        odds = np.float32(0)
+        for at in range(uint64(start), uint64(start + width)):
             odds += slopes[at]
-        scale = np.float32(1) / odds
-        for at in places:
-            chance = slopes[at] * scale + np.float32(1e-13)
-            slopes[at] = mass[at] - weight * chance
-            curvatures[at] = weight * chance * (np.float32(1) - chance)
-        if wants_loss:
-            loss += float(weight) * math.log(odds)
-            for at in places:
-                loss -= mass[at] * min(max(scores[at], _FAR), -_FAR)
+        for at in range(start, start + width, LANES):
+            store(curvatures, at, odds)
+    for at in range(0, len(mass) - LANES, LANES):
+        chance = load(slopes, at) / larger(load(curvatures, at), 1e-14) + 1e-13
+        expected = load(weights, at) * chance
+        store(slopes, at, load(mass, at) - expected)
+        store(curvatures, at, expected * (1 - chance))
+
+
+@compiled(compact=True)
+def multinomial_loss(mass: Array, scores: Array, width: int, entries: Array) -> float:
+    """Of some entries."""
+    loss = 0.0
+    for entry in entries:
+        weight = odds = 0.0
+        for at in range(entry * uint64(width), (entry + uint64(1)) * uint64(width)):
+            score = min(max(scores[at], _FAR), -_FAR)
+            weight += mass[at]
+            odds += math.exp(score)
+            loss -= mass[at] * score
+        loss += weight * math.log(odds)
     return loss

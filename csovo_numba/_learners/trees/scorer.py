@@ -10,12 +10,16 @@ import numpy as np
 from ..._core.scorer import Scorer
 from ..._features.batch import Batch
 from ..._records.record import expect, expect_array, expect_positions
-from ..._runtime.arrays import Array
+from ..._runtime.arrays import Array, int64
 from ..._runtime.compiler import compiled
+from ..._runtime.memory import spans
 from ..._runtime.workers import Demand
 from .leaf_masks import LeafMasks, mask_row
 from .lone_row import ABREAST, CompactTrees, score_row
-from .tree import BLOCK, SPLIT_SIZE, find_leaves, is_sound
+from .tree import BLOCK, COLUMN, LEAVE, SPLIT_SIZE, STAY, by_column, find_leaves, is_sound, send_on
+
+_MOST_SENT = 127  # splits of a tree whose children can be numbered in a byte
+_ROWS_FOR_A_SPLIT = 2  # with fewer, it is quicker to follow each row
 
 
 class Grown(NamedTuple):
@@ -80,10 +84,16 @@ class TreeScorer(Scorer, tag="trees"):
         if batch.runs is not None:
             self._in_runs.add_to(out, batch.X, batch.runs)
             return out
-        rows = np.arange(len(batch), dtype=np.uint32)
-        moving, found = np.empty((2, BLOCK), np.uint32)
-        _add_trees(self.splits, self.starts, self.values, batch.X, rows, moving, found, out)
+        spare, nodes = np.empty((3, BLOCK), np.uint32), np.empty(BLOCK, np.uint8)
+        for span in spans(len(batch), BLOCK):
+            codes = batch.X[span]
+            columns = by_column(codes, len(codes)) if self._has_small_trees else np.empty((0, 0), np.uint8)
+            _add_trees(self.splits, self.starts, self.values, codes, columns, spare, nodes, out[span])
         return out
+
+    @cached_property
+    def _has_small_trees(self) -> bool:
+        return bool((np.diff(self.starts) <= _MOST_SENT).any())
 
     def check(self, n_features: int) -> None:
         expect_array(self.splits, np.uint32, (len(self.splits), SPLIT_SIZE), "the list of splits")
@@ -96,18 +106,28 @@ class TreeScorer(Scorer, tag="trees"):
 
 @compiled()
 def _add_trees(
-    splits: Array, starts: Array, values: Array, codes: Array, rows: Array, moving: Array, found: Array, out: Array
+    splits: Array, starts: Array, values: Array, codes: Array, columns: Array, room: Array, nodes: Array, out: Array
 ) -> None:
-    for first in range(0, len(rows), BLOCK):
-        block, scores = rows[first : first + BLOCK], out[first : first + BLOCK]
-        for t in range(len(starts) - 1):
-            find_leaves(splits[starts[t] : starts[t + 1]], codes, block, moving, found)
-            own = values[starts[t] + t :]
-            if out.shape[1] <= 4:  # too few to fill a vector
+    """For a block of rows, whose bins are given both row by row and column by column."""
+    rows, found, nodes = room[0, : len(out)], room[1, : len(out)], nodes[: len(out)]
+    for row in range(len(rows)):
+        rows[row] = row
+    for t in range(len(starts) - 1):
+        tree, own = splits[starts[t] : starts[t + 1]], values[starts[t] + t :]
+        if len(tree) <= min(_MOST_SENT, len(rows) // _ROWS_FOR_A_SPLIT):
+            for row in range(len(nodes)):
+                nodes[row] = 0
+            for number, split in enumerate(tree):
+                send_on(split, columns[split[COLUMN]], 2 * number, int64(split[STAY]), int64(split[LEAVE]), nodes)
+            for row in range(len(nodes)):
+                found[row] = nodes[row] >> 1
+        else:
+            find_leaves(tree, codes, rows, room[2], found)
+        if out.shape[1] < 8:  # too few to fill a vector
+            for p in range(out.shape[1]):
+                for row in range(len(found)):
+                    out[row, p] += own[found[row], p]
+        else:
+            for row in range(len(found)):
                 for p in range(out.shape[1]):
-                    for at in range(len(block)):
-                        scores[at, p] += own[found[at], p]
-            else:
-                for at in range(len(block)):
-                    for p in range(out.shape[1]):
-                        scores[at, p] += own[found[at], p]
+                    out[row, p] += own[found[row], p]

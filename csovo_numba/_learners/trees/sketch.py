@@ -6,43 +6,48 @@ it the gain of a split. Where the outputs fit into the cell, it is exact.
 
 import math
 
+import numpy as np
+
 from ..._runtime.arrays import Array, int64, uint64
 from ..._runtime.compiler import compiled
-from ..._runtime.simd.cells import Cell, empty_cell, store_cell
-from ..._runtime.simd.lanes import filled, lane_numbers, load, store, where_less
-from .histograms import CURVATURE, SLOPES, uniform
+from ..._runtime.simd.cells import Like, cell_at, cells_of, filled_cell, store_cell
+from .draws import uniform
+from .histograms import COUNT, CURVATURE, SLOPES
 
 
-def cell_for(n_outputs: int) -> Cell:
-    return empty_cell(4 if n_outputs <= 2 else 8)
+def cells_for(n_outputs: int) -> Like:
+    return cells_of(4 if n_outputs <= 2 else 8)
 
 
 @compiled(compact=True)
-def draw_projection(scales: Array, width: int, seed: int, projection: Array) -> None:
-    """Row p of the panel `projection` is what output p, times its scale, adds to a cell."""
-    n_slopes = width - SLOPES
+def draw_projection(scales: Array, seed: int, projection: Array) -> None:
+    """Row p of `projection` is what the slope of output p, times its scale, adds to a cell."""
+    n_slopes = projection.shape[1] - SLOPES
     for p in range(len(scales)):
-        store(projection, p, 0)
-        projection[p, CURVATURE] = 1 / len(scales)
-        if len(scales) <= n_slopes:
-            projection[p, SLOPES + p] = scales[p]
-        else:
-            signs = int(uniform(seed + p) * (1 << n_slopes))
-            for k in range(n_slopes):
-                projection[p, SLOPES + k] = (2 * (signs >> k & 1) - 1) * scales[p] / math.sqrt(n_slopes)
+        signs = int(uniform(seed + p) * (1 << n_slopes))
+        for k in range(n_slopes):
+            share = (k == p) if len(scales) <= n_slopes else (2 * (signs >> k & 1) - 1) / math.sqrt(n_slopes)
+            projection[p, SLOPES + k] = share * scales[p]
 
 
-@compiled()
+@compiled(compact=True)
 def sketch(
-    slopes: Array, curvatures: Array, projection: Array, entries: Array, first: int, cells: Array, like: Cell
+    slopes: Array, curvatures: Array, projection: Array, entries: Array, first: int, cells: Array, like: Like
 ) -> None:
     """Write the cells of some entries. `slopes` and `curvatures` are flat, and begin at the entry `first`."""
-    lanes = lane_numbers()
+    n_outputs, width = uint64(len(projection)), uint64(len(like))
+    if n_outputs == 1:  # the loop below takes longer to start than this
+        for entry in entries:
+            own, at = uint64(int64(entry) - first), entry * width
+            cells[at + uint64(CURVATURE)], cells[at + uint64(SLOPES)] = curvatures[own], slopes[own]
+            cells[at + uint64(COUNT)] = 1
+        return
+    share = np.float32(1 / n_outputs)
     for entry in entries:
-        start = uint64((int64(entry) - first) * len(projection))
-        slope = curvature = filled(0)
-        for p in range(len(projection)):
-            slope = slope + slopes[start + uint64(p)] * load(projection, p)
-            curvature = curvature + curvatures[start + uint64(p)] * load(projection, p)
-        cell = where_less(lanes, CURVATURE, 1, where_less(lanes, SLOPES, curvature, slope))
-        store_cell(cells, int64(entry) * len(like), cell, like)
+        start, at = uint64(int64(entry) - first) * n_outputs, entry * width
+        cell, curvature = filled_cell(0, like), np.float32(0)
+        for p in range(n_outputs):
+            cell = cell + filled_cell(slopes[start + p], like) * cell_at(projection[p], 0, like)
+            curvature += curvatures[start + p]
+        store_cell(cells, at, cell)
+        cells[at + uint64(COUNT)], cells[at + uint64(CURVATURE)] = 1, curvature * share

@@ -49,8 +49,7 @@ class TreeTrainer(Trainer):
         varies = self.bins.counts > 2
         varies[features.table.schema.blanks] = True
         varies[features.table.schema.unused] = False
-        by_bins = np.argsort(-self.bins.counts, kind="stable")
-        self.pool = by_bins[varies[by_bins]] if varies.any() else by_bins[:1]
+        self.pool = np.flatnonzero(varies) if varies.any() else np.zeros(1, np.intp)
         self.n_drawn = math.ceil(learner._usual_columns(len(self.pool)))
         if learner.column_share is not None:
             self.n_drawn = math.ceil(settings.share("column_share", learner.column_share) * len(self.pool))
@@ -59,8 +58,9 @@ class TreeTrainer(Trainer):
         self.features.whole(self.workers)
 
     def binned(self) -> Binned:
-        codes = self.features.whole(self.workers)
-        return Binned(codes, self.bins.counts, self.bins.is_category, self.pool, self.n_drawn)
+        assert isinstance(self.features, BinnedFeatures)
+        codes, has_blanks = self.features.whole(self.workers), self.features.has_blanks(self.workers)
+        return Binned(codes, self.bins.counts, self.bins.is_category, has_blanks, self.pool, self.n_drawn)
 
     def fit(self, problems: Round) -> Encoded:
         return self.encoded(self._fit(problems))  # trees serve the whole round, so it is not cut up for an executor

@@ -6,7 +6,7 @@ from scipy.special import expit, log_softmax, softmax
 
 import csovo_numba as cs
 from csovo_numba._features.batch import Batch
-from csovo_numba._learners.trees.losses import logistic, multinomial
+from csovo_numba._learners.trees.losses import logistic, multinomial, multinomial_loss
 from csovo_numba._runtime.arrays import read_only
 
 from common import agreement, blobs, each, peak_bytes
@@ -33,8 +33,9 @@ def test_the_losses_and_their_derivatives(width):
 
     mass, chances = abs(signed), softmax(scores, axis=1)
     expected = mass.sum(axis=1, keepdims=True) * chances
-    loss = multinomial(flat(mass), flat(scores), slopes, curvatures, True, width)
-    assert loss == pytest.approx(-(mass * log_softmax(scores, axis=1)).sum(), rel=1e-5, abs=1e-4)
+    loss = multinomial_loss(flat(mass), flat(scores), width, np.arange(0, 37, 2, dtype=np.uint32))
+    assert loss == pytest.approx(-(mass * log_softmax(scores, axis=1))[::2].sum(), rel=1e-5, abs=1e-4)
+    multinomial(flat(mass), flat(mass.sum(axis=1).repeat(width)), flat(scores), slopes, curvatures, width)
     assert slopes[:-16] == pytest.approx((mass - expected).ravel(), abs=1e-4)
     assert curvatures[:-16] == pytest.approx((expected * (1 - chances)).ravel(), abs=1e-4)
 
@@ -93,13 +94,22 @@ def test_the_scale_of_the_weights_changes_nothing():
 
 
 @each("n_folds", [None, 2])
-def test_shards_give_the_same_model_on_any_number_of_threads(n_folds, monkeypatch):
-    X, y = blobs(3000, 9, 20, gap=1)
+@each("n_classes", [2, 9])
+def test_shards_give_the_same_model_on_any_number_of_threads(n_folds, n_classes, monkeypatch):
+    X, y = blobs(6000, n_classes, 40, gap=1)
     learner = cs.GradientBoosting(8, n_folds=n_folds, row_share=1)
     whole = cs.MinimumRisk(learner).fit(X, y).predict_proba(X)
     monkeypatch.setattr("csovo_numba._learners.trees.booster.SHARD_ROWS", 400)
-    one, three = (cs.MinimumRisk(learner, n_jobs=n_jobs).fit(X, y).predict_proba(X) for n_jobs in (1, 3))
-    assert np.array_equal(one, three) and np.median(abs(one - whole)) < 1e-5
+    one, six = (cs.MinimumRisk(learner, n_jobs=n_jobs).fit(X, y).predict_proba(X) for n_jobs in (1, 6))
+    assert np.array_equal(one, six) and np.median(abs(one - whole)) < 1e-5
+
+
+def test_trees_of_more_leaves_than_a_byte_can_number():
+    X = np.random.default_rng(0).integers(25, size=(4000, 2))
+    y = np.random.default_rng(1).integers(2, size=(25, 25))[X[:, 0], X[:, 1]]
+    learner = cs.GradientBoosting(1, learning_rate=1, n_leaves=600, min_rows=1, l2=1e-3, row_share=1, n_folds=None)
+    model = cs.MinimumRisk(learner).fit(X, y)
+    assert len(model._model.decoder.sole_scorer().inner.values) > 256 and agreement(model.predict(X), y) > 0.97
 
 
 @each("time", [None, 0])

@@ -5,11 +5,13 @@ from itertools import product
 import numpy as np
 import pytest
 
-from csovo_numba._learners.trees.growth import grow_best_first, grow_deep, new_growth
-from csovo_numba._learners.trees.histograms import Binned, Sample, draw_columns, histogram_size, new_layout
-from csovo_numba._learners.trees.sketch import cell_for, draw_projection
+from csovo_numba._learners.trees.best_first import divide, examine, new_growth, pack, split_best_leaf, start_root
+from csovo_numba._learners.trees.deep import grow_deep, new_deep_growth
+from csovo_numba._learners.trees.draws import draw_bits, draw_by_shuffling, draw_in_order
+from csovo_numba._learners.trees.histograms import Binned, lay_out, make_sums, new_layout, new_sample
+from csovo_numba._learners.trees.sketch import cells_for, draw_projection
 from csovo_numba._learners.trees.splits import new_search
-from csovo_numba._learners.trees.tree import BLOCK, find_leaves
+from csovo_numba._learners.trees.tree import BINS, BLOCK, by_column, find_leaves, send_on
 from csovo_numba._runtime.arrays import read_only
 
 from common import each
@@ -17,16 +19,17 @@ from common import each
 MIN_ROWS, L2 = 3, 1e-3
 
 
-def problem(seed, n_slopes, n_categories, n_rows=150, n_columns=19):
-    """Columns of 2 to 8 bins, every other one with blanks; slopes that depend on a few of them."""
+def problem(seed, n_slopes, n_categories, n_rows=150, n_columns=19, most_bins=8):
+    """Columns of two bins or more, every other one with blanks; slopes that depend on a few of them."""
     rng = np.random.default_rng(seed)
-    n_bins = rng.integers(2, 9, n_columns)
+    n_bins = rng.integers(2, most_bins + 1, n_columns)
     codes = rng.integers(np.arange(n_columns) % 2, n_bins, (n_rows, n_columns)).astype(np.uint8)
-    effects = rng.normal(size=(n_columns, 8, n_slopes)) * rng.exponential(size=(n_columns, 1, 1))
+    effects = rng.normal(size=(n_columns, most_bins, n_slopes)) * rng.exponential(size=(n_columns, 1, 1))
     curvature = rng.uniform(0.2, 2, n_rows)
     slopes = curvature[:, None] * effects[np.arange(n_columns), codes].sum(axis=1)
     is_category = np.arange(n_columns) < n_categories
-    return Binned(read_only(codes), n_bins, is_category, np.argsort(-n_bins), n_columns), slopes, curvature
+    binned = Binned(read_only(codes), n_bins, is_category, (codes == 0).any(axis=0), np.arange(n_columns), n_columns)
+    return binned, slopes, curvature
 
 
 def worth(slopes, curvature, rows):
@@ -60,23 +63,50 @@ def reference_leaves(binned, slopes, curvature, n_leaves, min_rows):
     return sorted(map(list, leaves))
 
 
-def grown_leaves(binned, slopes, curvature, n_leaves, min_rows, deep=False):
-    n_rows, like = len(slopes), cell_for(slopes.shape[1])
+def grow_best_first(binned, cells, like, search, n_leaves):
+    """On two shards. Returns the tree, and each row's leaf."""
+    n_rows, layout = len(binned.codes), new_layout(binned, like)
+    is_kept = (np.arange(256) < n_rows).reshape(2, -1)
+    growth = new_growth(by_column(binned.codes, is_kept.size), is_kept, layout, like, n_leaves)
+    sample = new_sample(growth.packed.view(np.uint8), True, cells, like)
+    layout.columns[:] = binned.pool
+    lay_out(layout, sample.codes, growth.entries[:0])
+    for group, columns in enumerate(np.split(layout.columns, layout.groups[1:-1])):
+        pack(growth.columns, columns, 0, sample.some_words[:100], growth.packed[:, group])
+    for shard in range(2):
+        start_root(growth, shard, 1.0, 0)
+    leaf, count = 0, 1
+    while count < n_leaves:
+        examine(sample, layout, search, growth, leaf, count - 1, 0, len(layout.groups) - 1)
+        if (leaf := split_best_leaf(growth, count)) < 0:
+            break
+        for shard in range(2):
+            divide(growth, shard, leaf, count)
+        count += 1
+    return growth.tree[: count - 1], growth.leaf_of.ravel()[:n_rows]
+
+
+def grow_to_the_end(binned, cells, like, search, n_leaves):
+    n_rows, layout = len(binned.codes), new_layout(binned, like)
+    growth = new_deep_growth(n_rows, layout, like, n_leaves)
+    growth.order[:], growth.bounds[0] = np.arange(n_rows), (0, n_rows)
+    count = grow_deep(new_sample(binned.codes, False, cells, like), layout, search, growth, 0, 0, 1)[1]
+    leaf_of = np.empty(n_rows, int)
+    for leaf, (start, stop) in enumerate(growth.bounds[:count]):
+        leaf_of[growth.order[start:stop]] = leaf
+    return growth.tree[: count - 1], leaf_of
+
+
+def grown_leaves(binned, slopes, curvature, n_leaves, min_rows, grow=grow_best_first):
+    n_rows, like = len(slopes), cells_for(slopes.shape[1])
     cells = np.zeros((n_rows, len(like)), np.float32)
     cells[:, : 2 + slopes.shape[1]] = np.column_stack([np.ones(n_rows), curvature, slopes])
-    rows = np.arange(n_rows, dtype=np.uint32)
-    layout, growth = new_layout(binned), new_growth(n_rows, 1, n_leaves)
-    growth.order[:], growth.bounds[0, 0] = rows, (0, n_rows)
-    draw_columns(layout, len(like), 0)
-    state = Sample(binned.codes, rows, cells.ravel(), like), layout, new_search(min_rows, L2, 1, 1.0), growth
-    histograms = np.empty((n_leaves, histogram_size(binned, like)), np.float32)
-    count = grow_deep(*state, histograms[0], 0, 0, 1)[1] if deep else grow_best_first(*state, histograms)
-
+    search = new_search(min_rows, L2, slopes.shape[1], 1.0, like)
+    tree, leaf_of = grow(binned, cells.ravel(), like, search, n_leaves)
     found = np.empty(n_rows, np.uint32)
-    find_leaves(growth.tree[: count - 1], binned.codes, rows, np.empty(BLOCK, np.uint32), found)
-    leaves = [np.flatnonzero(found == leaf).tolist() for leaf in range(count)]
-    assert leaves == [growth.order[start:stop].tolist() for start, stop in growth.bounds[0, :count]]
-    return sorted(leaves)
+    find_leaves(tree, binned.codes, np.arange(n_rows, dtype=np.uint32), np.empty(BLOCK, np.uint32), found)
+    assert np.array_equal(found, leaf_of)
+    return sorted(np.flatnonzero(found == leaf).tolist() for leaf in range(len(tree) + 1))
 
 
 @each("seed", range(4))
@@ -93,24 +123,57 @@ def test_with_one_slope_the_best_of_all_sets_of_levels_is_found(seed):
 
 
 @each("seed", range(3))
-def test_deep_trees(seed):
-    case = *problem(seed, 4, n_categories=0, n_columns=5), 150, 8
-    assert grown_leaves(*case, deep=True) == reference_leaves(*case)
+@each("most_bins", [8, 100])  # with the latter, most leaves have fewer rows than bins
+def test_deep_trees(seed, most_bins):
+    case = *problem(seed, 4, n_categories=0, n_columns=5, most_bins=most_bins), 150, 8
+    assert grown_leaves(*case, grow=grow_to_the_end) == reference_leaves(*case)
+
+
+def test_the_sums_of_very_many_rows_keep_their_digits():
+    codes = np.ones((500_000, 1), np.uint8)
+    binned = Binned(read_only(codes), np.array([2]), np.array([False]), np.array([False]), np.array([0]), 1)
+    like, entries = cells_for(1), np.arange(len(codes), dtype=np.uint32)
+    layout, sums = new_layout(binned, like), np.zeros(64, np.float32)
+    lay_out(layout, binned.codes, entries)
+    sample = new_sample(codes, False, np.tile(np.float32([1, 0.1, 0, 0]), len(codes)), like)
+    make_sums(sample, layout, 0, 1, entries, np.array([[0, len(codes)]]), sums)
+    assert sums[0] == len(codes) and sums[16] == pytest.approx(len(codes) / 10, rel=1e-3)
+
+
+@each("share", [0.0, 0.03, 0.5, 1.0])
+def test_rows_are_sent_on_by_any_set_of_bins(share):
+    rng = np.random.default_rng(0)
+    is_leaving = rng.random(256) < share
+    split = np.concatenate([np.zeros(BINS, np.uint32), np.packbits(is_leaving, bitorder="little").view("<u4")])
+    codes, nodes = rng.integers(256, size=(2, 9999)).astype(np.uint8)
+    nodes %= 3
+    expected = np.where(nodes == 1, np.where(is_leaving[codes], 200, 7), nodes)
+    send_on(split, codes, 1, 7, 200, nodes)
+    assert np.array_equal(nodes, expected)
 
 
 def test_a_sketch_keeps_squared_lengths_on_average():
-    slopes, projection = np.random.default_rng(0).normal(1, 1, 40), np.empty((40, 16), np.float32)
+    slopes, projection = np.random.default_rng(0).normal(1, 1, 40), np.empty((40, 8), np.float32)
     squares = []
     for seed in np.random.default_rng(1).integers(2**32, size=3000).tolist():
-        draw_projection(np.ones(40), 8, seed, projection)
+        draw_projection(np.ones(40), seed, projection)
         squares.append(((slopes @ projection[:, 2:]) ** 2).sum())
     assert np.mean(squares) == pytest.approx((slopes**2).sum(), rel=0.05)
 
 
-def test_every_column_is_drawn_equally_often():
-    layout = new_layout(problem(0, 1, 0)[0]._replace(n_drawn=5))
-    counts = np.zeros(19)
+@each("draw", [draw_in_order, draw_by_shuffling])
+def test_every_column_is_drawn_equally_often(draw):
+    counts, drawn = np.zeros(19), np.empty(5, np.uint32)
     for seed in np.random.default_rng(1).integers(2**32, size=3800).tolist():
-        draw_columns(layout, 4, seed)
-        counts[layout.columns] += 1
+        draw(np.arange(19, dtype=np.uint32), seed, drawn)
+        counts[drawn] += 1
     assert counts.sum() == 5 * 3800 and counts == pytest.approx(1000, rel=0.12)
+
+
+@each("share", [0.01, 0.3, 0.8, 1.0])
+def test_the_share_of_the_rows_is_drawn_from_the_kept_ones(share):
+    pool = np.random.default_rng(0).integers(2**64, size=20_000, dtype=np.uint64)
+    drawn = np.empty_like(pool)
+    draw_bits(pool, share, 7, drawn)
+    n_drawn, n_kept = (np.unpackbits(words.view(np.uint8)).sum() for words in (drawn, pool))
+    assert not (drawn & ~pool).any() and n_drawn / n_kept == pytest.approx(share, abs=0.002)
