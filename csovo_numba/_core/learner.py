@@ -34,6 +34,7 @@ class Abilities(NamedTuple):
     multiclass: bool = False  # its trainer has `fit_multiclass`
     probabilities: bool = False  # its trainer has `fit_probabilities`
     out_of_bag: bool = False  # its trainer's `batch` is scored as if each row had been held out
+    n_folds: int | None = None  # it trains a model on each, and its trainer has `cross_fit_probabilities`
     skewed: bool = False  # it weighs the classes, so its probabilities need calibration
     pretrained: bool = False  # it only calibrates the scores of a model that is already fitted
     thread_safe: bool = True  # else it gets threads only if the user sets `n_jobs`
@@ -58,10 +59,6 @@ class Learner(Configurable, ABC):
     def _path(self) -> list[Any]:
         """The learner with stronger, its own and weaker regularisation, for a search to try."""
         return [self]
-
-    def _draft(self) -> "Learner":
-        """A quicker version with much the same scores, which may stand in for it on folds."""
-        return self
 
     def _family(self) -> Hashable:
         """Equal for learners whose trainers can share work."""
@@ -130,7 +127,7 @@ class Trainer(ABC):
 
     def encoded(self, scorer: Scorer) -> Encoded:
         """A scorer of the features, made able to score new rows."""
-        return Encoded(self.features.encoding, scorer)
+        return Encoded(self.features.outer or self.features.encoding, scorer)
 
     def fit_multiclass(self, rows: Array, mass: Array) -> Encoded:
         """A score for each label, highest for the answer. Row `rows[e]` has label k with the weight `mass[e, k]`."""
@@ -139,6 +136,10 @@ class Trainer(ABC):
     def fit_probabilities(self, rows: Array, labels: Array, weight: Array, names: Array) -> Encoded:
         """Log-probabilities, up to a constant in each row. `labels` are places among the class `names`."""
         raise TypeError(f"{self.learner!r} has no probabilities of its own.")
+
+    def cross_fit_probabilities(self, rows: Array, labels: Array, weight: Array, names: Array) -> tuple[Encoded, Array]:
+        """The same, and the scores of the cases of its own folds, by the models that held them out."""
+        raise TypeError(f"{self.learner!r} has no folds of its own.")
 
     def fit_regression(self, rows: Array, targets: Array, weight: Array, guides: Sequence[Array] = ()) -> Encoded:
         """The means of the `targets`' columns. `guides`, of the same shape, tell which rows are alike."""

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -11,7 +11,7 @@ import numpy as np
 from .._features.views import Features
 from .._runtime.arrays import Array
 from .._runtime.workers import Workers
-from .._targets.folding import Split
+from .._targets.folding import Split, by_first_row
 from .._targets.folds import Folds
 from .job import Fitted, Job
 from .learner import Learner, Trainer
@@ -35,17 +35,20 @@ class Trial(ABC):
     def read(self, trainer: Trainer, model: Any, entries: Array) -> Array:
         """What that model says of each of some entries."""
 
+    def cross_fit(self, trainer: Trainer) -> tuple[Any, Array] | None:
+        """The model of all entries, and what is said of the cases of the learner's own folds, if one fit gives both."""
+        return None
+
 
 class Trials:
     """Runs a job's trials on its folds, and on all entries. One that several plans ask for runs once.
 
-    If `hasty`, each learner's draft stands in for it on the folds. `stage` is what progress lines call the folds.
+    `stage` is what progress lines call the folds.
     """
 
-    def __init__(self, job: Job, n_folds: int, hasty: bool = False, stage: str = "folds") -> None:
+    def __init__(self, job: Job, n_folds: int, stage: str = "folds") -> None:
         self.job = job
         self.n_folds = n_folds
-        self.hasty = hasty
         self.stage = stage
         self.capped: list[str] = []  # a line for each solver that stopped at its cap
         self._said: dict[tuple[Learner, Hashable], Array] = {}
@@ -55,18 +58,24 @@ class Trials:
     def folds(self) -> Folds:
         job, rows = self.job, self.job.regrets.rows
         _, labels = job.targets.true_classes()
-        return Folds.of(job.views.folding, rows, labels[rows], self.n_folds, job.seed)
+        return Folds.of(job.views.folding, rows, by_first_row(labels[rows]), self.n_folds, job.seed)
 
     def held_out(self, trials: Sequence[Trial]) -> list[Array]:
-        """What each trial says of the cases. One fit of a learner that scores out of bag may stand in for the folds."""
+        """What each trial says of the cases.
+
+        One fit is enough for a learner that scores out of bag, or that trains a model on each of these very folds.
+        """
+        for trial in _not_in(self._said, trials):
+            has_these_folds = 1 < len(self.folds.splits) <= self.n_folds == trial.learner._abilities.n_folds
+            if has_these_folds and (both := trial.cross_fit(self.job.trainer(trial.learner))):
+                self._models[_key(trial)], self._said[_key(trial)] = both
         new = _not_in(self._said, trials)
         may_bag = self.job.views.folding.allows_out_of_bag
         bagged = [trial for trial in new if may_bag and trial.learner._abilities.out_of_bag]
         for trial, model in zip(bagged, self.fitted(bagged)):
             self._said[_key(trial)] = trial.read(self.job.trainer(trial.learner), model, self.folds.cases)
         others = _not_in(self._said, new)
-        drafts = [replace(trial, learner=trial.learner._draft()) for trial in others] if self.hasty else others
-        for trial, pieces in zip(others, self._run(drafts, self.folds.splits)):
+        for trial, pieces in zip(others, self._run(others, self.folds.splits)):
             self._said[_key(trial)] = np.concatenate(pieces)
         return [self._said[_key(trial)] for trial in trials]
 
@@ -77,6 +86,15 @@ class Trials:
         for trial, (model,) in zip(new, self._run(new, [(everything, everything[:0])])):
             self._models[_key(trial)] = model
         return [self._models[_key(trial)] for trial in trials]
+
+    def on_one_split(self, trial: Trial, split: Split) -> Array:
+        """What a trial says of the entries that any split holds out. Nothing is kept, not even a solver's complaint."""
+        trainer = trial.learner._bind(trial.features, self.job.workers, self.job.seed)
+
+        def run(split: Split) -> Array:
+            return trial.read(trainer, trial.fit(trainer, split[0]), split[1])
+
+        return trainer.workers.map(run, [split], stage="a first fold")[0]
 
     def _run(self, trials: Sequence[Trial], splits: Sequence[Split]) -> list[list[Any]]:
         results, capped = _run_on_splits(trials, splits, self.job.workers, self.job.seed, self.stage)

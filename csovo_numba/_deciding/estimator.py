@@ -76,8 +76,8 @@ class RiskEstimator(Estimator):
         is_paired = any(learner is None or not as_learner(learner)._abilities.probabilities for learner in given)
         return MOST_PAIRED_CLASSES if is_paired else super()._most_classes()
 
-    def _trials(self, job: Job, hasty: bool = False) -> Trials:
-        return Trials(job, fold_count(self.cv, self.n_folds), hasty)
+    def _trials(self, job: Job) -> Trials:
+        return Trials(job, fold_count(self.cv, self.n_folds))
 
     def _read(self, X: Any, y: Any, *others: Any, **named: Any) -> tuple[Table, Targets, Folding]:
         require_one_row_order(X=X, y=y)  # while X has its index

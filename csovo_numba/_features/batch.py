@@ -32,6 +32,10 @@ class Encoding(Record, ABC):
     def row_length(self, length: int) -> int:
         """The values stored for a row that came in with `length` of them."""
 
+    def has_made(self, batch: "Batch") -> bool:
+        """Whether a batch already holds these features."""
+        return batch.encoding is self
+
     def demand(self, length: int) -> Demand:
         length = self.row_length(length)
         return Demand(work=length, width=length)
@@ -62,7 +66,7 @@ class Batch:
 
     def through(self, encoding: Encoding) -> "Batch":
         """These rows as features. Scorers that share an encoding share this work."""
-        if encoding is self.encoding:
+        if encoding.has_made(self):
             return self
         if encoding not in self._encoded:
             self._encoded[encoding] = Batch(encoding.encode(self), encoding, tape=self.tape, runs=self.runs)

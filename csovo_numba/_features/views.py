@@ -32,7 +32,7 @@ def is_too_wide(table: Table) -> bool:
 def too_wide(n_columns: int, who_takes: str) -> ValueError:
     return ValueError(
         f"X is sparse with {n_columns:,} columns, but {who_takes} at most {NARROW:,}. "
-        "Use a linear learner such as SGDSVM(), or pass X.toarray()."
+        "Use a linear learner such as SGDSVM(), set max_columns on KernelSVM or the trees, or pass X.toarray()."
     )
 
 
@@ -55,6 +55,7 @@ class Features(ABC):
     scale: FeatureScale
     sparse: bool = False
     asked: Folding = field(default_factory=Folding, kw_only=True)  # by `cv`, `groups` and `time`
+    outer: Encoding | None = field(default=None, kw_only=True)  # for new rows, if `table` has only some columns
     _whole: Any = field(default=None, init=False)
 
     @abstractmethod

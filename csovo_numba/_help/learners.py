@@ -19,6 +19,9 @@ coef0 : float, default=0.0
 n_bins : int, default=None
     The most bins for a column of numbers, up to 255. None is the square root of the number of rows, and at
     least 31.
+max_columns : int, default=None
+    Of sparse X with more columns than this, up to 1,024, it reads only those that are nonzero most often. None
+    reads all, and refuses more than 1,024.
 """)
 
 describe_newton = glossary("""

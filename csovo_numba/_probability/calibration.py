@@ -13,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._learners.linear.rising import Prior, fit_rising
+from .._learners.linear.smooth import log_softmax
 from .._runtime.arrays import Array
 from .._runtime.workers import Workers
 from .evidence import Labelled
@@ -44,13 +45,8 @@ def calibrate(evidence: Array, kinds: Array, data: Labelled, mass: Array, worker
     present = mass > 0
     n_sources = len(evidence)
     n_present = int(present.sum())
-    labels = (np.cumsum(present) - 1)[data.labels]
-    log_share = np.log(mass[present] / mass.sum())
-    weight = data.weight / data.weight.max(initial=1e-300) * np.exp(-log_share / 2)[labels]
-    # Against the priors, a rare class's few cases must count as few, however much they weigh.
+    labels, log_share, weight = _tilted(data, mass)
     rarity = (1 - np.exp(log_share))[labels]
-    surprise = weight * rarity
-    weight /= (surprise @ weight / surprise.sum()) if surprise.any() else 1
     terms = np.concatenate([evidence[:, :, present], np.broadcast_to(log_share, (1, len(labels), n_present))])
     counts = weight[:, None] * (labels[:, None] == np.arange(n_present))
 
@@ -65,6 +61,24 @@ def calibrate(evidence: Array, kinds: Array, data: Labelled, mass: Array, worker
     offset = np.full(len(present), -np.inf)
     offset[present] = point[n_sources] * log_share + point[n_sources + 1 :]
     return Calibration(point[:n_sources], offset)
+
+
+def weighted_loss(calibration: Calibration, evidence: Array, data: Labelled, mass: Array) -> float:
+    """Minus the log-likelihood that `calibrate` maximises, without its priors."""
+    labels, log_share, weight = _tilted(data, mass)
+    logs = (np.einsum("m,mnk->nk", calibration.weights, evidence) + calibration.offset)[:, mass > 0]
+    return -float((weight * log_softmax(logs - log_share / 2)[np.arange(len(labels)), labels]).sum())
+
+
+def _tilted(data: Labelled, mass: Array) -> tuple[Array, Array, Array]:
+    """The labels among the classes that have mass, those classes' log shares, and the cases' weights."""
+    labels = (np.cumsum(mass > 0) - 1)[data.labels]
+    log_share = np.log(mass[mass > 0] / mass.sum())
+    weight = data.weight / data.weight.max(initial=1e-300) * np.exp(-log_share / 2)[labels]
+    # Against the priors, a rare class's few cases must count as few, however much they weigh.
+    surprise = weight * (1 - np.exp(log_share))[labels]
+    weight /= (surprise @ weight / surprise.sum()) if surprise.any() else 1
+    return labels, log_share, weight
 
 
 def least_chances(data: Labelled) -> Array:

@@ -158,5 +158,12 @@ class EvidenceTrial(Trial):
     def fit(self, trainer: Trainer, entries: Array) -> Source:
         return fit_source(trainer, self.data.take(entries))
 
+    def cross_fit(self, trainer: Trainer) -> tuple[Source, Array]:
+        data = self.data
+        scorer, scores = trainer.cross_fit_probabilities(data.rows, data.labels, data.weight, data.truths)
+        logs = scores.astype(np.float64)
+        normalise_logs(logs)
+        return Multinomial(scorer), logs
+
     def read(self, trainer: Trainer, model: Source, entries: Array) -> Array:
         return np.concatenate([model.evidence(batch) for _, batch in trainer.batches(self.data.rows[entries], model)])

@@ -8,7 +8,7 @@ from .._core.job import Job
 from .._core.learner import Learner
 from .._core.regrets import Regrets
 from .._core.trials import Trials
-from .._features.bins import BinnedView
+from .._features.bins import BinnedFeatures
 from .._learners.outside.learner import as_learner
 from .._reductions.csovo import CSOVO
 from .._reductions.default import Defaults
@@ -65,7 +65,7 @@ class ChancePlan:
             EvidenceTrial(learner, own, self.data, own is not job.features(learner))
             for learner, own in zip(learners, used)
         ]
-        self.has_trees = any(isinstance(view, BinnedView) for view in views)
+        self.has_trees = any(isinstance(features, BinnedFeatures) for features in used)
         is_bold = self.calibrated or self.has_trees  # else the learner is taken at its word
         self.least_chances = least_chances(self.data) if is_bold and self.sources else None
 

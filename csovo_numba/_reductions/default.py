@@ -1,9 +1,10 @@
-"""The learner that is used when the user names none: a kernel machine or trees, by the data and the costs."""
+"""The learner that is used when the user names none: a kernel machine, trees or a linear model, by the data."""
 
 import math
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,8 +14,8 @@ from .._core.job import Job
 from .._core.learner import Learner, Trainer
 from .._core.priority import priority_sample
 from .._core.regrets import Regrets, without_lone_giants
-from .._features.views import Features, is_too_wide
-from .._learners.kernel.function import KERNEL_VIEW
+from .._features.bins import MOST_BINS
+from .._features.views import NARROW, Features
 from .._learners.kernel.nystroem import Nystroem
 from .._learners.kernel.svm import KernelSVM
 from .._learners.linear.online import SGDSVM
@@ -23,27 +24,20 @@ from .._learners.neighbours import Noise, neighbour_noise
 from .._learners.trees.boosting import GradientBoosting
 from .._learners.trees.forest import RandomForest
 from .._runtime.arrays import Array
+from .._tables.table import Table
 from .._targets.folding import at_most, by_first_row
 from .._targets.folds import Folds, mean_and_error
+from . import rules_of_thumb as rules
 from .log_loss import least_log_loss
 from .pairs import all_pairs
 from .stakes import Stakes
 
 Train = Callable[[Trainer, Regrets], Decoder]
 
-_KERNEL_ROWS = 16_384  # the Gram matrix fills the default memory budget
-_KERNEL_WORK = 2.5e10  # the sum over the problems of their rows, squared
-_BOOSTED_PROBLEMS = 100  # a forest's work does not grow with the pairs
-_CLEAN = 0.2  # how often a nearest neighbour has another label, over how often a random row has
-_FRAGILE, _RUINOUS = 0.07, 1.0  # one dear row's share of what the best constant answer pays
-FEWEST_FOR_TREES = 100  # rows; with fewer, early stopping is a guess
-_FEWEST_FOR_TRIAL = 1000  # rows; a quarter of fewer could not tell two learners apart
-_TRIAL_ROWS = 4096  # to train on, and as many to hold out
-_UNEVEN, _FEW_DEAR_ROWS = 0.2, 200  # the effective share of the rows, and their effective number
-_MOST_SMOOTH_CLASSES = 6
-_SMOOTH_FITS = (0.1, 1, 10, 100)
-_SMOOTH_COMPONENTS = 200
-_CAUTION = 1.5  # standard errors by which the favourite must lose
+
+class Contender(NamedTuple):
+    learner: Learner
+    quick: Learner  # a version for the trial
 
 
 class Defaults:
@@ -53,7 +47,9 @@ class Defaults:
         self.job = job
         self.regrets = regrets
         self.n_problems = n_problems
-        self.is_too_wide = is_too_wide(job.views.table)
+        table = job.views.table
+        self.is_thin = table.sparse and table.row_length <= rules.THIN * table.shape[1]
+        self.most_columns = _most_columns(table)
         self.labels = regrets.cheapest()
         self.most_rows = _most_rows(regrets, n_problems)
         self.stakes = Stakes.of(regrets)
@@ -61,7 +57,7 @@ class Defaults:
 
     @property
     def features(self) -> Features:
-        return self.job.views.features(KERNEL_VIEW)
+        return self.job.features(KernelSVM(max_columns=self.most_columns))
 
     @cached_property
     def noise(self) -> Noise:
@@ -77,12 +73,16 @@ class Defaults:
         """Clean classes repay a close fit; overlapping ones punish it, and so do costs that rest on a few rows."""
         closeness = np.clip(2 * (1 - self.noise.overall) / max(self.noise.overall, 0.01), 0.5, 20)
         C = self._C(closeness, self._stakes_for_kernel())
-        return KernelSVM(C=C, tol=0.01, max_rows=self.most_rows if len(self.labels) > self.most_rows else None)
+        return self.affordable(KernelSVM(C=C))
+
+    def affordable(self, kernel: KernelSVM) -> KernelSVM:
+        max_rows = self.most_rows if len(self.labels) > self.most_rows else None
+        return kernel._with(tol=0.01, max_rows=max_rows, max_columns=self.most_columns)
 
     def _stakes_for_kernel(self) -> Stakes:
         """One or two very dear rows call for no caution if they lie among their own kind."""
         weight = without_lone_giants(self.regrets.weight, self.stakes.each)
-        if weight is self.regrets.weight or self._noise(self.stakes.each).overall > _CLEAN:
+        if weight is self.regrets.weight or self._noise(self.stakes.each).overall > rules.CLEAN:
             return self.stakes
         return Stakes.of(replace(self.regrets, weight=weight))
 
@@ -92,26 +92,48 @@ class Defaults:
 
     def best(self, train: Train) -> Learner:
         """A look at the data names a favourite, and a trial of the method `train` may overturn it."""
-        if self.is_too_wide:
-            return SGDSVM()
-        trees, quick_trees = _trees(len(self.labels), self.n_problems)
         if self.is_ruinous():
             return self.bold_learner()
-        if self._rests_on_few_rows() and not self._distances_serve():
-            best = least_log_loss(self._smooth_path() + [quick_trees] * self._may_boost(), self._sample())
-            return trees if best is quick_trees else best
-        use_trees = self._favours_trees()
+        trees = self._trees()
+        if self._rests_on_few_rows() and (self.is_thin or not self._distances_serve()):
+            best = least_log_loss(self._smooth_path() + [trees.quick] * self._may_boost(), self._sample())
+            return trees.learner if best is trees.quick else best
+        favourite, *rivals = self._contenders(trees)
+        if not rivals:
+            return favourite.learner
+        saving, doubt = self._trial(train, [contender.quick for contender in (favourite, *rivals)])
+        lead = saving - (rules.THIN_CAUTION if self.is_thin else rules.CAUTION) * doubt
+        return rivals[lead.argmax()].learner if lead.max() > 0 else favourite.learner
+
+    def _contenders(self, trees: Contender) -> list[Contender]:
+        """The favourite, and then any that a trial could show to be better."""
+        n_rows, linear = len(self.labels), [Contender(SGDSVM(), SGDSVM())] * self.job.views.table.sparse
+        if self.is_thin:
+            return linear + [trees] * (n_rows >= rules.FEWEST_FOR_TREES)
+        kernel = Contender(self.kernel, self.kernel._with(max_rows=self._trial_rows))
+        favourite, other = (trees, kernel) if self._favours_trees() else (kernel, trees)
+        if n_rows < rules.FEWEST_FOR_TRIAL:
+            return [favourite]
         # Trees gain from rows that the kernel cannot afford, which a trial on a sample would not show.
-        is_settled = use_trees and len(self.labels) > 2 * _KERNEL_ROWS
-        if len(self.labels) >= _FEWEST_FOR_TRIAL and not is_settled:
-            saving, doubt = self._trial(train, quick_trees)
-            if abs(saving) > _CAUTION * doubt:
-                use_trees = saving > 0
-        return trees if use_trees else self.kernel
+        is_settled = favourite is trees and n_rows > rules.SETTLED_ROWS
+        return [favourite, *[other] * (not is_settled), *linear]
+
+    def boosting(self) -> GradientBoosting:
+        """Its bins are fine, so that it finds sharp thresholds. Very many rows allow fewer and longer steps."""
+        haste = round(min(rules.MOST_HASTE, max(1, (len(self.labels) / rules.HASTE_FROM) ** 0.5)), 1)
+        fine = GradientBoosting(n_bins=MOST_BINS, n_differences=rules.DIFFERENCES, max_columns=self.most_columns)
+        return fine._with(n_trees=round(1000 / haste**2), learning_rate=round(0.1 * haste, 2))
+
+    def _trees(self) -> Contender:
+        if self.n_problems > rules.BOOSTED_PROBLEMS:
+            forest = RandomForest(max_columns=self.most_columns)
+            return Contender(forest, forest._with(n_trees=50, min_rows=2))
+        boosting = self.boosting()
+        return Contender(boosting, boosting._with(n_trees=100, learning_rate=0.25, n_folds=3))
 
     def _distances_serve(self) -> bool:
         """Whether they part the classes cleanly, or far better than any one column does."""
-        return self.noise.overall <= max(_CLEAN, self.noise.best_column / 1.5)
+        return self.noise.overall <= max(rules.CLEAN, self.noise.best_column / rules.BEYOND_ONE_COLUMN)
 
     def _one_dear_row(self) -> float:
         """Its stake, as a share of all that the best constant answer pays."""
@@ -119,66 +141,78 @@ class Defaults:
         return self.stakes.dear / total if total else 0.0
 
     def _may_boost(self) -> bool:
-        has_rows = self.n_dear >= FEWEST_DEAR_ROWS and len(self.labels) >= FEWEST_FOR_TREES
-        return has_rows and self.n_problems <= _BOOSTED_PROBLEMS
+        has_rows = self.n_dear >= FEWEST_DEAR_ROWS and len(self.labels) >= rules.FEWEST_FOR_TREES
+        return has_rows and self.n_problems <= rules.BOOSTED_PROBLEMS
 
     def is_ruinous(self) -> bool:
         """Whether one dear mistake undoes any saving, and there are enough dear rows to show where none would come."""
-        return not self.is_too_wide and self._may_boost() and self._one_dear_row() > _RUINOUS
+        return self._may_boost() and self._one_dear_row() > rules.RUINOUS
 
     def bold_learner(self) -> Learner:
         """Then the kernel machine if it finds the dear rows clearly apart; else boosting, which stops at a bad sign."""
-        if self.regrets.n_classes <= _MOST_SMOOTH_CLASSES and self._distances_serve():
-            kernel = self.kernel._with(max_rows=_TRIAL_ROWS)
+        if self.regrets.n_classes <= rules.SMOOTH_CLASSES and self._distances_serve():
+            kernel = self.kernel._with(max_rows=rules.TRIAL_ROWS)
             pairs = self.regrets.round(self.regrets.table, *all_pairs(self.regrets.n_classes))
             if self.job.trainer(kernel).own_units(pairs).any():
                 return self.kernel
-        return boosting_for(len(self.labels))
+        return self.boosting()
 
     def _favours_trees(self) -> bool:
         """Not if a single dear row could undo the savings. Trees draw tight boxes round the few that they have seen."""
-        is_fragile = self._one_dear_row() > _FRAGILE
-        return len(self.labels) >= FEWEST_FOR_TREES and not (self._distances_serve() or is_fragile)
+        if len(self.labels) < rules.FEWEST_FOR_TREES or self._one_dear_row() > rules.FRAGILE:
+            return False
+        return self._has_unlike_columns() or not self._distances_serve()
+
+    def _has_unlike_columns(self) -> bool:
+        """Then a distance adds up things of which only a few matter."""
+        views = self.job.views
+        n_unlike = 0 if self.most_columns else len(views.table.schema.categories) + len(views.tails)
+        return n_unlike >= rules.UNLIKE_COLUMNS * self.features.n_columns
 
     def _rests_on_few_rows(self) -> bool:
         """Then a hinge loss finds nothing unless it fits those rows closely, and trees have too little to split."""
-        is_uneven = self.stakes.evenness < _UNEVEN and self.n_dear < _FEW_DEAR_ROWS
-        return is_uneven and len(self.labels) >= FEWEST_FOR_TREES and self.regrets.n_classes <= _MOST_SMOOTH_CLASSES
+        is_uneven = self.stakes.evenness < rules.UNEVEN and self.n_dear < rules.FEW_DEAR_ROWS
+        return (
+            is_uneven and len(self.labels) >= rules.FEWEST_FOR_TREES and self.regrets.n_classes <= rules.SMOOTH_CLASSES
+        )
 
     def _smooth_path(self) -> list[Learner]:
-        """Kernel logistic regression, from nearly the best constant to a close fit of the dear rows."""
-        return [
-            Nystroem(Logistic(self._C(fit, self.stakes), tol=1e-3), n_components=_SMOOTH_COMPONENTS)
-            for fit in _SMOOTH_FITS
-        ]
+        """Logistic models, with a kernel if one suits, from nearly the best constant to a close fit of dear rows."""
+        path: list[Learner] = [Logistic(self._C(fit, self.stakes), tol=1e-3) for fit in rules.SMOOTH_FITS]
+        is_linear = self.is_thin or self.most_columns
+        return path if is_linear else [Nystroem(step, n_components=rules.SMOOTH_COMPONENTS) for step in path]
 
     def _sample(self) -> Job:
         """A sample with all the dear rows, and the weight of the whole."""
-        drawn, factors = priority_sample((self.stakes.each + 1e-9) * self.regrets.weight, _TRIAL_ROWS, self.job.seed)
+        drawn, factors = priority_sample(
+            (self.stakes.each + 1e-9) * self.regrets.weight, rules.TRIAL_ROWS, self.job.seed
+        )
         return replace(self.job, regrets=self.regrets).part(drawn, self.regrets.weight[drawn] * factors)
 
-    def _trial(self, train: Train, trees: Learner) -> tuple[float, float]:
-        """What trees save against the kernel on a held-out quarter of the rows, and the standard error of that.
+    @property
+    def _trial_rows(self) -> int:
+        return rules.TRIAL_ROWS if self.is_thin else min(rules.TRIAL_ROWS, self.most_rows // 2 + 1)
 
-        The error allows for one more dear row, on which they differ.
+    def _trial(self, train: Train, learners: list[Learner]) -> tuple[Array, Array]:
+        """What each later learner saves against the first on a held-out quarter of the rows, and the standard errors.
+
+        An error allows for one more dear row, on which they differ.
         """
         folding = self.job.views.folding
         folds = Folds.of(folding, self.regrets.rows, by_first_row(self.labels), 4, self.job.seed)
         is_random = folding.given is None and folding.clock is None
         kept, held = folds.splits[0] if is_random else at_most(4, folds.splits)[-1]  # the latest, in time
-        training = self._dearer_rows(kept, min(_TRIAL_ROWS, self.most_rows // 3 + 1))
-        test = self._dearer_rows(held, _TRIAL_ROWS)
-        kernel = self.kernel._with(max_rows=len(training.rows))
+        training, test = self._dearer_rows(kept, self._trial_rows), self._dearer_rows(held, rules.TRIAL_ROWS)
 
         def paid(trainer: Trainer) -> Array:
             return test.table[test.index, trainer.answers(train(trainer, training), test.rows)]
 
         costs = []
-        for learner in (kernel, trees):
+        for learner in learners:
             trainer = self.job.trainer(learner)
             costs += trainer.workers.map(paid, [trainer], stage="trial to choose the default learner")
-        saving, doubt = mean_and_error(costs[0] - costs[1], test.weight, folding.groups_of(test.rows))
-        return float(saving), math.hypot(doubt, 2 * self.stakes.dear / len(held))
+        saving, doubt = mean_and_error(costs[0] - np.array(costs[1:]), test.weight, folding.groups_of(test.rows))
+        return saving, np.hypot(doubt, 2 * self.stakes.dear / len(held))
 
     def _dearer_rows(self, entries: Array, most: int) -> Regrets:
         part = self.regrets.take(entries)
@@ -191,17 +225,10 @@ def _most_rows(regrets: Regrets, n_problems: int) -> int:
     table = regrets.table[regrets.index[:: 1 + len(regrets.index) // 256]]
     tied = np.diff(np.sort(table, axis=1), axis=1) == 0
     presence = min(1, 2 * (1 - tied.mean()))  # about the share of the pairs that a row is in
-    return min(_KERNEL_ROWS, math.isqrt(int(_KERNEL_WORK / max(n_problems * presence**2, 1))))
+    return min(rules.KERNEL_ROWS, math.isqrt(int(rules.KERNEL_WORK / max(n_problems * presence**2, 1))))
 
 
-def _trees(n_rows: int, n_problems: int) -> tuple[Learner, Learner]:
-    """The trees to use, and a quicker version for the trial."""
-    if n_problems > _BOOSTED_PROBLEMS:
-        return RandomForest(), RandomForest(50, min_rows=2)
-    return boosting_for(n_rows), GradientBoosting(100, learning_rate=0.25, n_folds=3)
-
-
-def boosting_for(n_rows: int) -> GradientBoosting:
-    """Very many rows allow fewer and longer steps."""
-    haste = round(min(3, max(1, (n_rows / 50_000) ** 0.5)), 1)
-    return GradientBoosting(round(1000 / haste**2), learning_rate=round(0.1 * haste, 2))
+def _most_columns(table: Table) -> int | None:
+    """As many as may be filled in, or None for all."""
+    most = min(NARROW, rules.FILLING_IN * table.row_length)
+    return most if table.sparse and table.shape[1] > most else None

@@ -25,6 +25,7 @@ if sys.platform == "win32":
     _YIELD = ctypes.windll.kernel32.SwitchToThread
 else:
     _YIELD = ctypes.CDLL(None).sched_yield
+_YIELD_ADDRESS = ctypes.cast(_YIELD, ctypes.c_void_p).value or 0
 
 
 class Board(NamedTuple):
@@ -33,14 +34,10 @@ class Board(NamedTuple):
     yielding: int  # the address of the system's function
 
 
-def new_board(n_parts: int) -> Board:
-    return Board(np.zeros(n_parts * _APART, np.int64), n_parts, ctypes.cast(_YIELD, ctypes.c_void_p).value or 0)
-
-
 @contextlib.contextmanager
 def team(n_threads: int, help_out: Callable[[Board, int], object]) -> Iterator[Board]:
     """Within it, `help_out(board, part)` runs on a thread for each part but the leader's, which is 0."""
-    board = new_board(n_threads)
+    board = Board(np.zeros(n_threads * _APART, np.int64), n_threads, _YIELD_ADDRESS)
     helpers = [threading.Thread(target=help_out, args=(board, part), daemon=True) for part in range(1, n_threads)]
     try:
         for helper in helpers:

@@ -127,8 +127,8 @@ class CostSensitiveCV(RiskEstimator):
 
     def _fit(self, job: Job, proof: Proof | None = None) -> Fitted:
         caution = settings.number("caution", self.caution, 0)
-        trials = self._trials(job, hasty=self.candidates is None and self.learner is None)
-        candidates = default_candidates(self.learner, job) if self.candidates is None else self._listed()
+        trials = self._trials(job)
+        candidates = default_candidates(self.learner, trials) if self.candidates is None else self._listed()
         if proof is not None:
             candidates = self._able_to_promise(candidates)
         candidates = [candidate._with_a_learner(job) for candidate in candidates]

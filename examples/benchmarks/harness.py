@@ -9,6 +9,7 @@ for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
     os.environ.setdefault(variable, "1")
 
 import argparse
+import itertools
 import json
 import sys
 import time
@@ -141,7 +142,7 @@ def table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
         return (f"{value:.3g}" if abs(value) < 999 else f"{value:,.0f}") if isinstance(value, float) else str(value)
 
     print()
-    for row in (header, ["---"] * len(header), *rows):
+    for row in itertools.chain([header, ["---"] * len(header)], rows):
         print("| " + " | ".join(map(cell, row)) + " |", flush=True)
 
 

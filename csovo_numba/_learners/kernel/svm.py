@@ -8,6 +8,7 @@ import numpy as np
 from ..._core.learner import Abilities, Learner, LearnerWithC, Trainer
 from ..._core.round import Round, constant_answer
 from ..._features.batch import Batch
+from ..._features.subset import on_commonest_columns
 from ..._features.views import Features
 from ..._help.learners import describe_learner
 from ..._help.types import Kernel
@@ -44,8 +45,7 @@ class _Solved(NamedTuple):
 class KernelSVM(LearnerWithC):
     """A kernel support vector machine, as an estimator's `learner`.
 
-    It solves the dual problem with the box `C * weight` for each row, and a true bias. Sparse X may have up to 1,024
-    columns.
+    It solves the dual problem with the box `C * weight` for each row, and a true bias.
 
     Parameters
     ----------
@@ -63,6 +63,7 @@ class KernelSVM(LearnerWithC):
         within its share.
     max_rows : int, default=None
         From more rows than this, it trains on a weighted sample that favours those near the boundary. None uses all.
+    max_columns
 
     Examples
     --------
@@ -86,6 +87,7 @@ class KernelSVM(LearnerWithC):
         max_iter: int = 10_000_000,
         memory_mb: float = 1024,
         max_rows: int | None = None,
+        max_columns: int | None = None,
     ) -> None:
         self.kernel = kernel
         self.C = C
@@ -96,10 +98,11 @@ class KernelSVM(LearnerWithC):
         self.max_iter = max_iter
         self.memory_mb = memory_mb
         self.max_rows = max_rows
+        self.max_columns = max_columns
 
     @property
     def _abilities(self) -> Abilities:
-        return Abilities(KERNEL_VIEW)
+        return Abilities(on_commonest_columns(KERNEL_VIEW, self.max_columns))
 
     @property
     def _name(self) -> str:

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..._runtime.arrays import Array
 from ..._runtime.workers import Workers
-from .smooth import log_softmax
+from .smooth import log_softmax, row_sums
 
 
 class Prior(NamedTuple):
@@ -61,11 +61,11 @@ def fit_rising(terms: Array, counts: Array, base: Array, prior: Prior, start: Ar
 
 def derivatives(terms: Array, chance: Array, counts: Array) -> tuple[Array, Array]:
     """Of the negative log-likelihood, by the weights of `terms` and then by one offset for each class."""
-    expected = chance * counts.sum(axis=1, keepdims=True)
+    expected = chance * row_sums(counts)
     residual = expected - counts
     centred = terms - np.einsum("mnk,nk->mn", terms, chance)[:, :, None]
     weighted = centred * expected
-    cross = weighted.sum(axis=1)
-    own = np.diag(expected.sum(axis=0)) - expected.T @ chance
+    cross = np.einsum("mnk->mk", weighted)
+    own = np.diag(np.einsum("nk->k", expected)) - expected.T @ chance
     hessian = np.block([[np.einsum("mnk,lnk->ml", weighted, centred), cross], [cross.T, own]])
-    return np.concatenate([np.einsum("mnk,nk->m", terms, residual), residual.sum(axis=0)]), hessian
+    return np.concatenate([np.einsum("mnk,nk->m", terms, residual), np.einsum("nk->k", residual)]), hessian

@@ -102,18 +102,23 @@ class LinearSVM(SmoothLearner):
 
 
 def log_softmax(scores: Array) -> Array:
-    shifted = scores - scores.max(axis=-1, keepdims=True)
-    return shifted - np.log(np.exp(shifted).sum(axis=-1, keepdims=True))
+    shifted = scores - np.ascontiguousarray(scores.T).max(axis=0).T[..., None]
+    return shifted - np.log(row_sums(np.exp(shifted)))
+
+
+def row_sums(table: Array) -> Array:
+    """As a column. `sum` takes many times as long over short rows, and so does `max`."""
+    return np.einsum("...k->...", table)[..., None]
 
 
 def _multinomial_loss(mass: Array, scores: Array) -> LossExpansion:
     """`mass[n, k]` is the weight with which row n has the label k."""
     logs = log_softmax(scores)
     chance = np.exp(logs)
-    expected = mass.sum(axis=1, keepdims=True) * chance
+    expected = row_sums(mass) * chance
 
     def bend(change: Array) -> Array:
-        return expected * (change - (chance * change).sum(axis=1, keepdims=True))
+        return expected * (change - row_sums(chance * change))
 
     return LossExpansion(-float((mass * logs).sum()), expected - mass, expected * (1 - chance), bend)
 

@@ -14,12 +14,12 @@ from ..._runtime.workers import Workers
 from ..._targets.folding import Folding, Split
 from .best_first import new_growth
 from .boosting_steps import N_LEAVES, PLAN_SIZE, SEEDS, STEP, Fit, work_on_tree
-from .histograms import Binned, new_layout, new_sample
+from .histograms import Binned, Sample, new_layout, new_sample
 from .losses import logistic, multinomial_loss
 from .objective import Objective
 from .scorer import Grown
 from .sketch import cells_for
-from .splits import new_search
+from .splits import Search, new_search
 from .tree import by_column
 
 SHARD_ROWS = 1 << 13  # at most; their slopes stay in the cache, and float32 can sum them
@@ -77,6 +77,7 @@ class Booster:
         is_kept, is_held = map(data.mask, split)
         self.recipe = recipe
         self.grown: list[Grown] = []
+        self.rooms: list[tuple[Sample, Search]] = []  # one for each thread
         self.held = [np.flatnonzero(mask).astype(np.uint32) for mask in is_held]
         self.work = 30 * is_kept.size * (binned.n_drawn + objective.n_outputs)  # for a tree
         self.layout = new_layout(binned, like)
@@ -106,15 +107,15 @@ class Booster:
     def add_trees(self, seeds: Array, n_threads: int, workers: Workers) -> None:
         """One for each row of three seeds."""
         fit, growth, n_outputs = self.fit, self.growth, len(self.fit.scales)
-        like, rooms = cells_for(n_outputs), []
-        for _ in range(min(n_threads, self.most_threads)):
+        like, rooms, n_threads = cells_for(n_outputs), self.rooms, min(n_threads, self.most_threads)
+        while len(rooms) < n_threads:
             sample = new_sample(growth.packed.view(np.uint8), True, self.cells, like)
             rooms.append((sample, new_search(self.recipe.min_rows, self.recipe.l2, n_outputs, 1.0, like)))
 
         def work(board: Board, part: int) -> bool:
             return work_on_tree(fit, growth, self.layout, *rooms[part], board, part)
 
-        with team(len(rooms), work) as board:
+        with team(n_threads, work) as board:
             for own in seeds:
                 fit.plan[STEP], fit.plan[SEEDS:] = 0, own
                 workers.check()

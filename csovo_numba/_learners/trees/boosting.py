@@ -1,8 +1,7 @@
-"""`GradientBoosting`: one sequence of trees for a whole round, stopped early by cross-validation."""
+"""`GradientBoosting`: one sequence of trees for a whole round."""
 
 import math
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
@@ -15,18 +14,14 @@ from ..._runtime import settings
 from ..._runtime.arrays import Array
 from ..._runtime.memory import CACHE_VALUES, require_memory, spans
 from ..._runtime.workers import Workers
-from ..._targets.folding import at_most, by_first_row
-from ..._targets.folds import splits_for
-from .booster import Booster, Recipe, TrainingSet
+from .booster import Recipe
 from .histograms import Binned
 from .objective import Objective
 from .scorer import TreeScorer
 from .sketch import cells_for
+from .stopping import boost
 from .trainer import TreeLearner, TreeTrainer
 
-_TREES_PER_CHECK = 4
-_PATIENCE = 1.5  # in learning rates: the trees that may pass without a lower held-out loss
-_FEWEST_IN_A_CLASS = 10  # rows
 _ABSENT = -1e4  # the score of a label without weight, whose chance is then 0
 
 
@@ -35,8 +30,7 @@ class GradientBoosting(TreeLearner):
     """Boosted histogram trees (Friedman, 2001) that stop by themselves, as an estimator's `learner`.
 
     One tree serves many two-class problems at once, with a value in each leaf for each of them. The loss is the
-    weighted logistic one, or under `MinimumRisk` and `CostTransform` the multinomial. Sparse X may have up to 1,024
-    columns.
+    weighted logistic one, or under `MinimumRisk` and `CostTransform` the multinomial.
 
     One model is trained for each fold, and their scores are averaged. Each problem keeps the trees up to its least
     held-out loss. The folds follow the estimator's `cv` and `groups`. If they never train on some rows, as splits in
@@ -64,6 +58,7 @@ class GradientBoosting(TreeLearner):
         The most columns to add, each the difference of two that are correlated by 0.9 or more.
     n_folds : int or None, default=4
         The number of folds that decide when to stop. None trains one model of exactly `n_trees` on all rows.
+    max_columns
 
     Examples
     --------
@@ -88,6 +83,7 @@ class GradientBoosting(TreeLearner):
         column_share: float | None = None,
         n_differences: int = 0,
         n_folds: int | None = 4,
+        max_columns: int | None = None,
     ) -> None:
         self.n_trees = n_trees
         self.learning_rate = learning_rate
@@ -99,18 +95,16 @@ class GradientBoosting(TreeLearner):
         self.column_share = column_share
         self.n_differences = n_differences
         self.n_folds = n_folds
+        self.max_columns = max_columns
 
     @property
     def _abilities(self) -> Abilities:
-        view = replace(self._view, n_differences=settings.whole("n_differences", self.n_differences, 0))
-        return Abilities(view, multiclass=True, probabilities=True)
+        view = self._view(settings.whole("n_differences", self.n_differences, 0))
+        return Abilities(view, multiclass=True, probabilities=True, n_folds=self.n_folds)
 
     @staticmethod
     def _usual_columns(n_columns: int) -> float:
         return min(0.7 * n_columns, 4 * n_columns**0.5)
-
-    def _draft(self) -> "GradientBoosting":
-        return self._with(n_trees=1 + self.n_trees // 2, learning_rate=min(1, 2 * self.learning_rate), n_folds=3)
 
     def _bind(self, features: Features, workers: Workers, seed: int) -> "BoostingTrainer":
         return BoostingTrainer(self, features, workers, seed)
@@ -145,12 +139,15 @@ class BoostingTrainer(TreeTrainer):
         return Scorer.join(self.run(_boost_round, calls, "blocks of problems"))
 
     def fit_multiclass(self, rows: Array, mass: Array) -> Encoded:
-        return self._fit_labels(Objective(mass, np.arange(len(rows)), rows, np.ones(len(rows))))
+        return self._fit_labels(Objective(mass, np.arange(len(rows)), rows, np.ones(len(rows))))[0]
 
     def fit_probabilities(self, rows: Array, labels: Array, weight: Array, names: Array) -> Encoded:
-        return self._fit_labels(Objective(np.eye(len(names)), labels, rows, weight))
+        return self._fit_labels(Objective(np.eye(len(names)), labels, rows, weight))[0]
 
-    def _fit_labels(self, labelled: Objective) -> Encoded:
+    def cross_fit_probabilities(self, rows: Array, labels: Array, weight: Array, names: Array) -> tuple[Encoded, Array]:
+        return self._fit_labels(Objective(np.eye(len(names)), labels, rows, weight), scores_folds=True)
+
+    def _fit_labels(self, labelled: Objective, scores_folds: bool = False) -> tuple[Encoded, Array]:
         """Only the labels that occur get an output. Of two, one is enough: the first one's log-odds."""
         present = np.flatnonzero(labelled.totals(labelled.table, labelled.weight))
         table = labelled.table[:, present]
@@ -160,14 +157,17 @@ class BoostingTrainer(TreeTrainer):
         else:
             objective = replace(labelled, table=table, multinomial=True)
         recipe = self._recipe_for(len(objective.rows), objective.n_outputs)
-        (trees,) = self.run(_boost, [(self.binned(), objective, labels, recipe)], "boosted models")
+        calls = [(self.binned(), objective, labels, recipe, scores_folds)]
+        ((trees, held_out),) = self.run(boost, calls, "boosted models")
 
-        base = np.full(labelled.n_outputs, _ABSENT, np.float32)
-        values = np.zeros((len(trees.values), len(base)), np.float32)
-        base[present] = 0
-        base[present[: objective.n_outputs]] = trees.base
-        values[:, present[: objective.n_outputs]] = trees.values
-        return self.encoded(replace(trees, values=values, base=base))
+        def for_all_labels(outputs: Array, absent: float) -> Array:
+            wider = np.full((*outputs.shape[:-1], labelled.n_outputs), absent, np.float32)
+            wider[..., present] = 0
+            wider[..., present[: objective.n_outputs]] = outputs
+            return wider
+
+        trees = replace(trees, values=for_all_labels(trees.values, 0), base=for_all_labels(trees.base, _ABSENT))
+        return self.encoded(trees), for_all_labels(held_out, _ABSENT)
 
     def _recipe_for(self, n_entries: int, n_outputs: int) -> Recipe:
         """With the number of leaves settled, and refused if the work would not fit in memory."""
@@ -187,65 +187,4 @@ def _cheapest(table: Array) -> Array:
 
 
 def _boost_round(binned: Binned, problems: Round, labels: Array, recipe: Recipe, workers: Workers) -> TreeScorer:
-    return _boost(binned, Objective.of_round(problems), labels, recipe, workers)
-
-
-def _boost(binned: Binned, objective: Objective, labels: Array, recipe: Recipe, workers: Workers) -> TreeScorer:
-    objective = objective.for_boosting()
-    data, entries = TrainingSet(binned, objective), np.arange(len(objective.rows))
-    boosters: list[Booster] = []
-    n_trees = np.array([recipe.n_trees])
-    if recipe.n_folds is not None:
-        splits = splits_for(recipe.folding, objective.rows, by_first_row(labels), recipe.n_folds, recipe.seed)
-        splits = at_most(recipe.n_folds, splits)
-        trains_on_all = np.isin(entries, np.concatenate([kept for kept, _ in splits])).all()
-        # No number of trees could name a whole class that a fold lacks. A few odd rows, though, may be any rows.
-        is_odd = np.bincount(labels)[labels] < _FEWEST_IN_A_CLASS
-        splits = [(kept, held[is_odd[held] | np.isin(labels[held], labels[kept])]) for kept, held in splits]
-        boosters = [Booster(data, recipe, split) for split in splits]
-        n_trees = _grow_in_step(boosters, recipe, workers)
-        boosters = boosters if trains_on_all else []
-    if not boosters:
-        recipe = recipe._replace(n_trees=int(n_trees.max()), n_folds=None)
-        boosters = [Booster(data, recipe, (entries, entries[:0]))]
-        _grow_in_step(boosters, recipe, workers)
-    grown = [
-        tree._replace(values=tree.values * (number < n_trees))
-        for booster in boosters
-        for number, tree in enumerate(booster.grown[: n_trees.max()])
-    ]
-    return TreeScorer.of(grown, objective.base, 1 / len(boosters))
-
-
-def _grow_in_step(boosters: list[Booster], recipe: Recipe, workers: Workers) -> Array:
-    """Grow the folds' models together, and return how many trees are best for each binary problem, or for all classes.
-
-    One fold alone may hold no row of a rare class, and would never stop.
-    """
-    rng = np.random.default_rng([recipe.seed, 5])
-
-    def advance(seeds: Array, fold: int) -> Array:
-        boosters[fold].add_trees(seeds[:, fold], threads_each, workers)
-        return boosters[fold].held_out_losses()
-
-    work = _TREES_PER_CHECK * sum(booster.work for booster in boosters)
-    threads_each = max(1, workers.threads_for(work) // len(boosters))
-    first = least = np.sum([booster.held_out_losses() for booster in boosters], axis=0)
-    n_best = np.zeros(len(first), np.intp)
-    least_total = first.sum()
-    n_grown = n_useful = 0
-    workers.report("trees", 0, recipe.n_trees)
-    while n_grown < min(recipe.n_trees, n_useful + _PATIENCE / recipe.learning_rate):
-        n_more = min(_TREES_PER_CHECK, recipe.n_trees - n_grown)
-        seeds = rng.integers(2**32, size=(n_more, len(boosters), 3))
-        losses = np.sum(workers.map(partial(advance, seeds), range(len(boosters)), work), axis=0)
-        n_grown += n_more
-        n_best[losses < least] = n_grown
-        least = np.minimum(least, losses)
-        total = np.minimum(losses, first).sum()  # a problem that trees only harm does not stop the others
-        if total < least_total or recipe.n_folds is None:
-            least_total, n_useful = total, n_grown
-        workers.report("trees", n_grown, recipe.n_trees, may_end_sooner=recipe.n_folds is not None)
-    if n_grown < recipe.n_trees:
-        workers.report_early_end("trees", n_grown, "the held-out loss no longer fell")
-    return np.minimum(n_best, n_useful)
+    return boost(binned, Objective.of_round(problems), labels, recipe, False, workers)[0]

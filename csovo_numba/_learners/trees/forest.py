@@ -32,8 +32,7 @@ class RandomForest(TreeLearner):
     It regresses on the signed weights, whose mean is positive where the label +1 is cheaper, and one forest serves many
     two-class problems at once. For the pairwise methods a leaf holds each class's mean cost, and a pair's margin is the
     difference of two. Under `MinimumRisk` a leaf holds the classes' shares. Wherever other learners are
-    cross-validated, a forest is fitted once, and scores each row by the trees that did not draw it. Sparse X may have
-    up to 1,024 columns.
+    cross-validated, a forest is fitted once, and scores each row by the trees that did not draw it.
 
     Parameters
     ----------
@@ -44,7 +43,7 @@ class RandomForest(TreeLearner):
         The fewest rows in a leaf. None is 1, and one more for each 4,096 rows, or sooner beyond 32 classes.
     column_share : float, default=None
         The share of the columns that is drawn for each split. None draws the square root of their number.
-    n_bins
+    n_bins, max_columns
 
     Examples
     --------
@@ -63,15 +62,17 @@ class RandomForest(TreeLearner):
         min_rows: int | None = None,
         column_share: float | None = None,
         n_bins: int | None = None,
+        max_columns: int | None = None,
     ) -> None:
         self.n_trees = n_trees
         self.min_rows = min_rows
         self.column_share = column_share
         self.n_bins = n_bins
+        self.max_columns = max_columns
 
     @property
     def _abilities(self) -> Abilities:
-        return Abilities(self._view, multiclass=True, probabilities=True, out_of_bag=True)
+        return Abilities(self._view(), multiclass=True, probabilities=True, out_of_bag=True)
 
     @staticmethod
     def _usual_columns(n_columns: int) -> float:

@@ -11,7 +11,8 @@ from ..._core.learner import Learner, Trainer
 from ..._core.round import Round
 from ..._core.scorer import Encoded
 from ..._features.bins import MOST_BINS, BinnedFeatures, BinnedView
-from ..._features.views import Features
+from ..._features.subset import on_commonest_columns
+from ..._features.views import Features, View
 from ..._runtime import settings
 from ..._runtime.workers import Workers
 from .histograms import Binned
@@ -26,12 +27,13 @@ class TreeLearner(Learner):
     n_trees: int
     n_bins: int | None
     column_share: float | None
+    max_columns: int | None
 
-    @property
-    def _view(self) -> BinnedView:
-        if self.n_bins is None:
-            return BinnedView()
-        return BinnedView(int(settings.number("n_bins", settings.whole("n_bins", self.n_bins, 2), 2, MOST_BINS)))
+    def _view(self, n_differences: int = 0) -> View:
+        n_bins = self.n_bins
+        if n_bins is not None:
+            n_bins = int(settings.number("n_bins", settings.whole("n_bins", n_bins, 2), 2, MOST_BINS))
+        return on_commonest_columns(BinnedView(n_bins, n_differences), self.max_columns)
 
     @staticmethod
     @abstractmethod
