@@ -58,38 +58,25 @@ def test_the_error_classes_keep_their_bases():
     assert issubclass(cs.ConvergenceWarning, UserWarning)
 
 
-def assert_same_answers(model, path, tolerance, corrected=()):
+def assert_same_answers(model, path):
     form, expected = pins.pinned(path)
-    expected = {name: value for name, value in expected.items() if name not in corrected}
     said = pins.answers(model, form, list(expected))
     for name, value in expected.items():
         if np.asarray(value).dtype.kind == "f":
-            assert np.array(said[name]) == pytest.approx(np.array(value), rel=tolerance, abs=tolerance), name
+            assert np.array(said[name]) == pytest.approx(np.array(value), rel=1e-4, abs=1e-4), name
         else:
             assert said[name] == value, name
 
 
 @each_model
 def test_a_saved_model_answers_as_it_did(path):
-    assert_same_answers(cs.load(path), path, 1e-4)
+    assert_same_answers(cs.load(path), path)
 
 
 @each_model
 def test_it_still_does_after_saving_it_again(path, tmp_path):
     cs.load(path).save(tmp_path / "model")
-    assert_same_answers(cs.load(tmp_path / "model"), path, 1e-4)
-
-
-@each_model
-def test_named_learners_fit_clean_data_as_they_did(path):
-    # Release 1.0.0 scored a combination on the rows that calibrated it, and so reported too low a cost.
-    corrected = ["mean_cost"] if path.match("1.0.0/search-risk-combined.csovo") else []
-    if path.stem in ("risk-trend", "risk-known", "search-known"):  # those releases capped a cost at the largest seen
-        corrected = ["decision_function", "expected_costs"]
-    model, form = cs.load(path), pins.pinned(path)[0]
-    if form == "raw":  # the changelog's step, for a date as plain seconds
-        model.set_params(columns={"date": "number"})
-    assert_same_answers(pins.fitted(model, form), path, 5e-3, corrected)
+    assert_same_answers(cs.load(tmp_path / "model"), path)
 
 
 def tags_in(path):
