@@ -1,9 +1,11 @@
-"""How many cores and how much memory this process may use, within the limits of its container."""
+"""How many cores and how much memory this process may use, within the limits of its container and its caller."""
 
 import contextlib
 import functools
 import math
 import os
+import sys
+import threading
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
@@ -17,6 +19,40 @@ _MEMORY_FILES = [("memory.max", "memory.current", ""), ("memory.limit_in_bytes",
 def usable_cores() -> int:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     return min([cores, *_cpu_quotas()])
+
+
+def allowed_threads() -> int:
+    """The usable cores, or this caller's share of them if it is one of several workers."""
+    told = _threads_in_environment()
+    cores = min(usable_cores(), told or sys.maxsize)
+    if _in_dask_task():  # its worker runs a task for each of its threads
+        return 1
+    if _in_joblib_task():
+        me = threading.current_thread()
+        if me is not threading.main_thread():  # the threads of a pool are of a class of their own
+            return max(1, cores // sum(type(thread) is type(me) for thread in threading.enumerate()))
+        if not told:  # the "multiprocessing" backend does not say how many workers there are
+            return 1
+    return cores
+
+
+def _threads_in_environment() -> int | None:
+    """joblib's processes are given both variables, and Dask's the second. That one may be a list, outermost first."""
+    for name in ("NUMBA_NUM_THREADS", "OMP_NUM_THREADS"):
+        text = os.environ.get(name, "").partition(",")[0].strip()
+        if text.isdecimal() and int(text):
+            return int(text)
+    return None
+
+
+def _in_joblib_task() -> bool:
+    active_backend = getattr(sys.modules.get("joblib.parallel"), "get_active_backend", None)
+    return active_backend is not None and bool(active_backend()[0].nesting_level)
+
+
+def _in_dask_task() -> bool:
+    state = getattr(sys.modules.get("distributed.worker"), "thread_state", None)
+    return hasattr(state, "key")
 
 
 @functools.cache  # every large prediction asks

@@ -12,7 +12,7 @@ from contextlib import AbstractContextManager, nullcontext
 from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
-from .limits import usable_cores
+from .limits import allowed_threads, usable_cores
 from .notice import announcing_compilation
 from .progress import Progress
 
@@ -60,8 +60,9 @@ class Workers:
 
     @cached_property
     def n_threads(self) -> int:
-        wanted = -1 if self.n_jobs is None else self.n_jobs
-        return wanted if wanted > 0 else max(1, usable_cores() + 1 + wanted)
+        if self.n_jobs is None:
+            return allowed_threads()
+        return self.n_jobs if self.n_jobs > 0 else max(1, usable_cores() + 1 + self.n_jobs)
 
     def named(self, learner: str) -> "Workers":
         """The same workers, whose progress lines name a learner. One inside another goes by the outer one's name."""

@@ -7,6 +7,7 @@ import os
 
 for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
     os.environ.setdefault(variable, "1")
+os.environ.setdefault("NUMBA_NUM_THREADS", str(os.cpu_count()))  # or our default would obey the first of those
 
 import argparse
 import json
