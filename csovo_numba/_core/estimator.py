@@ -3,6 +3,7 @@
 import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterable, Iterator, Mapping
+from contextlib import nullcontext
 from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any, ClassVar, TypeVar
 
@@ -16,6 +17,7 @@ from .._runtime import settings
 from .._runtime.arrays import Array
 from .._runtime.errors import ConvergenceWarning
 from .._runtime.memory import explaining_memory_errors
+from .._runtime.pools import one_thread_in
 from .._runtime.workers import Workers
 from .._tables.raw import as_raw
 from .._tables.reading import first_table, unread_table
@@ -40,6 +42,13 @@ E = TypeVar("E", bound="Estimator")
 
 def _reads_cells(given: Any) -> bool:
     return not isinstance(given, Learner) or given._abilities.view.reads_cells
+
+
+def _runs_foreign_code(given: Any) -> bool:
+    """Whether it is trained by another library or by the user's code."""
+    if isinstance(given, Learner):
+        return not given._abilities.thread_safe
+    return given is not None and not is_pretrained(given)
 
 
 @dataclass(eq=False, repr=False)
@@ -157,7 +166,9 @@ class Estimator(Predictor, ABC):
 
     def _learn(self, table: Table, targets: Targets, folding: Folding, workers: Workers) -> tuple[Job, Fitted]:
         job = self._job_on(table, targets, folding, workers)
-        return job, self._fit(job)
+        # BLAS has one pool for the process, so it is held from here, around all the threads that run others' code.
+        with one_thread_in("blas") if any(map(_runs_foreign_code, self._given_learners())) else nullcontext():
+            return job, self._fit(job)
 
     def _workers(self) -> Workers:
         if self.executor is not None and not callable(getattr(self.executor, "submit", None)):

@@ -32,8 +32,9 @@ standardize : bool, default=True
     Whether to put the columns of numbers on one scale: zero mean and unit variance, with heavy tails tamed, or
     for sparse X a largest size of 1.
 n_jobs : int, default=None
-    The number of threads. None and -1 use all usable cores, within a container's quota, but another library's
-    classifier gets threads only if you set this. It never changes the result.
+    The number of threads; -1 is all usable cores, within a container's quota. None is the same, but within the
+    share of a joblib or Dask worker, and within `NUMBA_NUM_THREADS` or else `OMP_NUM_THREADS`. Copies of another
+    library's classifier get one thread each, and run side by side only if you set this. It never changes the result.
 random_state : int or NumPy random generator, default=None
     The seed of every random choice. None is the seed 0, so fits repeat.
 verbose : bool, default=False

@@ -32,6 +32,7 @@ from .labelling import (
     require_no_lost_settings,
 )
 from .scorers import OutsideLogChances, OutsideMargins, OutsideVotes, as_theirs
+from .threads import asks_for_threads, limited_pools, set_one_thread
 from .voter import Voter
 
 _COSTING_VOTERS = 11
@@ -228,7 +229,9 @@ class OutsideTrainer(Trainer):
             model = fresh(self.classifier)
             if seeds:
                 model.set_params(**seeds)
-            model.fit(as_theirs(self.features.whole(self.workers), rows), labels, **weights)
+            set_one_thread(model)
+            with limited_pools(asks_for_threads(model)):
+                model.fit(as_theirs(self.features.whole(self.workers), rows), labels, **weights)
             return model
 
         return fit_on_labels(self.classifier, fit, names, places)

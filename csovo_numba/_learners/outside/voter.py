@@ -1,6 +1,7 @@
 """One fitted copy of another library's classifier, read in our terms and with its results checked."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from ..._runtime.arrays import Array
 from ..._targets.labels import label_array, positions
 from ..linear.smooth import log_softmax
+from .threads import asks_for_threads, limited_pools, predict_options
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,10 +25,19 @@ class Voter:
     def _name(self) -> str:
         return f"learner {type(self.model).__name__}"
 
+    @cached_property
+    def _threading(self) -> tuple[bool, dict[str, int]]:
+        return asks_for_threads(self.model), predict_options(self.model)
+
+    def _ask(self, method: str, X: Any) -> Any:
+        has_own_threads, options = self._threading
+        with limited_pools(has_own_threads):
+            return getattr(self.model, method)(X, **options)
+
     def answers(self, X: Any) -> Array | int:
         if self.only is not None:
             return self.only
-        return positions(f"The result of {self._name}", np.asarray(self.model.predict(X)).ravel(), self.labels)
+        return positions(f"The result of {self._name}", np.asarray(self._ask("predict", X)).ravel(), self.labels)
 
     def chances(self, X: Any, n_rows: int) -> Array:
         """With a column for each of our classes, even one that it never saw."""
@@ -35,7 +46,7 @@ class Voter:
             chances[:, self.only] = 1
             return chances
         columns = self._columns()
-        given = np.asarray(self.model.predict_proba(X), np.float64)
+        given = np.asarray(self._ask("predict_proba", X), np.float64)
         if given.shape != (n_rows, len(columns)):
             raise ValueError(f"{self._name} gave probabilities of shape {given.shape} for {len(columns)} classes.")
         if not ((given >= 0).all() and np.allclose(given.sum(axis=1), 1, atol=1e-3)):
@@ -49,7 +60,7 @@ class Voter:
             return self.chances(X, n_rows)
         leanings = np.zeros((n_rows, len(self.labels)))
         if hasattr(self.model, "decision_function") and getattr(self.model, "decision_function_shape", "") != "ovo":
-            scores = np.asarray(self.model.decision_function(X), np.float64).reshape(n_rows, -1)
+            scores = np.asarray(self._ask("decision_function", X), np.float64).reshape(n_rows, -1)
             scores = scores * [-0.5, 0.5] if scores.shape[1] == 1 else scores
             if scores.shape[1] == len(columns := self._columns()) and np.isfinite(scores).all():
                 leanings[:, columns] = np.exp(log_softmax(scores))
@@ -79,9 +90,9 @@ class Voter:
     def _scores(self, X: Any) -> Array:
         """Positive for the positive side. Its own scores are for the second of its classes."""
         if hasattr(self.model, "decision_function"):
-            scores = np.asarray(self.model.decision_function(X), np.float64)
+            scores = np.asarray(self._ask("decision_function", X), np.float64)
         elif hasattr(self.model, "predict_proba"):
-            logs = np.log(np.asarray(self.model.predict_proba(X), np.float64) + 1e-6)
+            logs = np.log(np.asarray(self._ask("predict_proba", X), np.float64) + 1e-6)
             scores = logs[:, 1] - logs[:, 0]
         else:
             return self._sides(X)
@@ -89,7 +100,7 @@ class Voter:
 
     def _sides(self, X: Any) -> Array:
         """Its answers, as -1 and 1."""
-        answers = np.asarray(self.model.predict(X)).ravel()
+        answers = np.asarray(self._ask("predict", X)).ravel()
         if set(self.labels.tolist()) == {0, 1} and answers.dtype.kind in "if":  # it may be a regressor, or answer -1
             answers = answers > 0.5
         return np.where(answers == self.labels[1], 1.0, -1.0)
