@@ -32,7 +32,7 @@ def asks_for_threads(model: Any) -> bool:
 def predict_options(model: Any) -> dict[str, int]:
     """CatBoost's methods ignore its setting, and take an argument of that name. A pipeline passes it on."""
     last = model.steps[-1][1] if hasattr(model, "steps") else model
-    counts = _own_counts(last) if _setting(last) == "thread_count" else []
+    counts = _own_counts(last) if has_params(last) and _setting(last) == "thread_count" else []
     return {"thread_count": counts[0]} if counts else {}
 
 
