@@ -137,7 +137,7 @@ if not TYPE_CHECKING:  # hidden from checkers, so that they still report a missp
             return importlib.import_module(f".{name}", __name__)
         if name not in _HOMES:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return getattr(importlib.import_module(f".{_HOMES[name]}", __name__), name)
+        return globals().setdefault(name, getattr(importlib.import_module(f".{_HOMES[name]}", __name__), name))
 
 
 def __dir__() -> list[str]:

@@ -31,7 +31,7 @@ class Regrets:
     @classmethod
     def of(cls, targets: Targets, unit: float | None = None) -> "Regrets":
         _require_copies(3, targets.table)
-        rows = np.flatnonzero(targets.weight)
+        rows = (targets.weight != 0).nonzero()[0]
         table = targets.table * 0.5
         table -= table.min(axis=1, keepdims=True)
         mass = np.bincount(targets.index, targets.weight, len(table))
@@ -83,6 +83,10 @@ def _bring_into_range(table: Array, median: float, unit: float) -> None:
     A regret that is `WIDEST_GAP` times the next lower one outweighs all lower ones together, so a wider gap would
     change no choice among answers. Wider gaps are closed to that, and inf is put that far above all.
     """
+    largest = float(table.max())
+    if largest / _GIANT <= median and largest / _LARGEST < unit:
+        table /= unit
+        return
     is_giant = table / _GIANT > median
     ordinary = float(table.max(where=~is_giant, initial=median))
     # Beside a safe answer, one that is giant on every row only has to lose.
@@ -123,7 +127,7 @@ def _positive(table: Array, mass: Array) -> tuple[Array, Array | None]:
     kept = (table > 0) & (table < np.inf) & (mass > 0)[:, None]
     if mass.min() == mass.max():
         return table[kept], None
-    _require_copies(5 * kept.mean(), table)  # to sort them with their weights
+    _require_copies(5 * np.count_nonzero(kept) / kept.size, table)  # to sort them with their weights
     return table[kept], np.repeat(mass / mass.max(), kept.sum(axis=1))
 
 

@@ -94,27 +94,23 @@ class Round:
     @cached_property
     def problems_per_entry(self) -> float:
         """How many problems a typical entry is present in."""
+        if self.n_problems == 1:
+            return 1.0
         n_sampled = max(4, min(32, BLOCK_BYTES // (8 * self.n_problems)))
         sample = self.index[:: 1 + len(self.index) // n_sampled]
         return np.count_nonzero(self.signed(sample)) / len(sample)
 
     def present(self) -> Sparse:
         """All non-zero values of `signed`, for rounds in which an entry is in few problems."""
-        values = []
-        problems = []
-        counts = [np.zeros(1, np.int64)]
-        for span in spans(len(self.table), BLOCK_BYTES // (8 * self.n_problems)):
-            signed = self.signed(span)
-            at = np.flatnonzero(signed)
-            values.append(signed.ravel()[at].astype(np.float32))
-            problems.append((at % self.n_problems).astype(np.uint32))
-            counts.append(np.count_nonzero(signed, axis=1))
-        starts = np.cumsum(np.concatenate(counts))
-        return Sparse(np.concatenate(values), np.concatenate(problems), starts, (len(self.table), self.n_problems))
+        starts = np.empty(len(self.table) + 1, np.int64)
+        _list_present(self.table, self.first, self.second, starts, np.empty(0, np.uint32), np.empty(0, np.float32))
+        problems, values = np.empty(starts[-1], np.uint32), np.empty(starts[-1], np.float32)
+        _list_present(self.table, self.first, self.second, starts, problems, values)
+        return Sparse(values, problems, starts, (len(self.table), self.n_problems))
 
     def sides(self) -> Array:
         """For each problem, which of POSITIVE and NEGATIVE occur in it."""
-        used = np.flatnonzero(np.bincount(self.index, minlength=len(self.table)))
+        used = np.bincount(self.index).nonzero()[0]
         sides = np.zeros(self.n_problems, np.uint8)
         _sides(self.table, used, self.first, self.second, sides)
         return sides
@@ -158,6 +154,20 @@ def _problem(
         mass += weight[e]
         largest = max(largest, size)
     return n, total / max(mass, 1e-300), largest
+
+
+@compiled(compact=True)
+def _list_present(table: Array, first: Array, second: Array, starts: Array, problems: Array, values: Array) -> None:
+    """It fills `starts`, and as much of the other two as there is room for."""
+    n = starts[0] = 0
+    for row in range(len(table)):
+        for p in range(len(first)):
+            signed = table[row, second[p]] - table[row, first[p]]
+            if abs(signed) > 0:
+                if n < len(values):
+                    problems[n], values[n] = p, signed
+                n += 1
+        starts[row + 1] = n
 
 
 @compiled()

@@ -3,6 +3,7 @@
 Dividing such a column by its standard deviation would squeeze nearly all its values into a point.
 """
 
+import functools
 import math
 from typing import NamedTuple
 
@@ -54,7 +55,7 @@ class Tail(NamedTuple):
 
 def heavy_tails(table: Table, moments: Moments, weight: Array) -> list[Tail]:
     """The columns of numbers that are both peaked and squeezed. Columns of two values never are."""
-    n_rows = int(np.clip(_SAMPLE_CELLS // table.shape[1], 64, _SAMPLE_ROWS))
+    n_rows = min(max(_SAMPLE_CELLS // table.shape[1], 64), _SAMPLE_ROWS)
     rows, copies = _weighted_sample(weight, n_rows)
     block = dense(take_rows(table.values, rows))
     deviation = np.sqrt(moments.variance)
@@ -65,20 +66,22 @@ def heavy_tails(table: Table, moments: Moments, weight: Array) -> list[Tail]:
     # A blank counts as no distance, which only sends more columns to the second test.
     peaked = np.einsum("n,nc->c", shares, np.fmax(distance, 0, out=distance)) < _PEAKED * deviation
     peaked[[column.position for column in table.schema.categories]] = False
-    suspects = np.flatnonzero(peaked)
+    suspects = peaked.nonzero()[0]
     if not len(suspects):
         return []
 
-    samples = np.sort(block[:, suspects].T.repeat(copies, axis=1).astype(np.float64), axis=1)  # blanks go last
+    samples = block.T[suspects].astype(np.float64, copy=False).repeat(copies, axis=1)
+    samples.sort()  # blanks go last
     each = np.arange(len(suspects))
-    n_present = np.count_nonzero(samples == samples, axis=1)
+    n_present = np.array([row.searchsorted(np.nan) for row in samples])
     median = samples[each, n_present // 2]
-    distances = np.sort(abs(samples - median[:, None]), axis=1)
-    n_at_median = np.count_nonzero(distances == 0, axis=1)
+    distances = abs(samples - median[:, None])
+    distances.sort()
+    n_at_median = np.array([row.searchsorted(0, "right") for row in distances])
     reach = distances[each, np.minimum((n_at_median + 3 * n_present) // 4, n_present - 1)]
     squeezed = (reach > 0) & (deviation[suspects] > _SQUEEZED * reach)
     return [
-        Tail(int(suspects[at]), samples[at, : n_present[at]], median[at], reach[at]) for at in np.flatnonzero(squeezed)
+        Tail(int(suspects[at]), samples[at, : n_present[at]], median[at], reach[at]) for at in squeezed.nonzero()[0]
     ]
 
 
@@ -88,9 +91,13 @@ def _weighted_sample(weight: Array, size: int) -> tuple[Array, Array]:
     There is one draw in each of `size` equal stretches of the summed weights. Steps of the golden ratio
     move it within its stretch, so that rows in a repeating order are not always met at the same phase.
     """
+    running = weight.cumsum()
+    drawn = running.searchsorted(_places(size) * running[-1])
+    edges = np.concatenate([[True], drawn[1:] != drawn[:-1], [True]]).nonzero()[0]
+    return drawn[edges[:-1]], edges[1:] - edges[:-1]
+
+
+@functools.lru_cache(maxsize=1)
+def _places(size: int) -> Array:
     stretch = np.arange(size)
-    places = (stretch + (0.5 + stretch * 0.6180339887498949) % 1) / size
-    running = np.cumsum(weight)
-    drawn = np.searchsorted(running, places * running[-1])
-    firsts = np.flatnonzero(np.diff(drawn, prepend=-1))
-    return drawn[firsts], np.diff(firsts, append=size)
+    return (stretch + (0.5 + stretch * 0.6180339887498949) % 1) / size

@@ -27,7 +27,8 @@ def require_pairs(n_classes: int) -> None:
 def all_pairs(n_classes: int) -> tuple[Array, Array]:
     """Each pair's first class, and its second."""
     require_pairs(n_classes)
-    first, second = np.triu_indices(n_classes, 1)
+    classes = np.arange(n_classes)
+    first, second = (classes[:, None] < classes).nonzero()
     return first.copy(), second.copy()
 
 

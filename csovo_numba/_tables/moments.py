@@ -50,7 +50,7 @@ def column_moments(table: Table, weight: Array, workers: Workers) -> Moments:
         return out
 
     blocks = spans(n_rows, max(256, CACHE_VALUES // width))
-    first, second, blank, present = np.sum(workers.map(sums, blocks, work=8 * n_rows * width), axis=0)
+    first, second, blank, present = np.add.reduce(workers.map(sums, blocks, work=8 * n_rows * width))
     first /= np.where(has_values, present, 1)
     second /= np.where(has_values, present, 1)
     if (lost := (first != 0) & (second < 1e-290)).any():
@@ -66,7 +66,7 @@ def _origin(table: Table, weight: Array) -> Array:
     """A real value of each column, or NaN if it has none. Sums about it do not cancel at an offset of 1e9."""
     heaviest = int(weight.argmax())
     origin = dense(take_rows(table.values, slice(heaviest, heaviest + 1)))[0].astype(np.float64)
-    for column in np.flatnonzero(np.isnan(origin)):
+    for column in np.isnan(origin).nonzero()[0]:
         cells = dense(table.values)[:, column]  # only dense tables have blanks
         usable = np.where(np.isnan(cells), 0, weight)
         if usable.any():

@@ -3,11 +3,10 @@
 The learners get X's own columns, each in its place, and then the derived ones.
 """
 
+import itertools
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
-
-import numpy as np
 
 from .._records.record import Record, expect, expect_positions
 from .._runtime.arrays import Array
@@ -66,8 +65,8 @@ class Schema(Record, tag="schema"):
     @cached_property
     def placed(self) -> list[tuple[Derived, slice]]:
         """Each derived column, with its place among the learners'."""
-        ends = self.n_features + np.cumsum([derived.width for derived in self.derived], dtype=int)
-        return [(derived, slice(end - derived.width, end)) for derived, end in zip(self.derived, ends.tolist())]
+        starts = itertools.accumulate((derived.width for derived in self.derived), initial=self.n_features)
+        return [(derived, slice(start, start + derived.width)) for derived, start in zip(self.derived, starts)]
 
     @cached_property
     def width(self) -> int:

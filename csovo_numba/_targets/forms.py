@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, ClassVar, TypeVar
 
 from .._runtime.arrays import Array
@@ -68,7 +69,11 @@ class Targets(ABC):
     def labels(self) -> Array:
         """Each row's true class among the answers, or else its first cheapest answer."""
         truth = self.truth()
-        return (self.table.argmin(axis=1) if truth is None else truth)[self.index]
+        return (self._cheapest if truth is None else truth)[self.index]
+
+    @cached_property
+    def _cheapest(self) -> Array:
+        return self.table.argmin(axis=1)
 
     def take(self: T, rows: Array) -> T:
         return replace(self, index=self.index[rows], weight=self.weight[rows])
