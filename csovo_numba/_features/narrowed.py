@@ -19,8 +19,9 @@ from .standardised import Standardised
 def used_columns(X: Matrix) -> Array:
     if not isinstance(X, Sparse):
         return np.flatnonzero(X.any(axis=0))
-    if len(X.columns) < X.shape[1]:  # sorting is slower than marking, but needs no room for every column
-        return np.unique(X.columns).astype(np.int64)
+    if 8 * len(X.columns) < X.shape[1]:  # sorting is slower than marking, but needs no room for every column
+        columns = np.sort(X.columns).astype(np.int64)
+        return columns[np.diff(columns, prepend=-1) > 0]  # `np.unique` may hash, which is several times slower
     is_used = np.zeros(X.shape[1], bool)
     _mark(read_only(X.columns), is_used)
     return np.flatnonzero(is_used)
@@ -63,6 +64,8 @@ class Narrowed(Standardised, tag="narrowed"):
         """The stored values of our columns, each in the place of its feature."""
         features = self._features_of(X.columns)
         dropped = np.flatnonzero(features < 0)
+        if not len(dropped):
+            return Sparse(X.data, features.view(np.uint32), X.starts, (X.shape[0], self.width))
         return Sparse(
             data=np.delete(X.data, dropped),
             columns=np.delete(features, dropped).view(np.uint32),
@@ -105,7 +108,8 @@ class Narrowed(Standardised, tag="narrowed"):
 @compiled()
 def _mark(columns: Array, is_used: Array) -> None:
     for column in columns:
-        is_used[column] = True
+        if not is_used[column]:  # scattered writes are several times as slow as reads
+            is_used[column] = True
 
 
 @compiled(inline=True)

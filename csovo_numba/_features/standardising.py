@@ -18,6 +18,8 @@ from .standardised import Flags, Standardised
 from .tails import Tail
 from .views import NARROW, Features, FeatureScale, View, Views, is_too_wide
 
+_LARGEST_ROOT = 1e154  # its square fits float64
+
 
 class StandardisedFeatures(Features):
     encoding: Standardised
@@ -74,8 +76,7 @@ class StandardisedView(View):
     def fit(self, views: Views) -> Features:
         table, weight = views.table, views.weight
         if isinstance(table.values, Sparse) and not self.needs_dense:
-            encoding, scale = self._sparse_scaling(table.values, weight, views.standardize)
-            return StandardisedFeatures.of(table, encoding, weight, scale)
+            return self._sparse_features(table.values, views)
 
         encoding, spread, square = self._numbers(views)
         encoding = _with_flags(encoding, table, views.moments)
@@ -96,26 +97,31 @@ class StandardisedView(View):
             square += own_square
         return StandardisedFeatures.of(table, encoding, weight, FeatureScale(spread, square), self.needs_dense)
 
-    def _sparse_scaling(self, X: Sparse, weight: Array, standardize: bool) -> tuple[Standardised, FeatureScale]:
-        n_columns = X.shape[1]
+    def _sparse_features(self, X: Sparse, views: Views) -> Features:
         # Rare columns are seldom updated, so the sparser the rows, the longer the steps that they need.
-        reach = min(12.0, max(1.0, 0.4 * (n_columns / row_length(X)) ** 0.5))
-        encoding: Standardised
-        if self.sparse_levels and n_columns > NARROW and len(used := used_columns(X)) <= n_columns / 2:
-            encoding = Narrowed.unscaled(used if len(used) else np.zeros(1, np.int64), n_columns)
-            X = encoding.narrowed(X)
-        else:
-            encoding = Standardised(np.zeros(n_columns), np.ones(n_columns), self.double)
-
-        peak, squares = np.zeros((X.shape[1], 2)).T  # side by side, so that a column takes one cache line
-        weight = weight / weight.max()
-        share = weight / weight.sum()
-        _add_sparse_moments(native(X.data), read_only(X.columns), read_only(X.starts), share, peak, squares)
-        if not np.isfinite(squares).all():
+        reach = min(12.0, max(1.0, 0.4 * (X.shape[1] / row_length(X)) ** 0.5))
+        weight = views.weight / views.weight.max()
+        encoding, peak = self._unscaled(X, weight)
+        if peak.max() > _LARGEST_ROOT:
             raise ValueError(f"X holds a value too large to use in column {encoding.column_of(int(peak.argmax()))}.")
-        factor = np.divide(1, peak, out=np.ones(len(peak)), where=standardize & (peak > 1e-150))
-        square = float((squares * factor * factor).sum())
-        return replace(encoding, factor=factor), FeatureScale(square, square, reach)
+        factor = 1 / np.where(peak > 1e-150, peak, 1) if views.standardize else encoding.factor
+        features = StandardisedFeatures.of(views.table, replace(encoding, factor=factor), views.weight, FeatureScale())
+        scaled = features.whole(views.workers)  # every learner needs it, and it spares a pass over the columns
+        square = _sum_of_squares(scaled.data, scaled.starts, weight / weight.sum())
+        features.scale = FeatureScale(square, square, reach)
+        return features
+
+    def _unscaled(self, X: Sparse, weight: Array) -> tuple[Standardised, Array]:
+        """The encoding that only leaves out a wide table's empty columns, and the peaks of its features."""
+        n_columns = X.shape[1]
+        peak = _peaks(X, weight) if n_columns <= len(X.columns) else None  # else there may be no room for all
+        is_mostly_used = peak is not None and np.count_nonzero(peak) > n_columns / 2  # which spares the search
+        may_narrow = self.sparse_levels and n_columns > NARROW and not is_mostly_used
+        if may_narrow and len(used := used_columns(X)) <= n_columns / 2:
+            narrowed = Narrowed.unscaled(used if len(used) else np.zeros(1, np.int64), n_columns)
+            return narrowed, _peaks(narrowed.narrowed(X), weight) if peak is None else peak[narrowed.columns]
+        whole = Standardised(np.zeros(n_columns), np.ones(n_columns), self.double)
+        return whole, _peaks(X, weight) if peak is None else peak
 
     def _numbers(self, views: Views) -> tuple[Standardised, float, float]:
         """The encoding of the numeric columns, and their share of `FeatureScale.spread` and `square`."""
@@ -209,15 +215,34 @@ def _with_flags(encoding: Standardised, table: Table, moments: Moments) -> Stand
     return replace(encoding, flags=flags, n_extra=encoding.n_extra + len(new))
 
 
+def _peaks(X: Sparse, weight: Array) -> Array:
+    """Each column's largest size, in the rows that have weight."""
+    peak = np.zeros(X.shape[1])
+    _find_peaks(native(X.data), read_only(X.columns), read_only(X.starts), weight, peak)
+    return peak
+
+
 @compiled()
-def _add_sparse_moments(data: Array, columns: Array, starts: Array, share: Array, peak: Array, squares: Array) -> None:
-    for row in range(len(share)):
-        weight = share[row]
-        if weight == 0:
+def _find_peaks(data: Array, columns: Array, starts: Array, weight: Array, peak: Array) -> None:
+    for row in range(len(weight)):
+        if weight[row] == 0:
             continue
         values = data[starts[row] : starts[row + 1]]
         places = columns[starts[row] :]
         for at in range(len(values)):
             size = abs(np.float64(values[at]))
-            peak[places[at]] = max(peak[places[at]], size)
-            squares[places[at]] += weight * size * size
+            if size > peak[places[at]]:
+                peak[places[at]] = size
+
+
+@compiled(reorder=True)
+def _sum_of_squares(data: Array, starts: Array, share: Array) -> float:
+    total = 0.0
+    for row in range(len(share)):
+        values = data[starts[row] : starts[row + 1]]
+        square = 0.0
+        for at in range(len(values)):
+            value = np.float64(values[at])
+            square += value * value
+        total += share[row] * square if share[row] else 0.0
+    return total
