@@ -246,10 +246,9 @@ def _train(X: Array, signed: Array, order: Array, state: Array, rule: _rule.Rule
     for start in range(0, len(order), _rule.STRETCH):
         rows = order[start : start + _rule.STRETCH]
         for row in rows:
-            inverse_square = 1 / (_row_square(X, row) + 1)
             for p in range(len(states)):
                 if signed[row, p] != 0:
-                    _rule.learn_row(X, row, inverse_square, signed[row, p], states[p], rule)
+                    _rule.learn_row(X, row, signed[row, p], states[p], rule)
         _rule.end_stretch(states, len(rows), seen + start + len(rows), rule)
     state[0, 0] = seen + len(order)
 

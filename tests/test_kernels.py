@@ -6,7 +6,7 @@ import pytest
 
 import csovo_numba as cs
 from csovo_numba import kernels
-from csovo_numba._learners.linear.online_passes import shuffled
+from csovo_numba._learners.linear.online_entries import shuffled
 
 from common import MATRIX, agreement, blobs
 

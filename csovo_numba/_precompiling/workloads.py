@@ -121,6 +121,7 @@ def _kernel_machines() -> None:
 def _online_learners() -> None:
     _learner(SGDSVM())
     _use(CSOVO(Perceptron()), numbers())
+    _use(CSOVO(SGDSVM(2)), numbers(n_classes=5, n_columns=40))  # in strips
     for n_classes in (3, 12):
         wide = [sparse(n_classes, n_columns, dtype) for n_columns in (1100, 5000) for dtype in DTYPES]
         for sample in (numbers(n_classes=n_classes), raw(n_classes), *wide):

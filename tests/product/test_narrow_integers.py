@@ -12,9 +12,9 @@ import narrow_integers
 if sys.argv[1] == "narrow":
     narrow_integers.install()
 import numpy as np, csovo_numba as cs, pins
-from csovo_numba._reductions.pairs import all_pairs
+from csovo_numba._learners.linear.online_entries import shuffled
 rng = np.random.default_rng(0)
-assert sys.argv[1] == "wide" or all_pairs(2)[0].dtype == np.int32
+assert sys.argv[1] == "wide" or shuffled(2, 0, 0).dtype == np.int32
 
 def show(name, value):
     print(name, hashlib.sha256(pickle.dumps(value)).hexdigest())

@@ -18,6 +18,7 @@ from numba.core.dispatcher import Dispatcher
 import csovo_numba as cs
 from csovo_numba._precompiling.workloads import STAGES
 from csovo_numba._runtime.cache import store
+from csovo_numba._runtime.simd.lanes import REGISTERS
 
 
 def examples_and_manual(root):
@@ -62,6 +63,7 @@ def never_called():
     functions = {each for module in modules for each in vars(module).values() if isinstance(each, Dispatcher)}
     inner = {name.lstrip("_") for each in functions for name in each.py_func.__code__.co_names}
     inner |= set(re.findall(r"(\w+)_\d+\b", str(store().used)))  # the steps of exported models
+    inner |= set() if REGISTERS == 8 else {"strip_pass"}  # which other processors do not use
     return [each for each in functions if not each.overloads and each.__name__.lstrip("_") not in inner]
 
 

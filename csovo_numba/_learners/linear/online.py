@@ -2,9 +2,11 @@
 
 import math
 from abc import abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property
+from operator import methodcaller
+from typing import Any
 
 import numpy as np
 
@@ -17,22 +19,21 @@ from ..._help.learners import describe_learner
 from ..._records.record import expect, expect_array
 from ..._runtime import settings
 from ..._runtime.arrays import Array
+from ..._runtime.compiler import compiled
 from ..._runtime.memory import BLOCK_BYTES, require_memory, spans
 from ..._runtime.simd.lanes import LANES
-from ..._runtime.simd.panels import n_panels, pack, padded, unpack
-from ..._runtime.simd.rows import Matrix, Sparse, row_length
-from ..._runtime.workers import SLICE_WORK, Workers
-from .online_passes import Entries, Weights, dense_pass, new_scratch, row_pass, shuffled, sparse_pass
+from ..._runtime.simd.rows import Matrix
+from ..._runtime.workers import Workers
+from .online_entries import Entries, flat_table, shuffled
 from .online_rule import HEAVIEST, N_SCALARS, PACE, RATE, SCALE, STRETCH, TOTAL, Rule, averages, new_states, widened
+from .online_shares import ByRow, Share, layout_for
 from .scorer import Linear
 
 
 class OnlineLearner(Learner):
     epochs: int
 
-    @property
-    def _abilities(self) -> Abilities:
-        return Abilities(StandardisedView(tails="clip", sparse_levels=True, keep_constant=True), online=True)
+    _abilities = Abilities(StandardisedView(tails="clip", sparse_levels=True, keep_constant=True), online=True)
 
     @abstractmethod
     def _rule(self, problems: Round, pace: float) -> Rule:
@@ -169,43 +170,46 @@ class OnlineTrainer(Trainer):
             pace = self.features.scale.reach / (min(self.features.scale.square, 1e30) + 1)
         whole = replace(problems.whole, weight=problems.weight / unit)
         rule = self.learner._rule(whole, pace)
-        by_row = whole.problems_per_entry <= 2.5 * (n_panels(whole.n_problems) + 1)
-        self._require_memory(problems, by_row)
+        np.minimum(whole.weight, HEAVIEST, out=whole.weight)
+        layout = layout_for(whole, self.features)
+        self._require_memory(problems, layout is ByRow)
 
         work = len(problems.rows) * self.features.row_length * (n_problems + LANES)
-        grain = 1 if by_row else LANES
-        size = grain * math.ceil(n_problems / (grain * self.workers.threads_for(work)))
+        size = layout.grain * math.ceil(n_problems / (layout.grain * self.workers.threads_for(work)))
         states = widened(earlier.states, width) if earlier else new_states(n_problems, width, rule)
+        table = np.empty(0) if layout is ByRow else flat_table(problems)
 
-        def start(span: slice) -> _Share:
-            return _Share(problems.part(span), states[span], rule, by_row, self.features.sparse, self.workers)
+        def start(span: slice) -> Share:
+            return layout(problems.part(span), table, states[span], rule, self.workers)
 
-        shares = self.workers.map(start, spans(n_problems, size), work=16 * n_problems * width)
+        shares = self._each(start, spans(n_problems, size), work=16 * n_problems * width)
         if not self.features.streamed:
             self.features.whole(self.workers)
         self.workers.report("epochs", 0, self.epochs)
         for epoch in range(self.epochs):
             order = shuffled(len(problems.rows), self.seed, seen)
             for X, entries in self._blocks(whole, order):
-                self.workers.map(partial(_Share.learn, X=X, entries=entries, seen=seen), shares, work)
+                self._each(methodcaller("learn", X, entries, seen), shares, work)
                 seen += len(entries.rows)
             self.workers.report("epochs", epoch + 1, self.epochs)
-        self.workers.map(_Share.finish, shares, work=16 * n_problems * width)
+        self._each(methodcaller("finish"), shares, work=16 * n_problems * width)
         sides = problems.sides() | (earlier.sides if earlier else 0)
         return OnlineScorer(states, sides, seen, unit, pace)
 
+    def _each(self, task: Callable[[Any], Any], items: Sequence[Any], work: float) -> list[Any]:
+        """On a small table, `Workers.map` would take as long as a pass."""
+        return [task(items[0])] if len(items) == 1 else self.workers.map(task, items, work)
+
     def _require_memory(self, problems: Round, by_row: bool) -> None:
-        """For the states and the weights or panels that are made of them, the shuffled entries, and `Round.present`."""
+        """For the states and what is made of them, the shuffled entries, and the signed weights."""
         n_problems, n_entries, width = problems.n_problems, len(problems.rows), self.features.width
         size = 16 * n_problems * width + 40 * n_entries
-        if by_row:
-            size += int(16 * len(problems.table) * problems.problems_per_entry)
+        size += int(8 * len(problems.table) * problems.problems_per_entry) if by_row else 4 * problems.table.size
         what = f"A linear model of {n_problems:,} problems, {n_entries:,} rows and {width:,} features"
         require_memory(size, what, "Use partial_fit on batches, or FilterTree, which needs only K - 1 problems.")
 
     def _blocks(self, problems: Round, order: Array) -> Iterator[tuple[Matrix, Entries]]:
         rows, index, weight = problems.rows[order], problems.index[order], problems.weight[order]
-        weight = np.minimum(weight, HEAVIEST, out=weight)
         if not self.features.streamed:
             yield self.features.whole(self.workers), Entries(rows, index, weight)
             return
@@ -216,61 +220,28 @@ class OnlineTrainer(Trainer):
 
 def _ceiling(problems: Round) -> float:
     """The fifth heaviest of the entries' largest weights."""
-    heaviest = np.nan_to_num(np.fmax.reduce(problems.table, axis=1) - np.fmin.reduce(problems.table, axis=1))
-    heaviest = heaviest[problems.index] * problems.weight
-    heaviest = heaviest[heaviest > 0]
-    if not len(heaviest):
-        return 1.0
-    rank = max(0, len(heaviest) - 5)
-    return float(np.partition(heaviest, rank)[rank].clip(1e-6, HEAVIEST))
+    heaviest = np.zeros(5)
+    _find_heaviest(problems.table, problems.index, problems.weight, np.empty(len(problems.table)), heaviest)
+    return min(max(min(filter(None, heaviest.tolist()), default=1.0), 1e-6), HEAVIEST)
+
+
+@compiled(compact=True)
+def _find_heaviest(table: Array, index: Array, weight: Array, ranges: Array, heaviest: Array) -> None:
+    """Fill `heaviest` in rising order. `ranges` is room for a value for each row of the table."""
+    for line in range(len(table)):
+        low, high = np.inf, -np.inf
+        for value in table[line]:
+            low = value if value < low else low  # so NaN is passed over
+            high = value if value > high else high
+        ranges[line] = high - low
+    for e in range(len(index)):
+        size, place = ranges[index[e]] * weight[e], 0
+        if size > heaviest[0]:
+            while place + 1 < len(heaviest) and heaviest[place + 1] < size:
+                heaviest[place] = heaviest[place + 1]
+                place += 1
+            heaviest[place] = size
 
 
 def _typical(weight: Array) -> float:
     return float(weight[0] if weight.min() == weight.max() else np.median(weight))
-
-
-class _Share:
-    """One thread's problems. It updates their `states`, through the layout of the pass that suits the round."""
-
-    def __init__(
-        self, problems: Round, states: Array, rule: Rule, by_row: bool, sparse: bool, workers: Workers
-    ) -> None:
-        self.states = states
-        self.rule = rule
-        self.by_row = by_row
-        self.workers = workers
-        if by_row:
-            self.present = problems.present()
-            self.load = 8 * (1 + int(problems.whole.problems_per_entry))
-            return
-        self.panels = pack(states)
-        self.load = 8 * LANES if sparse else 2 * len(states)  # the multiply-adds for each value of a row
-        is_small = 4 * len(problems.table) <= len(problems.rows) and len(problems.table) * len(states) <= 1 << 23
-        signed = problems.signed(slice(None)) if is_small else np.empty((0, 0))
-        ready = pack(np.ascontiguousarray(signed.T, np.float32))
-        self.weights = Weights(problems.table, padded(problems.first), padded(problems.second), ready)
-        n_features = (states.shape[1] - N_SCALARS) // 2 - 1
-        self.scratch = new_scratch(0 if sparse else n_features)
-
-    def learn(self, X: Matrix, entries: Entries, seen: int) -> None:
-        size = STRETCH * max(1, SLICE_WORK // (STRETCH * self.load * (row_length(X) + 32)))
-
-        def pieces() -> Iterator[tuple[Entries, int]]:
-            for span in spans(len(entries.rows), size):
-                self.workers.check()
-                yield Entries(*(column[span] for column in entries)), seen + span.start
-
-        if self.by_row:
-            for piece, before in pieces():
-                row_pass(X, piece, self.present, self.states, before, self.rule)
-        elif isinstance(X, Sparse):
-            for p, panel in enumerate(self.panels):
-                for piece, before in pieces():
-                    sparse_pass(X, piece, self.weights, p, panel, before, self.rule, self.scratch)
-        else:
-            for piece, before in pieces():
-                dense_pass(X, piece, self.weights, self.panels, before, self.rule, self.scratch)
-
-    def finish(self) -> None:
-        if not self.by_row:
-            unpack(self.panels, self.states)

@@ -1,7 +1,7 @@
-"""One pass of the online rule over some rows, in three layouts that give the same model up to rounding.
+"""One pass of the online rule over some rows. `online_shares` says which pass suits a round.
 
 `row_pass` takes one problem at a time and skips those that a row is absent from. The other two keep
-LANES problems side by side, with their states packed into panels.
+LANES problems side by side, with their states packed into panels. A fourth is in `online_strips`.
 """
 
 from typing import Any, NamedTuple
@@ -11,10 +11,11 @@ import numpy as np
 from ..._runtime.arrays import Array
 from ..._runtime.compiler import compiled
 from ..._runtime.memory import aligned_empty
-from ..._runtime.simd.lanes import LANES, filled, largest, load, prefetch, store
+from ..._runtime.simd.lanes import LANES, Lanes, filled, largest, load, prefetch, store
 from ..._runtime.simd.panels import fill_panel, new_tile
 from ..._runtime.simd.rows import Sparse, row_entry, row_places, row_prefetch, row_square
 from ..._runtime.simd.tile import tile_dot, tile_update
+from .online_entries import Entries, Weights, signed_weights
 from .online_rule import (
     CLOCK,
     MASS,
@@ -25,37 +26,18 @@ from .online_rule import (
     STRETCH,
     TOTAL,
     Rule,
-    clock_tick,
     end_stretch,
     fold,
     learn_row,
     rate_now,
-    step_size,
+    step_and_tick,
 )
-
-
-class Entries(NamedTuple):
-    """A round's entries, in the order of the pass."""
-
-    rows: Array
-    lines: Array  # of the table
-    weight: Array
-
-
-class Weights(NamedTuple):
-    """A round's problems, padded to whole panels."""
-
-    table: Array
-    first: Array
-    second: Array
-    ready: Array  # (n_panels, n_table_rows, LANES): all signed weights if the table is small, else empty
 
 
 class Scratch(NamedTuple):
     blocks: Array  # the rows of a stretch as panels, with a last feature of 1 for the bias
     grams: Array  # each of those panels' products with itself
     rows: Array
-    signed: Array
     scores: Array
     steps: Array
 
@@ -67,39 +49,22 @@ def new_scratch(n_features: int) -> Scratch:
         blocks=blocks,
         grams=aligned_empty((STRETCH // LANES, LANES, LANES)),
         rows=np.empty(STRETCH, np.intp),
-        signed=aligned_empty((STRETCH, LANES)),
         scores=new_tile(),
         steps=new_tile(),
     )
 
 
-def shuffled(count: int, seed: int, seen: int) -> Array:
-    """The order of a pass that starts after `seen` rows."""
-    order = np.arange(count)
-    _shuffle(order, np.uint64((seed * 0x9E3779B97F4A7C15 + seen * 0xBF58476D1CE4E5B9) % 2**64))
-    return order
-
-
-@compiled()
-def _shuffle(order: Array, state: Any) -> None:
-    """Fisher and Yates's, on the high bits of Knuth's congruential generator; NumPy's is five times slower."""
-    for last in range(len(order) - 1, 0, -1):
-        state = state * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
-        other = int((state >> np.uint64(16)) * 2.0**-48 * (last + 1))
-        order[last], order[other] = order[other], order[last]
-
-
 @compiled()
 def row_pass(X: Any, entries: Entries, present: Sparse, states: Array, seen: int, rule: Rule) -> None:
+    last = len(entries.rows) - 1
     for start in range(0, len(entries.rows), STRETCH):
         stop = min(start + STRETCH, len(entries.rows))
         for e in range(start, stop):
             row, line = entries.rows[e], entries.lines[e]
-            row_prefetch(X, entries.rows[min(e + 2, len(entries.rows) - 1)])
-            inverse_square = 1 / (row_square(X, row) + 1)
+            row_prefetch(X, entries.rows[min(e + 2, last)], entries.rows[min(e + 6, last)])
             for place in range(*row_places(present, line)):
                 problem, signed = row_entry(present, line, place)
-                learn_row(X, row, inverse_square, signed * entries.weight[e], states[problem], rule)
+                learn_row(X, row, signed * entries.weight[e], states[problem], rule)
         end_stretch(states, stop - start, seen + stop, rule)
 
 
@@ -129,41 +94,34 @@ def dense_pass(
                 scratch.grams[b, r, r] = 1 / scratch.grams[b, r, r]
         for p in range(len(panels)):
             panel = panels[p]
-            _signed_weights(entries, start, count, weights, p, scratch.signed)
+            signed_weights(entries, start, count, weights, p)
             rate = load(panel, 2 * depth + RATE)
             ticks = filled(0.0)
             for b in range(n_blocks):
-                gram = scratch.grams[b]
                 tile_dot(scratch.blocks[b], panel, scratch.scores)
-                for r in range(LANES):
-                    score = load(scratch.scores, r)
-                    for earlier in range(r):
-                        score = score + gram[r, earlier] * load(scratch.steps, earlier)
-                    weight = load(scratch.signed, b * LANES + r)
-                    store(scratch.steps, r, step_size(score, weight, gram[r, r], rate, rule))
-                    ticks = ticks + clock_tick(score, weight, rule)
+                gram, signed = scratch.grams[b], weights.signed[b * LANES :]
+                for first in range(0, LANES, 4):
+                    ticks = ticks + four_steps(scratch.scores, gram, signed, first, rate, rule, scratch.steps)
                 tile_update(scratch.blocks[b], scratch.steps, panel)
-            _end_stretch(panel, depth, ticks, count, seen + start + count, rule)
+            end_panel_stretch(panel[2 * depth :], ticks, count, seen + start + count, rule)
             _fold(panel, depth)
 
 
 @compiled()
-def sparse_pass(
-    X: Sparse, entries: Entries, weights: Weights, p: int, panel: Array, seen: int, rule: Rule, scratch: Scratch
-) -> None:
+def sparse_pass(X: Sparse, entries: Entries, weights: Weights, p: int, panel: Array, seen: int, rule: Rule) -> None:
     """One panel at a time, so that its common features stay in the cache."""
-    depth = (len(panel) - N_SCALARS) // 2
+    depth, last = (len(panel) - N_SCALARS) // 2, len(entries.rows) - 1
     for start in range(0, len(entries.rows), STRETCH):
         count = min(STRETCH, len(entries.rows) - start)
-        _signed_weights(entries, start, count, weights, p, scratch.signed)
+        signed_weights(entries, start, count, weights, p)
         scale = load(panel, 2 * depth + SCALE)
         mass = load(panel, 2 * depth + MASS)
         rate = load(panel, 2 * depth + RATE)
         ticks = filled(0.0)
         for e in range(count):
             row = entries.rows[start + e]
-            ahead = entries.rows[min(start + e + 1, len(entries.rows) - 1)]
-            row_prefetch(X, entries.rows[min(start + e + 3, len(entries.rows) - 1)])
+            ahead = entries.rows[min(start + e + 1, last)]
+            row_prefetch(X, entries.rows[min(start + e + 3, last)], entries.rows[min(start + e + 7, last)])
             for place in range(*row_places(X, ahead)):
                 prefetch(panel, row_entry(X, ahead, place)[0])
             score = filled(0.0)
@@ -172,15 +130,15 @@ def sparse_pass(
                 score = score + value * load(panel, column)
                 prefetch(panel, depth + column)  # here, it waits for memory while the sum goes on
             score = scale * (score + load(panel, depth - 1))
-            step = step_size(score, load(scratch.signed, e), 1 / (row_square(X, row) + 1), rate, rule)
+            step, tick = step_and_tick(score, load(weights.signed, e), 1 / (row_square(X, row) + 1), rate, rule)
             if largest(step * step) > 0:
                 change = step / scale
                 for place in range(*row_places(X, row)):
                     column, value = row_entry(X, row, place)
                     _add(panel, np.intp(column), depth, value * change, mass)
                 _add(panel, depth - 1, depth, change, mass)
-                ticks = ticks + clock_tick(score, load(scratch.signed, e), rule)
-        _end_stretch(panel, depth, ticks, count, seen + start + count, rule)
+                ticks = ticks + tick
+        end_panel_stretch(panel[2 * depth :], ticks, count, seen + start + count, rule)
         for lane in range(LANES):
             if panel[2 * depth + SCALE, lane] < SMALLEST_SCALE:
                 fold(panel[:, lane], depth)  # alone: its rounding must not depend on its neighbours
@@ -193,29 +151,30 @@ def _add(panel: Array, k: Any, depth: int, change: Any, mass: Any) -> None:
 
 
 @compiled(inline=True)
-def _signed_weights(entries: Entries, start: int, count: int, weights: Weights, p: int, out: Array) -> None:
-    lines, weight = entries.lines[start:], entries.weight[start:]
-    if len(weights.ready):
-        for e in range(count):
-            store(out, e, weight[e] * load(weights.ready[p], lines[e]))
-    else:
-        for lane in range(LANES):
-            first, second = np.uint64(weights.first[p * LANES + lane]), np.uint64(weights.second[p * LANES + lane])
-            for e in range(count):
-                costs = weights.table[np.uint64(lines[e])]
-                signed = costs[second] - costs[first]
-                out[e, lane] = weight[e] * signed if signed == signed else 0
-    for e in range(count, STRETCH):
-        store(out, e, 0.0)
+def four_steps(scores: Array, gram: Array, signed: Array, first: int, rate: Lanes, rule: Rule, steps: Array) -> Lanes:
+    """Fill the `steps` of four rows of a block, given those of the rows before them. It returns their clock ticks.
+
+    `scores` are from before the block. `gram` has the products of its rows, with the diagonal inverted.
+    """
+    a, b, c, d = load(scores, first), load(scores, first + 1), load(scores, first + 2), load(scores, first + 3)
+    ticks = filled(0.0)
+    for r in range(first):
+        step, line = load(steps, r), gram[r, first:]
+        a, b, c, d = a + line[0] * step, b + line[1] * step, c + line[2] * step, d + line[3] * step
+    for offset in range(4):  # unrolled; `a` is the score of this row, and the others move up
+        weight, line = load(signed, first + offset), gram[first + offset, first:]
+        step, tick = step_and_tick(a, weight, line[offset], rate, rule)
+        store(steps, first + offset, step)
+        ticks = ticks + tick
+        a, b, c = b + line[min(offset + 1, 3)] * step, c + line[min(offset + 2, 3)] * step, d + line[3] * step
+    return ticks
 
 
 @compiled(inline=True)
-def _end_stretch(panel: Array, depth: int, ticks: Any, count: int, seen: int, rule: Rule) -> None:
+def end_panel_stretch(scalars: Array, ticks: Any, count: int, seen: int, rule: Rule) -> None:
     """`online_rule.end_stretch` for a panel, given the sum of its clock ticks."""
-    scalars = panel[2 * depth :]
     scale = load(scalars, SCALE) / (1 + count * rule.alpha * load(scalars, RATE))
-    if rule.hinge:
-        store(scalars, CLOCK, load(scalars, CLOCK) + ticks)
+    store(scalars, CLOCK, load(scalars, CLOCK) + ticks)
     store(scalars, SCALE, scale)
     store(scalars, MASS, load(scalars, MASS) + scale * (count * seen))
     store(scalars, TOTAL, load(scalars, TOTAL) + count * seen)

@@ -17,8 +17,8 @@ import numpy as np
 
 from ..._runtime.arrays import Array
 from ..._runtime.compiler import compiled
-from ..._runtime.simd.lanes import Lanes, larger, root, smaller, where_less
-from ..._runtime.simd.rows import row_add, row_dot
+from ..._runtime.simd.lanes import Lanes, absolute, larger, multiply_add, root, smaller, where_less
+from ..._runtime.simd.rows import row_dot, row_entry, row_places, row_square
 
 STRETCH = 64
 SCALE, MASS, TOTAL, CLOCK, RATE = range(5)  # positions after v and s
@@ -42,47 +42,43 @@ def rate_now(clock: Lanes, seen: int, rule: Rule) -> Lanes:
 
 
 @compiled(inline=True)
-def step_size(score: Lanes, weight: Lanes, inverse_square: float, rate: Lanes, rule: Rule) -> Lanes:
-    """The multiple of a row to add to the weights.
+def step_and_tick(score: Lanes, weight: Lanes, inverse_square: float, rate: Lanes, rule: Rule) -> tuple[Lanes, Lanes]:
+    """The multiple of a row to add to the weights, and what the row adds to the clock.
 
-    It is `rate * weight`, but a heavy row stops where many light copies of it would have stopped
-    (Karampatziakis and Langford, 2011): at the hinge, or a little past the perceptron's boundary.
+    The step is `rate * weight`, but a heavy row stops where many light copies of it would have stopped
+    (Karampatziakis and Langford, 2011): at the hinge, or a little past the perceptron's boundary. The tick is the
+    square of the hinge gradient. It fades in across the margin, so rounding cannot make it jump.
     """
-    sign = where_less(weight, 0.0, -1.0, 1.0)
+    sign, size = where_less(weight, 0.0, -1.0, 1.0), absolute(weight)
     if rule.hinge:
-        wanted = (sign - score) * inverse_square
-        limit = rate * weight
-    else:
-        wanted = sign * rule.ceiling - score * inverse_square
-        limit = where_less(0.0, sign * score, 0.0, larger(smaller(weight, HEAVIEST), -HEAVIEST))
-    return larger(smaller(wanted, larger(limit, 0.0)), smaller(limit, 0.0))
+        slack = larger(multiply_add(-1.0 * sign, score, 1.0), 0.0)
+        gradient = smaller(size, rule.ceiling) * smaller(slack, 1.0)
+        return sign * smaller(slack * inverse_square, rate * size), gradient * gradient
+    margin = sign * score
+    most = smaller(smaller(size, HEAVIEST), rule.ceiling - margin * inverse_square)
+    return where_less(0.0, margin, 0.0, sign * most), 0.0 * sign
 
 
 @compiled(inline=True)
-def clock_tick(score: Lanes, weight: Lanes, rule: Rule) -> Lanes:
-    """The square of a row's hinge gradient. It fades in across the margin, so rounding cannot make it jump."""
-    slack = 1.0 - where_less(weight, 0.0, 0.0 - score, score)
-    gradient = larger(smaller(weight, rule.ceiling), -rule.ceiling) * larger(smaller(slack, 1.0), 0.0)
-    return gradient * gradient
-
-
-@compiled(inline=True)
-def learn_row(X: Any, row: int, inverse_square: float, weight: float, state: Array, rule: Rule) -> None:
+def learn_row(X: Any, row: int, weight: float, state: Array, rule: Rule) -> None:
     """One problem's update for one row, dense or sparse."""
     depth = (len(state) - N_SCALARS) // 2
     v = state[:depth]
     s = state[depth:]
     scalars = state[2 * depth :]
     score = scalars[SCALE] * (row_dot(X, row, v) + v[depth - 1])
-    step = step_size(score, weight, inverse_square, scalars[RATE], rule)
-    if step != 0:
-        change = np.float32(step / scalars[SCALE])
-        row_add(X, row, change, v)
-        row_add(X, row, -scalars[MASS] * change, s)
-        v[depth - 1] += change
-        s[depth - 1] -= scalars[MASS] * change
-        if rule.hinge:
-            scalars[CLOCK] += clock_tick(score, weight, rule)
+    if (score if weight > 0 else -score) > (1 if rule.hinge else 0):  # there is no step
+        return
+    step, tick = step_and_tick(score, weight, 1 / (row_square(X, row) + 1), scalars[RATE], rule)
+    change = np.float32(step / scalars[SCALE])
+    offset = -scalars[MASS] * change
+    for place in range(*row_places(X, row)):
+        column, value = row_entry(X, row, place)
+        v[column] += change * value
+        s[column] += offset * value
+    v[depth - 1] += change
+    s[depth - 1] += offset
+    scalars[CLOCK] += tick
 
 
 @compiled()

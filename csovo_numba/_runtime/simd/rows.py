@@ -61,8 +61,8 @@ def row_entry(X: Any, row: int, place: int) -> tuple[int, float]:
     return (X.columns[place], X.data[place]) if isinstance(X, Sparse) else (place, X[row, place])
 
 
-def row_prefetch(X: Any, row: int) -> None:
-    """A hint that this row comes soon. Rows are visited in random order, which no hardware predicts."""
+def row_prefetch(X: Any, row: int, later: int) -> None:
+    """A hint that one row comes soon, and another later. They come in random order, which no hardware predicts."""
 
 
 _OPTIONS = {"fastmath": False, "forceinline": True, "_nrt": False}
@@ -91,12 +91,13 @@ def _row_entry(X: Any, row: Any, place: Any) -> Any:
 
 
 @overload(row_prefetch, jit_options=_OPTIONS, strict=False)
-def _row_prefetch(X: Any, row: Any) -> Any:
-    def dense_prefetch(X: Any, row: int) -> None:
+def _row_prefetch(X: Any, row: Any, later: Any) -> Any:
+    def dense_prefetch(X: Any, row: int, later: int) -> None:
         for column in range(0, X.shape[1], 16):
             prefetch(X[row], column)
 
-    def sparse_prefetch(X: Any, row: int) -> None:
+    def sparse_prefetch(X: Any, row: int, later: int) -> None:
+        prefetch(X.starts, later)
         for place in range(X.starts[row], X.starts[row + 1], 16):
             prefetch(X.data, place)
             prefetch(X.columns, place)

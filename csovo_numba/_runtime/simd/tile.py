@@ -97,8 +97,9 @@ def tile_manhattan_distance(left: Array, right: Array, out: Array) -> None:
 def _emit_update(e: Emitter) -> None:
     build = e.builder
     held = [e.load(1, [_index(row)]) for row in range(LANES)] if _ROOMY else None  # the steps, in registers
-    whole = build.sub(_depth(e), build.urem(_depth(e), _index(_CHAINS)))
-    for start, stop, chains in ((_index(0), whole, _CHAINS), (whole, _depth(e), 1)):
+    stop = _index(0)
+    for chains in sorted({_CHAINS, _CHAINS // 2, 1}, reverse=True):
+        start, stop = stop, build.sub(_depth(e), build.urem(_depth(e), _index(chains)))
         with cgutils.for_range_slice(build, start, stop, _index(chains)) as (first, _):
             ks = [build.add(first, _index(chain)) for chain in range(chains)]
             sums = [e.load(2, [k]) for k in ks]

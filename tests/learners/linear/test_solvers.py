@@ -1,5 +1,7 @@
 """The linear learners, against slow NumPy and scikit-learn's optima."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 import scipy.sparse as sp
@@ -7,7 +9,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.svm import SVC, LinearSVC
 
 import csovo_numba as cs
-from csovo_numba._learners.linear.online_passes import shuffled
+from csovo_numba._learners.linear import online, online_shares
+from csovo_numba._learners.linear.online_entries import shuffled
 
 from common import blobs, each
 
@@ -38,7 +41,7 @@ def slow_online(X, signed, epochs, hinge, alpha):
 
 
 @each("storage", [np.asarray, sp.csr_matrix])
-@each("shape", [(2, 5), (3, 40), (7, 5), (9, 37)])  # by row, and in lanes
+@each("shape", [(2, 5), (3, 40), (7, 5), (9, 37), (5, 40), (7, 131)])  # by row, in panels and in strips
 @each("kind", ["matrix", "per example"])
 @each("learner", [cs.SGDSVM(3), cs.SGDSVM(3, alpha=0.3), cs.Perceptron(3)])
 def test_online_learners_follow_their_rule(storage, shape, kind, learner):
@@ -52,6 +55,46 @@ def test_online_learners_follow_their_rule(storage, shape, kind, learner):
     signed /= abs(signed).mean()
     expected = slow_online(X, signed, 3, isinstance(learner, cs.SGDSVM), getattr(learner, "alpha", 0))
     assert np.column_stack(model.linear_weights()) == pytest.approx(expected, abs=2e-3 * abs(expected).max())
+
+
+@each("method", [cs.CSOVO, cs.OneVsOne, cs.OneVsAll, cs.FilterTree, cs.SECOC])
+@each("n_columns", [3, 15, 16])
+def test_every_dense_layout_gives_the_same_model_over_two_batches(method, n_columns, monkeypatch):
+    X, y = blobs(333, 7, n_columns, gap=1)
+    rng = np.random.default_rng(0)
+    costs, weight = rng.uniform(1, 9, (333, 7)) * (y[:, None] != np.arange(7)), rng.uniform(0.5, 2, 333)
+    models = []
+    row, panels, strips = online_shares.ByRow, online_shares.DensePanels, online_shares.InStrips
+    for first, second in [(row, row), (panels, strips), (row, strips), (strips, panels)]:
+        model = method(cs.SGDSVM(2, alpha=0.01))
+        learn = getattr(model, "partial_fit", model.fit)
+        for layout, call in ((first, model.fit), (second, learn)):
+            monkeypatch.setattr(online, "layout_for", lambda *_, layout=layout: layout)
+            call(X, y, costs=costs, sample_weight=weight)
+        models.append(model.decision_function(X))
+    for scores in models[1:]:
+        assert np.mean(abs(scores - models[0]) < 1e-2) > 0.99  # a vote may flip on a row at a boundary
+
+
+def test_strips_give_the_same_bits_however_the_round_is_cut(monkeypatch):
+    monkeypatch.setattr(online, "layout_for", lambda *_: online_shares.InStrips)
+    X, y = blobs(1500, 7, 350, gap=1)
+    costs = np.random.default_rng(0).uniform(1, 9, (1500, 7)) * (y[:, None] != np.arange(7))
+    with ThreadPoolExecutor(1) as executor:  # its blocks may begin at an odd problem
+        cuts = [{"n_jobs": 1}, {"n_jobs": 2}, {"n_jobs": 5}, {"n_jobs": 3, "executor": executor}]
+        weights = [cs.CSOVO(cs.SGDSVM(2), **cut).fit(X, costs=costs).linear_weights()[0] for cut in cuts]
+    assert all(np.array_equal(other, weights[0]) for other in weights[1:])
+
+
+def test_an_offset_in_the_values_of_pairs_changes_nothing():
+    class Shifted(cs.extend.Pairwise):
+        def pair_values(self, costs):
+            return costs + 1e9
+
+    X, _ = blobs(200, 7, 5, gap=1)
+    costs = np.random.default_rng(0).uniform(1, 9, (200, 7))
+    shifted, plain = (method(cs.SGDSVM(2), voting="soft").fit(X, costs=costs) for method in (Shifted, cs.CSOVO))
+    assert shifted.decision_function(X) == pytest.approx(plain.decision_function(X), abs=1e-2)
 
 
 def test_the_shuffle_is_uniform():
