@@ -1,5 +1,6 @@
 """The online learners against `costsensitive` over scikit-learn's SGD: whole fits, warm, one thread each."""
 
+import math
 import warnings
 from pathlib import Path
 
@@ -31,23 +32,23 @@ def against_the_peer(folder: Path, name: str, n_splits: int) -> list[float]:
     return [peer_time, peer_time / svm_time, peer_time / perceptron_time, peer_cost, svm_cost, perceptron_cost]
 
 
-def epoch_rate(folder: Path) -> None:
-    """Ten more epochs, less the rest of a fit, against NumPy on a product of the same shape."""
-    data = harness.split(folder, "synthetic", 0)
-    short, long = (
-        timed(cs.CSOVO(cs.SGDSVM(e), cost_matrix=data.matrix, n_jobs=1).fit, data.X, data.y, repeats=5)[0]
-        for e in (1, 11)
-    )
-    X, weights, out = (
-        data.X.astype(np.float32),
-        np.ones((128, 1225), np.float32),
-        np.empty((len(data.X), 1225), np.float32),
-    )
-    ours, theirs = (
-        40 * X.size * 1225 / (long - short),
-        2 * X.size * 1225 / timed(np.matmul, X, weights, out=out, repeats=20)[0],
-    )
-    print(f"\nepoch kernel {ours / 1e9:.0f} GFLOP/s, NumPy {theirs / 1e9:.0f}: {ours / theirs:.2f} (target 0.5)")
+def epoch_rate(folder: Path, name: str) -> list[float]:
+    """Ten more epochs, less the rest of a fit, against NumPy's products, in GFLOP/s.
+
+    An epoch counts as two products, for the scores and for the updates, though it may skip updates of zero.
+    """
+    data = harness.split(folder, name, 0).standardised()
+    costs, X = data.matrix[data.y], data.X.astype(np.float32)
+    short, long = (timed(cs.CSOVO(cs.SGDSVM(e), n_jobs=1).fit, X, costs=costs, repeats=3)[0] for e in (1, 11))
+    n_pairs = math.comb(len(data.matrix), 2)
+    ours = 40 * X.size * n_pairs / (long - short) / 1e9
+    same, square = product_rate(X, n_pairs), product_rate(np.ones((1024, 1024), np.float32), 1024)
+    return [ours, same, ours / same, square, ours / square]
+
+
+def product_rate(X: np.ndarray, n_columns: int) -> float:
+    weights, out = np.ones((X.shape[1], n_columns), np.float32), np.empty((len(X), n_columns), np.float32)
+    return 2 * X.size * n_columns / timed(np.matmul, X, weights, out=out, repeats=10)[0] / 1e9
 
 
 def two_classes(folder: Path) -> None:
@@ -97,7 +98,8 @@ def main() -> None:
         "Perceptron cost",
     ]
     harness.table(header, rows)
-    epoch_rate(args.data)
+    header = ["set", "an epoch, GFLOP/s", "product of its shape", "share", "square product", "share"]
+    harness.table(header, [[name, *epoch_rate(args.data, name)] for name in args.sets])
     two_classes(args.data)
     sparse(args.data)
 
