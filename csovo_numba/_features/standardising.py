@@ -133,8 +133,8 @@ class StandardisedView(View):
             offset = (moments.mean - center) * factor
             spread = float(variance.sum())
             square = spread + float((offset**2).sum())
-        encoding = Standardised(center, factor, self.double, offset if offset.any() else None)
-        encoding = replace(encoding, may_be_sparse=self.sparse_levels)
+        fill = offset if offset.any() else None
+        encoding = Standardised(center, factor, self.double, fill, may_be_sparse=self.sparse_levels)
         if self.tails == "rank":
             encoding = replace(encoding, curves=tuple(tail.normal_scores() for tail in views.tails))
         if self.tails in ("clip", "always clip"):

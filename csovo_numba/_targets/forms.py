@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, ClassVar, TypeVar
 
+import numpy as np
+
 from .._runtime.arrays import Array
-from .labels import positions
 from .matrix import CostMatrix
 
 T = TypeVar("T", bound="Targets")
@@ -141,5 +142,6 @@ class KnownTargets(Targets):
 
 
 def _among(truths: Array, classes: Array) -> Array | None:
-    are_answers = set(truths.tolist()) <= set(classes.tolist())
-    return positions("the true classes", truths, classes) if are_answers else None
+    place = {answer: position for position, answer in enumerate(classes.tolist())}
+    places = [place.get(truth) for truth in truths.tolist()]
+    return None if None in places else np.array(places, np.intp)
