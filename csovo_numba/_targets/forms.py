@@ -2,10 +2,12 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, ClassVar, TypeVar
 
+import numpy as np
+
 from .._runtime.arrays import Array
-from .labels import positions
 from .matrix import CostMatrix
 
 T = TypeVar("T", bound="Targets")
@@ -68,7 +70,11 @@ class Targets(ABC):
     def labels(self) -> Array:
         """Each row's true class among the answers, or else its first cheapest answer."""
         truth = self.truth()
-        return (self.table.argmin(axis=1) if truth is None else truth)[self.index]
+        return (self._cheapest if truth is None else truth)[self.index]
+
+    @cached_property
+    def _cheapest(self) -> Array:
+        return self.table.argmin(axis=1)
 
     def take(self: T, rows: Array) -> T:
         return replace(self, index=self.index[rows], weight=self.weight[rows])
@@ -136,5 +142,6 @@ class KnownTargets(Targets):
 
 
 def _among(truths: Array, classes: Array) -> Array | None:
-    are_answers = set(truths.tolist()) <= set(classes.tolist())
-    return positions("the true classes", truths, classes) if are_answers else None
+    place = {answer: position for position, answer in enumerate(classes.tolist())}
+    places = [place.get(truth) for truth in truths.tolist()]
+    return None if None in places else np.array(places, np.intp)
