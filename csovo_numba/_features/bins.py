@@ -128,7 +128,7 @@ class BinnedView(View):
     n_differences: int = 0
 
     def simplified(self, views: Views) -> "BinnedView":
-        return replace(self, n_bins=self.n_bins or min(MOST_BINS, max(31, math.isqrt(np.count_nonzero(views.weight)))))
+        return replace(self, n_bins=self.n_bins or usual_bins(int(np.count_nonzero(views.weight))))
 
     def fit(self, views: Views) -> Features:
         table = replace(views.table, original=None)  # it would travel to an executor for nothing
@@ -152,6 +152,10 @@ class BinnedView(View):
         edges = _edges(sample, self.n_bins, views.workers)
         encoding = Bins(edges, categories, tuple(places), differences)
         return BinnedFeatures(table, encoding, len(edges), weight, FeatureScale(), folding=views.folding)
+
+
+def usual_bins(n_rows: int) -> int:
+    return min(MOST_BINS, max(31, math.isqrt(n_rows)))
 
 
 def _sample(table: Table, weight: Array, n_bins: int) -> Array:

@@ -14,7 +14,7 @@ from .._core.job import Job
 from .._core.learner import Learner, Trainer
 from .._core.priority import priority_sample
 from .._core.regrets import Regrets, without_lone_giants
-from .._features.bins import MOST_BINS
+from .._features.bins import MOST_BINS, usual_bins
 from .._features.views import NARROW, Features
 from .._learners.kernel.nystroem import Nystroem
 from .._learners.kernel.svm import KernelSVM
@@ -52,6 +52,7 @@ class Defaults:
         self.most_columns = _most_columns(table)
         self.labels = regrets.cheapest()
         self.most_rows = _most_rows(regrets, n_problems)
+        self.affords_a_kernel = self.most_rows >= min(len(self.labels), rules.KERNEL_ROWS_A_CLASS * regrets.n_classes)
         self.stakes = Stakes.of(regrets)
         self.n_dear = self.stakes.evenness * int(np.count_nonzero(self.stakes.each))  # the effective rows
 
@@ -77,7 +78,8 @@ class Defaults:
 
     def affordable(self, kernel: KernelSVM) -> KernelSVM:
         max_rows = self.most_rows if len(self.labels) > self.most_rows else None
-        return kernel._with(tol=0.01, max_rows=max_rows, max_columns=self.most_columns)
+        tol = rules.ROUGH_TOLERANCE if self.n_problems > rules.BOOSTED_PROBLEMS else rules.TOLERANCE
+        return kernel._with(tol=tol, max_rows=max_rows, max_columns=self.most_columns)
 
     def _stakes_for_kernel(self) -> Stakes:
         """One or two very dear rows call for no caution if they lie among their own kind."""
@@ -110,6 +112,8 @@ class Defaults:
         n_rows, linear = len(self.labels), [Contender(SGDSVM(), SGDSVM())] * self.job.views.table.sparse
         if self.is_thin:
             return linear + [trees] * (n_rows >= rules.FEWEST_FOR_TREES)
+        if not self.affords_a_kernel:
+            return [trees, *linear * (n_rows >= rules.FEWEST_FOR_TRIAL)]
         kernel = Contender(self.kernel, self.kernel._with(max_rows=self._trial_rows))
         favourite, other = (trees, kernel) if self._favours_trees() else (kernel, trees)
         if n_rows < rules.FEWEST_FOR_TRIAL:
@@ -121,7 +125,9 @@ class Defaults:
     def boosting(self) -> GradientBoosting:
         """Its bins are fine, so that it finds sharp thresholds. Very many rows allow fewer and longer steps."""
         haste = round(min(rules.MOST_HASTE, max(1, (len(self.labels) / rules.HASTE_FROM) ** 0.5)), 1)
-        fine = GradientBoosting(n_bins=MOST_BINS, n_differences=rules.DIFFERENCES, max_columns=self.most_columns)
+        n_columns = self.most_columns or self.job.views.table.shape[1]
+        n_bins = min(MOST_BINS, max(usual_bins(len(self.labels)), MOST_BINS * rules.FINE_COLUMNS // n_columns))
+        fine = GradientBoosting(n_bins=n_bins, n_differences=rules.DIFFERENCES, max_columns=self.most_columns)
         return fine._with(n_trees=round(1000 / haste**2), learning_rate=round(0.1 * haste, 2))
 
     def _trees(self) -> Contender:
@@ -191,7 +197,11 @@ class Defaults:
 
     @property
     def _trial_rows(self) -> int:
-        return rules.TRIAL_ROWS if self.is_thin else min(rules.TRIAL_ROWS, self.most_rows // 2 + 1)
+        return (
+            rules.TRIAL_ROWS
+            if self.is_thin or not self.affords_a_kernel
+            else min(rules.TRIAL_ROWS, self.most_rows // 3 + 1)
+        )
 
     def _trial(self, train: Train, learners: list[Learner]) -> tuple[Array, Array]:
         """What each later learner saves against the first on a held-out quarter of the rows, and the standard errors.
@@ -225,7 +235,8 @@ def _most_rows(regrets: Regrets, n_problems: int) -> int:
     table = regrets.table[regrets.index[:: 1 + len(regrets.index) // 256]]
     tied = np.diff(np.sort(table, axis=1), axis=1) == 0
     presence = min(1, 2 * (1 - tied.mean()))  # about the share of the pairs that a row is in
-    return min(rules.KERNEL_ROWS, math.isqrt(int(rules.KERNEL_WORK / max(n_problems * presence**2, 1))))
+    by_work = math.isqrt(int(rules.KERNEL_WORK / max(n_problems * presence**2, 1)))
+    return min(rules.KERNEL_ROWS, by_work, int(rules.KERNEL_WEIGHTS / max(n_problems, 1)))
 
 
 def _most_columns(table: Table) -> int | None:

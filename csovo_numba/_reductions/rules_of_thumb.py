@@ -7,10 +7,16 @@ the one that a random unit of cost falls on.
 # What a learner can afford
 KERNEL_ROWS = 8192  # their Gram matrix takes 256 MiB
 KERNEL_WORK = 1e10  # the sum over the problems of their rows, squared
+KERNEL_WEIGHTS = 6e7  # problems times rows, so that its model is no larger
+KERNEL_ROWS_A_CLASS = 10  # if it cannot afford so many, it does not take part
+TOLERANCE, ROUGH_TOLERANCE = 0.05, 0.3  # its `tol`; the second is for more than BOOSTED_PROBLEMS, whose votes even out
 BOOSTED_PROBLEMS = 100  # beyond them a forest is used, whose work does not grow with the pairs
 BOOSTED_CLASSES = 50  # in the search, whose one loss serves all classes
 FEWEST_FOR_TREES = 100  # rows; with fewer, early stopping is a guess
 HASTE_FROM, MOST_HASTE = 50_000, 3  # beyond so many rows, boosting takes fewer and up to so much longer steps
+FINE_COLUMNS = (
+    100  # up to so many get 255 bins for boosting; more share as many in all, but get the usual number at least
+)
 DIFFERENCES = 10  # of columns that nearly agree, which boosting adds
 FILLING_IN = 32  # cells for each stored value of a sparse table; beyond that, only its commonest columns are read
 

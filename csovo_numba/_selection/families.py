@@ -78,6 +78,8 @@ class Families:
 
     def _add_kernels(self) -> None:
         """All of them on a small table. Else one after another, until they stop helping."""
+        if not self.defaults.affords_a_kernel:
+            return
         close, smooth = map(self._kernels, (rules.CLOSE_KERNELS, rules.SMOOTH_KERNELS))
         if self.is_small_for_kernels:
             self.kernels += close + smooth

@@ -42,7 +42,7 @@ def table(kind: str, rows: int, columns: int, levels: int, classes: int) -> tupl
 
 
 def words(kind: str, width: int, rows: int = 20_000) -> tuple[Any, np.ndarray]:
-    """Twenty columns of each row are filled, the first ones most often. The class is a sum of them, or is not."""
+    """Twenty columns of each row are filled, the first ones most often. The class goes by a sum of them, or by whether two differ."""
     rng = np.random.default_rng(0)
     rows += NEW_ROWS
     columns = (width ** rng.random(20 * rows)).astype(int)
@@ -50,7 +50,7 @@ def words(kind: str, width: int, rows: int = 20_000) -> tuple[Any, np.ndarray]:
     if kind == "sum":
         score = X @ rng.normal(size=width) + rng.normal(size=rows) / 2
         return X, 1 * (score > np.median(score))
-    return X, (X[:, [2, 3, 4]].sum(axis=1) + (rng.random(rows) < 0.05)).astype(int) % 2
+    return X, (X[:, [2, 3]].sum(axis=1) + (rng.random(rows) < 0.05)).astype(int) % 2
 
 
 def measure(model: Any, X: Any, y: np.ndarray) -> Iterator[Any]:
@@ -67,7 +67,7 @@ def measure(model: Any, X: Any, y: np.ndarray) -> Iterator[Any]:
 def lines(method: Any, part: str, graded: bool) -> Iterator[list[Any]]:
     for size in SIZES.get(part, [100, 1024, 1025, 10_000, 100_000]):
         line = [f"{size:,}"]
-        for kind in ("sum", "parity") if part == "sparse" else ("clusters", "steps"):
+        for kind in ("sum", "differ") if part == "sparse" else ("clusters", "steps"):
             shape = USUAL | {part: size}
             X, y = words(kind, size) if part == "sparse" else table(kind, **shape)
             model = method(cost_matrix=cs.costs.absolute(y.max() + 1) if graded else None, n_jobs=1)
@@ -83,7 +83,7 @@ def main() -> None:
     args = parser.parse_args()
     harness.warm_up()
     for part in args.parts:
-        first, second = ("sum", "parity") if part == "sparse" else ("clusters", "steps")
+        first, second = ("sum", "differ") if part == "sparse" else ("clusters", "steps")
         header = [part, f"{first}, s", "MiB", "cost", "learner", f"{second}, s", "MiB", "cost", "learner"]
         harness.table(header, lines(getattr(cs, args.method), part, args.graded))
 

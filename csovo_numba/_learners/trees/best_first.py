@@ -19,6 +19,7 @@ from .histograms import Layout, Sample, make_sums
 from .splits import Search, find_split
 from .tree import COLUMN, SPLIT_SIZE, add_split, send_on
 
+_TOGETHER = 4  # groups, whose sums are still in the cache when they are scanned
 _AT_ONCE = 4  # entries that are listed without asking whether there are so many
 
 
@@ -26,7 +27,7 @@ class Growth(NamedTuple):
     """A tree in the making."""
 
     columns: Array  # uint8: the entries' bins, column by column
-    packed: Array  # uint64 (n_entries, n_groups): those of the drawn columns, a byte each
+    packed: Array  # uint64 (n_entries, n_groups): those of the drawn columns, as in `bundles`
     kept: Array  # uint64 (n_shards, n_words): a bit for each entry that trains
     drawn: Array  # and for each that has a say in this tree's splits
     leaf_of: Array  # (n_shards, shard_size)
@@ -94,22 +95,6 @@ def _list_leaf(leaf_of: Array, drawn: Array, leaf: int, first: int, entries: Arr
     bounds[1] = end
 
 
-@compiled()
-def pack(columns: Array, drawn: Array, first: int, room: Array, words: Array) -> None:
-    """Write the bins of a group of drawn columns to `words`, a byte each, for the entries from `first` on."""
-    for start in range(0, len(words), len(room)):
-        some = room[: min(len(room), len(words) - start)]
-        for slot in range(0, len(drawn), 4):  # these are built in 32 bits, of which a vector holds twice as many
-            a, b = columns[drawn[slot]], columns[drawn[min(slot + 1, len(drawn) - 1)]]
-            c, d = columns[drawn[min(slot + 2, len(drawn) - 1)]], columns[drawn[min(slot + 3, len(drawn) - 1)]]
-            for place in range(len(some)):
-                at = uint64(first + start + place)
-                four = np.uint32(int64(a[at]) | int64(b[at]) << 8 | int64(c[at]) << 16 | int64(d[at]) << 24)
-                some[place] = some[place] | uint64(four) << uint64(32) if slot else uint64(four)
-        for place in range(len(some)):
-            words[uint64(start + place)] = some[place]
-
-
 @compiled(inline=True)
 def examine(
     sample: Sample, layout: Layout, search: Search, growth: Growth, leaf: int, new: int, first: int, end: int
@@ -119,8 +104,9 @@ def examine(
     Only the new leaf's rows are read, which are the fewer. The other's sums are what remains of their parent's.
     """
     own, parent, width = growth.sums[new], growth.sums[leaf], len(sample.like)
-    make_sums(sample, layout, first, end, growth.entries, growth.bounds, own)
     for group in range(first, end):
+        if (group - first) % _TOGETHER == 0:
+            make_sums(sample, layout, group, min(group + _TOGETHER, end), growth.entries, growth.bounds, own)
         start, stop = layout.starts[layout.groups[group]], layout.starts[layout.groups[group + 1]]
         for at in range(start * width, stop * width if new else 0, LANES):
             store(parent, at, load(parent, at) - load(own, at))

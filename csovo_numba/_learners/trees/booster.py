@@ -14,7 +14,8 @@ from ..._runtime.workers import Workers
 from ..._targets.folding import Folding, Split
 from .best_first import new_growth
 from .boosting_steps import N_LEAVES, PLAN_SIZE, SEEDS, STEP, Fit, work_on_tree
-from .histograms import Binned, Sample, new_layout, new_sample
+from .bundles import bundled_layout
+from .histograms import Binned, Sample, new_sample
 from .losses import logistic, multinomial_loss
 from .objective import Objective
 from .scorer import Grown
@@ -80,7 +81,7 @@ class Booster:
         self.rooms: list[tuple[Sample, Search]] = []  # one for each thread
         self.held = [np.flatnonzero(mask).astype(np.uint32) for mask in is_held]
         self.work = 30 * is_kept.size * (binned.n_drawn + objective.n_outputs)  # for a tree
-        self.layout = new_layout(binned, like)
+        self.layout = bundled_layout(binned, like)
         self.most_threads = min(data.n_shards, 2 * len(self.layout.groups) - 2)
         self.growth = new_growth(data.columns, is_kept, self.layout, like, recipe.n_leaves)
         self.cells = aligned_empty((is_kept.size * len(like),))

@@ -8,7 +8,8 @@ from typing import NamedTuple
 from ..._runtime.arrays import Array
 from ..._runtime.compiler import compiled
 from ..._runtime.team import Board, begin, finish, post, wait_for_all, wait_to_begin
-from .best_first import Growth, divide, examine, pack, split_best_leaf, start_root
+from .best_first import Growth, divide, examine, split_best_leaf, start_root
+from .bundles import bundle, pack
 from .draws import draw_in_order
 from .histograms import Layout, Sample, lay_out
 from .leaf_values import add_values, newton_steps, sum_by_leaf
@@ -70,6 +71,7 @@ def _plan_next_step(fit: Fit, growth: Growth, layout: Layout, sample: Sample, l2
     done, is_full = plan[STEP], plan[N_LEAVES] == len(growth.tree)
     if done == _NOT_BEGUN:
         draw_in_order(layout.pool, plan[SEEDS], layout.columns)
+        bundle(layout)
         lay_out(layout, sample.codes, growth.entries[:0])
         draw_projection(fit.scales, plan[SEEDS + 1], fit.projection)
         plan[STEP], plan[N_LEAVES], plan[_LEAF] = _START, 1, 0
@@ -118,13 +120,5 @@ def _start(fit: Fit, growth: Growth, layout: Layout, sample: Sample, shard: int)
         logistic(fit.targets[shard], fit.scores[shard], slopes, curvatures, False)
     drawn = growth.entries[growth.bounds[shard, 0] : growth.bounds[shard, 1]]
     sketch(slopes, curvatures, fit.projection, drawn, shard * size, sample.cells, sample.like)
-    is_same = fit.plan[_N_TREES] > 0 and len(layout.columns) == len(layout.pool)
-    for group in range(0 if is_same else len(layout.groups) - 1):
-        columns = layout.columns[layout.groups[group] : layout.groups[group + 1]]
-        pack(
-            growth.columns,
-            columns,
-            shard * size,
-            sample.some_words,
-            growth.packed[shard * size : (shard + 1) * size, group],
-        )
+    if fit.plan[_N_TREES] == 0 or len(layout.columns) < len(layout.pool):
+        pack(growth.columns, layout, shard * size, sample.some_bytes, growth.packed[shard * size : (shard + 1) * size])

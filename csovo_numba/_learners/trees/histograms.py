@@ -19,7 +19,7 @@ from ..._runtime.simd.cells import Like, add_cell, cell_at, filled_cell, store_c
 from ..._runtime.simd.lanes import LANES
 
 COUNT, CURVATURE, SLOPES = range(3)  # the fields of a cell
-GROUP = 8  # columns that are filled in one pass, so that their histograms stay in the first-level cache
+GROUP = 8  # histograms that are filled in one pass, so that they stay in the first-level cache
 _STRIDE = 260  # cells between two columns' histograms; with 256, their low bins would compete for that cache
 _CHUNK = 1024  # rows, which stay in the cache from one group to the next
 _MOST_ADDED = 1 << 16  # rows; a float32 sum of more would lose digits
@@ -49,15 +49,16 @@ class Sample(NamedTuple):
     """What a tree is grown on: the bins and the cell of each entry."""
 
     codes: Array
-    is_packed: bool  # then `codes` holds only the drawn columns, in GROUP places for each group
+    is_packed: bool  # then `codes` holds only the drawn columns, in GROUP bytes for each group
     cells: Array  # float32, flat
     like: Like
     some_cells: Array  # one thread's room for a chunk of entries
     some_words: Array
+    some_bytes: Array  # and for packing
 
 
 def new_sample(codes: Array, is_packed: bool, cells: Array, like: Like) -> Sample:
-    room = aligned_empty((_CHUNK * len(like),)), np.empty(_CHUNK, np.uint64)
+    room = aligned_empty((_CHUNK * len(like),)), np.empty(_CHUNK, np.uint64), np.zeros((GROUP, _CHUNK), np.uint8)
     return Sample(read_only(codes), is_packed, cells, like, *room)
 
 
@@ -74,16 +75,22 @@ class Layout(NamedTuple):
     has_blanks: Array
     columns: Array  # uint32
     groups: Array  # where each group starts among the columns, and then their end
+    bytes: Array  # the same among the bytes; a column has one to itself, unless `bundles` says otherwise
+    byte_of: Array  # each column, which adds `(bin - lowest) * unit` to it
+    lowest: Array
+    units: Array
+    most_values: int  # of a byte that columns share
     starts: Array  # of each column's places, and then the end. A group starts a new tile.
     sizes: Array  # the bins that each column lists
     bins: Array  # uint8: the bin that each place adds
     seen: Array  # uint64: room for a set of bins
-    histograms: Array  # room for those of the drawn columns, which is all zeros between uses
+    histograms: Array  # room for one of each byte, which is all zeros between uses
 
 
-def new_layout(binned: Binned, like: Like) -> Layout:
+def new_layout(binned: Binned, like: Like, n_groups: int | None = None, most_values: int = 0) -> Layout:
     n_drawn = binned.n_drawn
-    n_groups = -(-n_drawn // GROUP)
+    n_groups = n_groups or -(-n_drawn // GROUP)
+    groups = np.arange(n_groups + 1, dtype=np.int64) * n_drawn // n_groups
     histograms = aligned_empty((n_drawn * _STRIDE * len(like),))
     histograms[:] = 0
     return Layout(
@@ -92,7 +99,12 @@ def new_layout(binned: Binned, like: Like) -> Layout:
         is_category=binned.is_category,
         has_blanks=binned.has_blanks,
         columns=np.zeros(n_drawn, np.uint32),
-        groups=np.arange(n_groups + 1, dtype=np.int64) * n_drawn // n_groups,
+        groups=groups,
+        bytes=groups.copy(),
+        byte_of=np.arange(n_drawn, dtype=np.int64),
+        lowest=np.zeros(n_drawn, np.int64),
+        units=np.ones(n_drawn, np.int64),
+        most_values=most_values,
         starts=np.zeros(n_drawn + 1, np.int64),
         sizes=np.zeros(n_drawn, np.int64),
         bins=np.zeros(binned.most_thresholds(), np.uint8),
@@ -179,15 +191,13 @@ def _fill(sample: Sample, layout: Layout, first_group: int, end_group: int, entr
     for at in range(len(entries)):
         store_cell(sample.some_cells, at * width, cell_at(sample.cells, int64(entries[at]) * width, like))
     for group in range(first_group, end_group):
-        columns = layout.columns[layout.groups[group] : layout.groups[group + 1]]
         if sample.is_packed:
             for at in range(len(entries)):
                 words[at] = word_at(codes[entries[at]], group * GROUP)
         else:
-            _gather_words(codes, columns, entries, words)
-        _add_cells(
-            words, sample.some_cells, len(columns), like, layout.histograms[layout.groups[group] * _STRIDE * width :]
-        )
+            _gather_words(codes, layout.columns[layout.groups[group] : layout.groups[group + 1]], entries, words)
+        first, end = layout.bytes[group], layout.bytes[group + 1]
+        _add_cells(words, sample.some_cells, end - first, like, layout.histograms[first * _STRIDE * width :])
 
 
 @compiled()
@@ -201,23 +211,34 @@ def _gather_words(codes: Array, columns: Array, entries: Array, words: Array) ->
 
 
 @compiled()
-def _add_cells(words: Array, cells: Array, n_columns: int, like: Like, histograms: Array) -> None:
+def _add_cells(words: Array, cells: Array, n_bytes: int, like: Like, histograms: Array) -> None:
     width = len(like)
     for at in range(len(words)):
         word, cell = words[at], cell_at(cells, at * width, like)
         for slot in range(GROUP):
-            if slot < n_columns:
+            if slot < n_bytes:
                 add_cell(histograms, (slot * _STRIDE + int64(word >> uint64(8 * slot) & uint64(255))) * width, cell)
 
 
 @compiled(compact=True)
 def _run_through(layout: Layout, first: int, end: int, adds: bool, like: Like, sums: Array) -> None:
-    """Turn the histograms of some drawn columns into running sums, or add them to those, and clear them."""
-    width = len(like)
-    for slot in range(first, end):
-        histogram, running = layout.histograms[slot * _STRIDE * width :], filled_cell(0, like)
+    """Turn the histograms of some drawn columns into running sums, or add them to those, and clear them.
+
+    In a bundle, the highest digit goes first, and leaves the histogram of the other digits behind.
+    """
+    width, zero = len(like), filled_cell(0, like)
+    for slot in range(end - 1, first - 1, -1):
+        histogram, running = layout.histograms[layout.byte_of[slot] * _STRIDE * width :], zero
+        lowest, step = layout.lowest[slot], layout.units[slot] * width
         for place in range(uint64(layout.starts[slot]), uint64(layout.starts[slot] + layout.sizes[slot])):
-            at, to = int64(layout.bins[place]) * width, int64(place) * width
-            running = running + cell_at(histogram, at, like)
-            store_cell(histogram, at, filled_cell(0, like))
+            at, to = (int64(layout.bins[place]) - lowest) * step, int64(place) * width
+            if step == width:
+                running = running + cell_at(histogram, at, like)
+                store_cell(histogram, at, zero)
+            else:
+                for rest in range(0, step, width):
+                    cell = cell_at(histogram, at + rest, like)
+                    running = running + cell
+                    store_cell(histogram, at + rest, zero)
+                    add_cell(histogram, rest, cell)
             store_cell(sums, to, running + cell_at(sums, to, like) if adds else running)

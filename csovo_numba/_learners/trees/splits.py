@@ -60,6 +60,8 @@ def find_split(sums: Array, layout: Layout, group: int, search: Search, like: Li
     """
     width, total = len(like), search.total
     first, end = layout.groups[group], layout.groups[group + 1]
+    if first == end:
+        return gain
     for k in range(width):
         total[k] = sum_at(sums, layout.starts[first] + layout.sizes[first] - 1, k, width)
     if total[COUNT] < 2 * search.min_rows:

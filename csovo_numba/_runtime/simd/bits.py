@@ -10,6 +10,7 @@ from ..arrays import Array, uint64
 from .lanes import Emitter, primitive
 
 WORD = 64  # bits
+WORDS_AT_ONCE = 16
 
 
 def n_words(n_bits: int) -> int:
@@ -40,6 +41,31 @@ def _emit_word_at(e: Emitter) -> Any:
 def word_at(array: Array, index: int) -> Any:
     """The eight bytes from `index` on."""
     return array[index : index + WORD // 8].view(np.uint64)[0]
+
+
+def _emit_join_bytes(e: Emitter) -> None:
+    build, number = e.builder, ir.IntType(32)
+    start = e.number(1, types.intp)
+    rows = []
+    for row in range(WORD // 8):
+        address = e.address(0, [start.type(row), start], WORDS_AT_ONCE)
+        rows.append(
+            build.load(build.bitcast(address, ir.VectorType(ir.IntType(8), WORDS_AT_ONCE).as_pointer()), align=1)
+        )
+    zipped = ir.VectorType(number, 2 * WORDS_AT_ONCE)(
+        [at // 2 + at % 2 * WORDS_AT_ONCE for at in range(2 * WORDS_AT_ONCE)]
+    )
+    for bits in (16, 32, 64):
+        wider = ir.VectorType(ir.IntType(bits), WORDS_AT_ONCE)
+        rows = [build.bitcast(build.shuffle_vector(a, b, zipped), wider) for a, b in zip(rows[::2], rows[1::2])]
+    for at in range(WORDS_AT_ONCE):
+        build.store(build.extract_element(rows[0], number(at)), e.address(2, [start.type(at)], 1))
+
+
+@primitive(_emit_join_bytes, types.none)
+def join_bytes(rows: Array, start: int, words: Array) -> None:
+    """Make words of the columns of eight rows of bytes, from the column `start` on. The first row is the lowest."""
+    words[:WORDS_AT_ONCE] = rows[:, start : start + WORDS_AT_ONCE].T.copy().view("<u8")[:, 0]
 
 
 @primitive(lambda e: e.builder.cttz(e.number(0, types.uint64), ir.IntType(1)(0)), types.int64)

@@ -5,7 +5,8 @@ from itertools import product
 import numpy as np
 import pytest
 
-from csovo_numba._learners.trees.best_first import divide, examine, new_growth, pack, split_best_leaf, start_root
+from csovo_numba._learners.trees.best_first import divide, examine, new_growth, split_best_leaf, start_root
+from csovo_numba._learners.trees.bundles import bundle, bundled_layout, pack
 from csovo_numba._learners.trees.deep import grow_deep, new_deep_growth
 from csovo_numba._learners.trees.draws import draw_bits, draw_by_shuffling, draw_in_order
 from csovo_numba._learners.trees.histograms import Binned, lay_out, make_sums, new_layout, new_sample
@@ -65,14 +66,14 @@ def reference_leaves(binned, slopes, curvature, n_leaves, min_rows):
 
 def grow_best_first(binned, cells, like, search, n_leaves):
     """On two shards. Returns the tree, and each row's leaf."""
-    n_rows, layout = len(binned.codes), new_layout(binned, like)
+    n_rows, layout = len(binned.codes), bundled_layout(binned, like)._replace(most_values=256)
     is_kept = (np.arange(256) < n_rows).reshape(2, -1)
     growth = new_growth(by_column(binned.codes, is_kept.size), is_kept, layout, like, n_leaves)
     sample = new_sample(growth.packed.view(np.uint8), True, cells, like)
-    layout.columns[:] = binned.pool
+    layout.columns[:] = layout.pool
+    bundle(layout)
     lay_out(layout, sample.codes, growth.entries[:0])
-    for group, columns in enumerate(np.split(layout.columns, layout.groups[1:-1])):
-        pack(growth.columns, columns, 0, sample.some_words[:100], growth.packed[:, group])
+    pack(growth.columns, layout, 0, np.zeros((8, 96), np.uint8), growth.packed)
     for shard in range(2):
         start_root(growth, shard, 1.0, 0)
     leaf, count = 0, 1
