@@ -1,6 +1,7 @@
 """The default learner and the default candidates, by the rules of `docs/defaults.md`.
 
-No learner is fitted. Stand-ins give the overlap of the classes, the learners' answers, and their say on a sample.
+Hardly a learner is fitted. Stand-ins give the overlap of the classes, the learners' answers, and which of
+them help.
 """
 
 import math
@@ -13,19 +14,21 @@ import pytest
 import csovo_numba as cs
 from csovo_numba._core.job import Job
 from csovo_numba._core.learner import Learner, Trainer
+from csovo_numba._core.trials import Trials
 from csovo_numba._learners.neighbours import Noise
-from csovo_numba._probability.calibration import Calibration
-from csovo_numba._probability.plan import ChancePlan
+from csovo_numba._probability.evidence import Labelled
 from csovo_numba._reductions import default
+from csovo_numba._reductions import rules_of_thumb as rules
 from csovo_numba._reductions.default import Defaults
 from csovo_numba._reductions.log_loss import least_log_loss
 from csovo_numba._runtime.workers import Workers
-from csovo_numba._selection import candidates, screening
+from csovo_numba._selection import candidates, families, racing
 from csovo_numba._targets.folding import Folding
 
 from cases import numbered, pairs
 
-QUICK_BOOSTING = cs.GradientBoosting(100, learning_rate=0.25, n_folds=3)
+BOOSTING = cs.GradientBoosting(n_bins=31, n_differences=10)
+QUICK_BOOSTING = BOOSTING._with(n_trees=100, learning_rate=0.25, n_folds=3)
 
 
 def job_of(y, matrix=None, weight=None, costs=None, X=None, seed=0, folding=None):
@@ -74,7 +77,7 @@ def test_the_kernel_fits_closely_if_classes_are_clean_and_costs_even(overlap, r,
         stakes = np.repeat([price, 1], [5, 35])
         C = float(f"{closeness * stakes.mean() ** 2 / (stakes**2).mean():.2g}") / weight
         kernel = defaults_of(two_classes(40, 5, price, weight=np.full(40, weight))).kernel
-        assert described(kernel) == described(cs.KernelSVM(C=C, tol=0.01))
+        assert described(kernel) == described(cs.KernelSVM(C=C, tol=0.05))
 
 
 @pytest.mark.parametrize("r, heavy_weight", [(0.2, 10), (0.21, 50)])
@@ -106,11 +109,15 @@ def test_the_kernel_takes_as_many_rows_as_it_can_afford(overlap):
     for job, share in [(graded, 1), (zero_one, 2 / 8), (job_of(np.arange(4) % 2, np.zeros((2, 2))), 0)]:
         for n_problems in (1, 94, 5000, 10**7):
             most = defaults_of(job, n_problems).most_rows
-            work = [n_problems * (share * rows) ** 2 for rows in (most, most + 1)]
-            assert work[0] <= 2.5e10 and most <= 16_384 and (most == 16_384 or work[1] > 2.5e10)
-    assert [defaults_of(graded, int(2.5e10 / most**2)).kernel.max_rows for most in (44, 45)] == [44, None]
+            fits = [n_problems * (share * rows) ** 2 <= 1e10 and n_problems * rows <= 6e7 for rows in (most, most + 1)]
+            assert fits[0] and most <= 8192 and (most == 8192 or not fits[1])
+    assert [defaults_of(graded, int(6e7 / most)).kernel.max_rows for most in (44, 45)] == [44, None]
     halves = job_of(None, costs=np.repeat([np.arange(5), np.zeros(5)], [300, 900], axis=0))
-    assert defaults_of(halves, 10**5).most_rows == pytest.approx(1000, rel=0.01)
+    assert defaults_of(halves, 10**4).most_rows == pytest.approx(2000, rel=0.01)
+    assert [defaults_of(graded, n_problems).kernel.tol for n_problems in (100, 101)] == [0.05, 0.3]
+    overlap(0)
+    chosen = [defaults_of(two_classes(90, 45), int(6e7 / most)).best(train=None) for most in (19, 20)]
+    assert list(map(type, chosen)) == [cs.RandomForest, cs.KernelSVM]  # it needs ten rows for a class
 
 
 @pytest.mark.parametrize(
@@ -118,7 +125,18 @@ def test_the_kernel_takes_as_many_rows_as_it_can_afford(overlap):
     [(100, 1000, 0.1), (50_000, 1000, 0.1), (90_000, 592, 0.13), (200_000, 250, 0.2), (10**7, 111, 0.3)],
 )
 def test_boosting_takes_fewer_and_longer_steps_on_many_rows(n_rows, n_trees, rate):
-    assert described(default.boosting_for(n_rows)) == described(cs.GradientBoosting(n_trees, learning_rate=rate))
+    defaults = defaults_of(two_classes(4, 2))
+    defaults.labels = range(n_rows)
+    assert (defaults.boosting().n_trees, defaults.boosting().learning_rate) == (n_trees, rate)
+
+
+@pytest.mark.parametrize(
+    "n_rows, n_columns, n_bins", [(400, 1, 31), (1600, 1, 100), (4900, 100, 255), (4900, 101, 252), (4900, 900, 70)]
+)
+def test_boosting_has_fewer_bins_on_few_rows_or_many_columns(n_rows, n_columns, n_bins):
+    defaults = defaults_of(two_classes(4, 2, X=np.eye(4, n_columns)))
+    defaults.labels = range(n_rows)
+    assert defaults.boosting().n_bins == n_bins
 
 
 @pytest.mark.parametrize(
@@ -143,8 +161,20 @@ def test_boosting_takes_fewer_and_longer_steps_on_many_rows(n_rows, n_trees, rat
 def test_the_favourite_is_trees_unless_distances_serve_or_rows_are_few(overlap, rows, n_problems, noise, favourite):
     overlap(*noise)
     defaults = defaults_of(two_classes(*rows, weight=np.full(rows[0], 4)), n_problems)
-    expected = defaults.kernel if favourite is cs.KernelSVM else favourite()
+    expected = (
+        defaults.kernel if favourite is cs.KernelSVM else {cs.GradientBoosting: BOOSTING}.get(favourite, favourite())
+    )
     assert described(defaults.best(train=None)) == described(expected)
+
+
+@pytest.mark.parametrize("unlike", ["levels", "tails"])
+@pytest.mark.parametrize("n_others, favourite", [(2, cs.GradientBoosting), (3, cs.KernelSVM)])
+def test_a_third_of_unlike_columns_favour_trees_even_for_clean_classes(overlap, unlike, n_others, favourite):
+    overlap(0.1)
+    rng = np.random.default_rng(0)
+    X = {"odd": rng.choice(list("abc"), 200) if unlike == "levels" else rng.lognormal(0, 3, 200)}
+    X |= {f"size {number}": rng.normal(size=200) for number in range(n_others)}
+    assert isinstance(defaults_of(two_classes(200, 100, X=X)).best(train=None), favourite)
 
 
 @pytest.mark.parametrize(
@@ -167,9 +197,10 @@ def test_costs_that_rest_on_few_rows_get_the_learner_of_least_log_loss(
     job, asked = job_of(np.arange(n_rows) % k, weight=np.full(n_rows, 2)), []
     stakes = default.Stakes(each=np.ones(n_rows), dear=1.0, evenness=n_dear / n_rows, dear_weight=3.0)
     monkeypatch.setattr(default.Stakes, "of", lambda regrets: stakes)
-    monkeypatch.setattr(Defaults, "_trial", lambda *_: (0, 0))
+    monkeypatch.setattr(rules, "ROWS_A_BIN", 100)
+    monkeypatch.setattr(Defaults, "_trial", lambda *_: np.zeros((2, 1)))
     path = [cs.Nystroem(cs.Logistic(C / 2, tol=1e-3), n_components=200) for C in (0.033, 0.33, 3.3, 33)]
-    for place, winner in enumerate([*path, cs.GradientBoosting()][:n_tried]):
+    for place, winner in enumerate([*path, BOOSTING][:n_tried]):
         monkeypatch.setattr(default, "least_log_loss", lambda *given, at=place: asked.append(given) or given[0][at])
         assert described(defaults_of(job).best(train=None)) == described(winner)
         learners, sample = asked.pop()
@@ -184,7 +215,7 @@ def test_costs_that_rest_on_few_rows_get_the_learner_of_least_log_loss(
 
 def test_the_samples_for_a_trial_keep_the_dear_rows_and_are_unbiased(monkeypatch):
     """Rows 0 to 3 are dear, and rows 4 to 7 heavy. Rows 8 and 9 cost nothing, but are taken if there is room."""
-    monkeypatch.setattr(default, "_TRIAL_ROWS", 20)
+    monkeypatch.setattr(rules, "TRIAL_ROWS", 20)
     y, weight = np.repeat([0, 1, 2, 1], [4, 4, 2, 30]), np.repeat([1, 100, 2], [4, 4, 32])
     job = job_of(y, [[0, 200, 200], [1, 0, 1], [0, 0, 0]], weight)
     blended = replace(job.regrets, table=job.regrets.table / 2)
@@ -198,7 +229,7 @@ def test_the_samples_for_a_trial_keep_the_dear_rows_and_are_unbiased(monkeypatch
         assert np.allclose(part.weight / part.weight[0], sample.regrets.weight)
         totals[rows] += sample.regrets.weight / 100
     assert totals[:8] == pytest.approx(weight[:8]) and totals[10:].sum() == pytest.approx(60, rel=0.08)
-    monkeypatch.setattr(default, "_TRIAL_ROWS", 40)
+    monkeypatch.setattr(rules, "TRIAL_ROWS", 40)
     assert np.array_equal(
         [defaults._sample().regrets.weight, defaults._dearer_rows(np.arange(40), 40).weight], [weight] * 2
     )
@@ -212,7 +243,7 @@ def test_under_a_ruinous_cost_the_kernel_is_used_only_if_the_dear_rows_lie_apart
     job = job_of(np.arange(210) % k, matrix)
     monkeypatch.setattr(Trainer, "own_units", lambda *given: asked.append(given) or np.array([0, 1.0]))
     defaults = defaults_of(job)
-    assert described(defaults.best(train=None)) == described(defaults.kernel if is_asked else cs.GradientBoosting())
+    assert described(defaults.best(train=None)) == described(defaults.kernel if is_asked else BOOSTING)
     assert len(asked) == is_asked
     for trainer, problems in asked:
         assert described(trainer.learner) == described(defaults.kernel._with(max_rows=4096))
@@ -220,11 +251,11 @@ def test_under_a_ruinous_cost_the_kernel_is_used_only_if_the_dear_rows_lie_apart
 
 
 @pytest.mark.parametrize("n_rows, r, is_tried", [(1000, 0.5, True), (1001, 0.5, False), (1001, 0.1, True)])
-def test_favoured_trees_need_no_trial_on_twice_the_rows_that_a_kernel_takes(monkeypatch, overlap, n_rows, r, is_tried):
+def test_favoured_trees_need_no_trial_on_very_many_rows(monkeypatch, overlap, n_rows, r, is_tried):
     overlap(r)
     tried = []
-    monkeypatch.setattr(default, "_KERNEL_ROWS", 500)
-    monkeypatch.setattr(Defaults, "_trial", lambda *given: tried.append(given) or (1, 0))
+    monkeypatch.setattr(rules, "SETTLED_ROWS", 1000)
+    monkeypatch.setattr(Defaults, "_trial", lambda *given: tried.append(given) or np.array([[2 * (r < 0.2) - 1], [0]]))
     assert isinstance(defaults_of(two_classes(n_rows, 500)).best(train=None), cs.GradientBoosting)
     assert len(tried) == is_tried
 
@@ -254,10 +285,11 @@ def test_the_trial_measures_the_saving_on_a_held_out_quarter(monkeypatch, overla
     train, met = scripted_trial(monkeypatch, answers)
     job = two_classes(96, 32, 3, weight=weight, folding=folding)
     defaults = defaults_of(job)
-    saving, doubt = defaults._trial(train, QUICK_BOOSTING)
+    learners = [defaults.kernel, QUICK_BOOSTING]
+    (saving,), (doubt,) = defaults._trial(train, learners)
 
     (kernel, (fitted, training), held), (trees, (_, same_training), same_held) = met
-    assert described([kernel, trees]) == described([defaults.kernel._with(max_rows=72), QUICK_BOOSTING])
+    assert [kernel, trees] == learners
     assert fitted is kernel and same_training is training and np.array_equal(held, same_held)
     assert sorted([*training.rows, *held]) == list(rows) and not set(groups[held]) & set(groups[training.rows])
     assert held.tolist() == list(range(72, 96)) if split == "given" else y[held].sum() == 8
@@ -268,25 +300,60 @@ def test_the_trial_measures_the_saving_on_a_held_out_quarter(monkeypatch, overla
     assert (saving, doubt) == pytest.approx((share @ saved, math.sqrt(variance + one_more**2)))
 
     defaults.most_rows = 60  # a third of that is all that a trial may take
-    defaults._trial(train, QUICK_BOOSTING)
+    defaults._trial(train, learners)
     assert len(met[-1][1][1].rows) == 21 and np.array_equal(met[-1][2], held)
-    defaults_of(replace(job, seed=1))._trial(train, QUICK_BOOSTING)
+    defaults_of(replace(job, seed=1))._trial(train, learners)
     assert np.array_equal(met[-1][2], held) == (split == "given")
 
 
 @pytest.mark.parametrize("n_rows", [999, 1000])
 def test_from_1000_rows_a_clear_saving_overturns_the_favourite(monkeypatch, overlap, n_rows):
     job, tried = two_classes(n_rows, 500), []
-    for r, saving, wins in [(0.1, 0.75, False), (0.1, 0.76, True), (0.5, -0.75, True), (0.5, -0.76, False)]:
+    monkeypatch.setattr(rules, "ROWS_A_BIN", 100)
+    for r, saving, is_overturned in [(0.1, 0.75, False), (0.1, 0.76, True), (0.5, 0.75, False), (0.5, 0.76, True)]:
         overlap(r)
-        monkeypatch.setattr(Defaults, "_trial", lambda _, *given, saving=saving: tried.append(given) or (saving, 0.5))
+        result = np.array([[saving], [0.5]])
+        monkeypatch.setattr(Defaults, "_trial", lambda _, *given, result=result: tried.append(given) or result)
         for n_problems, trees, quick in [
             (1, cs.GradientBoosting, QUICK_BOOSTING),
             (101, cs.RandomForest, cs.RandomForest(50, min_rows=2)),
         ]:
-            best = defaults_of(job, n_problems).best("the method")
-            assert isinstance(best, trees if (wins if n_rows == 1000 else r == 0.5) else cs.KernelSVM)
-            assert not tried if n_rows == 999 else described(list(tried.pop())) == ["the method", described(quick)]
+            defaults = defaults_of(job, n_problems)
+            favours_trees, kernel = r == 0.5, defaults.kernel._with(max_rows=2731)
+            assert isinstance(
+                defaults.best("it"), trees if favours_trees != (is_overturned and n_rows == 1000) else cs.KernelSVM
+            )
+            expected = ["it", described([quick, kernel] if favours_trees else [kernel, quick])]
+            assert not tried if n_rows == 999 else described(list(tried.pop())) == expected
+
+
+def sparse_job(n_rows, width, n_stored):
+    """Each row stores as many values."""
+    rows, places = np.divmod(np.arange(n_rows * n_stored), n_stored)
+    cells = np.ones(len(rows)), (rows, (rows + places) % width)
+    return two_classes(n_rows, n_rows // 2, X=pytest.importorskip("scipy.sparse").csr_array(cells, (n_rows, width)))
+
+
+@pytest.mark.parametrize("width, most_columns", [(100, None), (320, None), (321, 320), (1024, 320), (1025, 320)])
+def test_a_thin_table_of_any_width_favours_a_linear_model_over_trees(monkeypatch, width, most_columns):
+    tried = []
+    for saving, expected in [(0.25, cs.SGDSVM), (0.26, cs.GradientBoosting)]:
+        result = np.array([[saving], [0.5]])
+        monkeypatch.setattr(Defaults, "_trial", lambda _, *given, result=result: tried.append(given) or result)
+        assert isinstance(defaults_of(sparse_job(100, width, 9)).best(train=None), expected)
+        linear, trees = tried.pop()[1]
+        assert described(linear) == described(cs.SGDSVM()) and trees.max_columns == most_columns
+    assert isinstance(defaults_of(sparse_job(99, width, 9)).best(train=None), cs.SGDSVM) and not tried
+
+
+@pytest.mark.parametrize("width, n_stored, most_columns", [(99, 9, None), (1024, 200, None), (1025, 200, 1024)])
+def test_on_a_fuller_sparse_table_a_linear_model_is_a_third_contender(
+    monkeypatch, overlap, width, n_stored, most_columns
+):
+    tried = []
+    monkeypatch.setattr(Defaults, "_trial", lambda _, *given: tried.append(given) or np.array([[1, 2], [0.5, 0.5]]))
+    assert isinstance(defaults_of(sparse_job(1000, width, n_stored)).best(train=None), cs.SGDSVM)
+    assert [learner.max_columns for learner in tried[0][1][:2]] == [most_columns] * 2
 
 
 class Saying(Learner):
@@ -344,52 +411,54 @@ def test_learners_are_ranked_by_their_held_out_log_loss(seed):
         assert np.allclose(signed * 2 * job.regrets.unit, (weight * (costs[:, 1] - costs[:, 0]))[rows], atol=0)
 
 
-def test_the_sample_for_screening_favours_rare_classes_but_keeps_their_shares(monkeypatch):
+def test_the_sample_for_an_early_look_favours_rare_classes_but_keeps_their_shares():
     """A row is drawn by its weight over the root of its class's, so each class has rows by the root of its share."""
-    monkeypatch.setattr(screening, "SAMPLE_ROWS", 40)
     y, weight = np.repeat([0, 1], [360, 40]), np.tile([1.0, 3.0], 200)
-    job, counts, masses = job_of(y, weight=weight), np.zeros(400), np.zeros(400)
+    data, counts, masses = Labelled.of(job_of(y, weight=weight)), np.zeros(400), np.zeros(400)
     for seed in range(100):
-        sample = screening._sample(replace(job, seed=seed))
-        rows = sample.views.table.values[:, 0].astype(int)
-        assert len(rows) == 40 and sample.regrets.weight.mean() == pytest.approx(2)
+        rows, counted = racing._sample(data, np.arange(400), 40, seed)
+        assert len(rows) == 40 and counted.mean() == pytest.approx(2)
         counts[rows] += 1 / 100
-        masses[rows] += sample.regrets.weight / 8000
+        masses[rows] += counted / 8000
     assert np.bincount(y, masses) == pytest.approx([0.9, 0.1], rel=0.1)
     assert masses[weight == 3].sum() == pytest.approx(0.75, rel=0.05)
     assert np.bincount(y, counts) == pytest.approx([30, 10], rel=0.1)
     assert counts[weight == 3].sum() == pytest.approx(30, rel=0.1)
-    assert np.array_equal(screening._sample(replace(job, seed=seed)).views.table.values[:, 0], rows)
 
 
-@pytest.mark.parametrize("weights", [[0.5, 0, 1.5] * 6, [0] * 18])
-def test_a_learners_say_is_its_share_of_the_weights_on_the_sample(monkeypatch, weights):
-    learners, asked = [cs.Logistic(C) for C in range(1, 19)], []
-    calibration = Calibration(np.array(weights, float), None)
-    monkeypatch.setattr(screening, "SAMPLE_ROWS", 10)
-    monkeypatch.setattr(ChancePlan, "calibration", lambda *given: asked.extend(given) or calibration)
-    say = screening.say_on_a_sample(learners, two_classes(30, 10))
-    shares = [(learner, weight and weight / 12) for learner, weight in zip(learners, weights)]
-    assert list(say.items()) == sorted(shares, key=lambda pair: -pair[1])
-    plan, trials, entries = asked
-    assert plan.learners == learners and trials.job is plan.job and trials.hasty
-    assert [len(trials.folds.splits), len(trials.folds.cases), len(entries)] == [3, 10, 10]
+def test_an_early_look_tells_a_learner_that_adds_from_one_that_repeats():
+    """The true log-odds are linear, or have a square too, which no linear model can follow."""
+    found = np.zeros((2, 2))
+    for seed in range(10):
+        rng = np.random.default_rng(seed)
+        X = rng.normal(size=(1000, 2))
+        for bend in (0, 1):
+            y = X[:, 0] + bend * (X[:, 1] ** 2 - 1) > rng.logistic(size=1000)
+            trials, members = Trials(job_of(y, X=X, seed=seed), 5), [cs.Logistic()]
+            found[bend] += [racing.helps(cs.KernelSVM(C=0.5), members, share, trials) for share in (0.002, 0.5)]
+    assert found[0, 0] <= 2 and found[1, 0] == 10 and not found[:, 1].any()
 
 
 def kernels(weight=1, n_columns=1):
-    """The nine. For standardised columns, the usual gamma is one over their number."""
+    """The five close ones, and the four smooth ones. For standardised columns, gamma is one over their number."""
     wide, narrow = (float(f"{factor / n_columns:.3g}") for factor in (0.25, 4))
-    shapes = [("perceptron", "scale", [2, 16]), ("laplacian", "scale", [2, 32]), ("rbf", wide, [4, 64])]
-    shapes += [("rbf", "scale", [2, 32]), ("rbf", narrow, [4])]
-    return [cs.KernelSVM(name, C=C / weight, gamma=gamma, tol=0.01) for name, gamma, both in shapes for C in both]
+    close = [
+        ("laplacian", "scale", 32),
+        ("rbf", narrow, 4),
+        ("perceptron", "scale", 16),
+        ("rbf", wide, 64),
+        ("rbf", "scale", 32),
+    ]
+    smooth = [("perceptron", "scale", 2), ("rbf", wide, 4), ("laplacian", "scale", 2), ("rbf", "scale", 2)]
+    return [cs.KernelSVM(name, C=C / weight, gamma=gamma, tol=0.05) for name, gamma, C in close + smooth]
 
 
 def linear(weight=1):
-    return [cs.Logistic(C / weight, tol=1e-3) for C in (0.03, 1)]
+    return [cs.Logistic(C / weight, tol=3e-3) for C in (0.03, 1)]
 
 
 def patient(**more):
-    return cs.GradientBoosting(2000, learning_rate=0.05, n_bins=255, n_differences=10, n_folds=5, **more)
+    return BOOSTING._with(n_trees=2000, learning_rate=0.05, n_folds=5, **more)
 
 
 def assert_candidates(job, families, reductions=()):
@@ -397,7 +466,7 @@ def assert_candidates(job, families, reductions=()):
     together = [learner for family in families for learner in family]
     combined = [cs.MinimumRisk(learners) for learners in [together, *(families if len(families) > 1 else [])]]
     expected = [*combined, *map(cs.CSOVO, reductions), cs.MinimumRisk([])]
-    assert described(candidates.default_candidates(None, job)) == described(expected)
+    assert described(candidates.default_candidates(None, Trials(job, 5))) == described(expected)
 
 
 @pytest.mark.parametrize("k", [2, 3])
@@ -405,92 +474,92 @@ def test_a_given_learner_is_tried_along_its_path(k):
     path = [cs.Logistic(C) for C in (2, 10, 50)]
     expected = [cs.MinimumRisk(path), *map(cs.CSOVO, path), cs.CSOVO(path[1], blend=0.5)]
     expected += [cs.CSOVO(step, blend=1) for step in path] + [cs.FilterTree(path[1])] * (k > 2) + [cs.MinimumRisk([])]
-    assert described(candidates.default_candidates(path[1], job_of(np.arange(6) % k))) == described(expected)
-
-
-def test_wide_sparse_rows_get_linear_learners_only():
-    job = two_classes(6, 3, X=pytest.importorskip("scipy.sparse").eye(6, 1025, format="csr"))
-    assert described(defaults_of(job).best(train=None)) == described(cs.SGDSVM())
-    first, *others = candidates.default_candidates(None, job)
-    assert described(first) == described(cs.MinimumRisk(cs.SGDSVM()._path()[1:] + linear()))
-    assert described(others) == described(candidates.default_candidates(cs.SGDSVM(), job)[1:])
+    trials = Trials(job_of(np.arange(6) % k), 5)
+    assert described(candidates.default_candidates(path[1], trials)) == described(expected)
 
 
 @pytest.mark.parametrize("n_rows, k, boosts", [(99, 2, False), (100, 50, True), (102, 51, False)])
 def test_on_few_rows_every_family_is_a_candidate(overlap, n_rows, k, boosts):
     X = np.random.default_rng(0).normal(size=(n_rows, 3))
     job = job_of(np.arange(n_rows) % k, weight=np.full(n_rows, 4), X=X)
-    trees = [patient()] * boosts + [cs.RandomForest()]
-    assert_candidates(job, [kernels(4, 3), trees, linear(4)], [cs.KernelSVM(C=0.5, tol=0.01)])
+    trees, tol = [patient()] * boosts + [cs.RandomForest()], 0.05 if k == 2 else 0.3
+    all_kernels = [kernel._with(tol=tol) for kernel in kernels(4, 3)]
+    assert_candidates(job, [all_kernels, trees, linear(4)], [cs.KernelSVM(C=0.5, tol=tol)])
 
 
 def test_under_a_ruinous_cost_the_rival_reduction_is_boosted(overlap):
-    families = [kernels(), [patient(), cs.RandomForest()], linear()]
-    assert_candidates(two_classes(100, 20, 164), families, [cs.GradientBoosting()])
+    assert_candidates(two_classes(100, 20, 164), [kernels(), [patient(), cs.RandomForest()], linear()], [BOOSTING])
 
 
 @pytest.fixture
-def scaled_down(monkeypatch, overlap):
-    """The limits on rows, at a twentieth of their size; and a kernel that affords 400."""
-    for name in ("_MOST_UNSCREENED", "_QUICK_KERNEL_ROWS"):
-        monkeypatch.setattr(candidates, name, getattr(candidates, name) // 20)
-    monkeypatch.setattr(default, "_KERNEL_ROWS", 400)
+def early_looks(monkeypatch, overlap):
+    """Sets their verdicts, in turn, and returns what they are asked. The limits on rows are cut to a tenth."""
+    for name in ("LINEAR_ROWS", "FOREST_ROWS", "KERNELS_ROWS", "SECOND_BOOSTING_ROWS", "KERNEL_ROWS"):
+        monkeypatch.setattr(rules, name, getattr(rules, name) // 10)
+    monkeypatch.setattr(rules, "ROWS_A_BIN", 100)
 
+    def set_to(*verdicts):
+        asked, left = [], iter(verdicts)
+        monkeypatch.setattr(families, "helps", lambda quick, _, share, __: asked.append([quick, share]) or next(left))
+        return asked
 
-@pytest.mark.parametrize("n_rows, r, most_C", [(100, 0.8, 64), (101, 0.5, 64), (101, 0.8, 4), (300, 0.8, 4)])
-def test_close_kernels_are_no_candidates_on_many_overlapping_rows(scaled_down, overlap, n_rows, r, most_C):
-    overlap(r)
-    kept = [kernel for kernel in kernels(4) if most_C >= 4 * kernel.C]
-    job, rival = (
-        two_classes(n_rows, 50, weight=np.full(n_rows, 4)),
-        cs.KernelSVM(C=0.5 if r == 0.5 else 0.125, tol=0.01),
-    )
-    assert_candidates(job, [kept, [patient(), cs.RandomForest()], linear(4)], [rival])
-
-
-@pytest.mark.parametrize("n_rows", [300, 301])
-def test_without_labels_the_candidates_go_by_what_the_cheapest_answer_tells(scaled_down, n_rows):
-    """It tells little of random costs, and all of costs that are the same in every row."""
-    job = job_of(None, costs=np.random.default_rng(0).random((n_rows, 3)))
-    assert_candidates(job, [[cs.KernelSVM(C=2, tol=0.01)]] * (n_rows == 300) + [[cs.RandomForest(100)]])
-    if n_rows == 300:
-        job = job_of(None, costs=np.tile([0, 1], (n_rows, 1)))
-        assert_candidates(job, [kernels(), [patient(), cs.RandomForest()], linear()])
+    return set_to
 
 
 @pytest.mark.parametrize(
-    "n_rows, k, heard, kept",
+    "r, verdicts, places",
     [
-        # Places 0 to 8 are the kernels, 9 is the forest, and 10 and 11 are linear. The weightiest come first.
-        (301, 2, {3: 0.3, 11: 0.2, 8: 0.1, 0: 0.1, 10: 0.1, 5: 0.1, 9: 0.05}, [3, 8, 0, 9, 11]),
-        (400, 2, {3: 0.05, 10: 0.05, 8: 0.049, 9: 0.049}, [3, 10]),
-        (400, 2, {11: 0.049}, []),
-        (401, 2, {9: 0.5, 1: 0.25, 2: 0.125, 0: 0.125}, [1, 2, 9]),
-        (401, 2, {1: 0.49, 9: 0.49}, []),
-        (401, 2, {1: 0.49, 11: 0.1, 2: 0.04}, [1, 11]),
-        (400, 51, {3: 0.3, 8: 0.1, 0: 0.1}, [3, 8, 0, 9]),  # without boosting, the forest stays
-        (401, 51, {3: 0.1, 8: 0.1, 0: 0.1}, [3, 8, 9]),
+        (0.6, [0, 0], []),
+        (0.6, [0, 1, 1, 0], [1, 2]),
+        (0.6, [1] * 5, [0, 1, 2, 3, 4]),
+        (0.61, [0], []),
+        (0.61, [1, 1, 0], [5, 6]),
     ],
 )
-def test_on_many_rows_only_learners_with_a_say_stay_candidates(monkeypatch, scaled_down, n_rows, k, heard, kept):
-    job, everyone = job_of(np.arange(n_rows) % k), [*kernels(), cs.RandomForest(), *linear()]
-
-    def say_on_a_sample(learners, given):
-        assert given is job and described(learners) == described(everyone[:9] + [patient()] * (k == 2) + everyone[9:])
-        places = [learner for learner in learners if not isinstance(learner, cs.GradientBoosting)]
-        say = {places[place]: share for place, share in heard.items()}
-        return say | {learner: 0 for learner in learners if learner not in say}
-
-    monkeypatch.setattr(candidates, "say_on_a_sample", say_on_a_sample)
-    boosting = [patient()] if n_rows <= 400 else [patient(min_rows=3), patient(l2=10, column_share=0.35)]
-    families = [
-        [everyone[place]._with(max_rows=400 if n_rows > 400 else None) for place in kept if place < 9],
-        boosting * (k == 2) + [everyone[place] for place in kept if place == 9],
-        [everyone[place] for place in kept if place > 9],
-    ]
-    assert_candidates(job, [family for family in families if family])
+def test_kernels_join_one_after_another_until_they_stop_helping(early_looks, overlap, r, verdicts, places):
+    overlap(r)
+    asked, joining = early_looks(*verdicts), [kernels()[place] for place in places]
+    assert_candidates(two_classes(151, 50), [joining] * bool(places) + [[patient(), cs.RandomForest()], linear()])
+    tried = kernels()[5 if r > 0.6 else 0 :][: len(verdicts)]
+    assert described(asked) == described([[kernel._with(max_rows=819), 0.01] for kernel in tried])
 
 
-@pytest.mark.parametrize("n_columns, share", [(30, 0.35), (50, 0.28), (400, 0.1), (10**6, 0.01)])
-def test_cautious_boosting_sees_twice_the_root_of_the_columns(n_columns, share):
-    assert candidates._close_and_cautious(patient(), n_columns)[1].column_share == share
+def test_on_more_rows_the_other_families_must_help_too(early_looks):
+    asked = early_looks(0, 0, 0)
+    assert_candidates(two_classes(201, 50), [[patient()], linear()])
+    assert described(asked[0]) == described([cs.RandomForest(30), 0.002])
+    early_looks(1, 1, 1)  # a third kernel that draws a sample is not even tried
+    sampled = [kernel._with(max_rows=819) for kernel in kernels()[:2]]
+    assert_candidates(two_classes(1000, 500), [sampled, [patient(), cs.RandomForest()], linear()])
+    asked = early_looks(0, 0, 0, 0)
+    assert_candidates(two_classes(1001, 500), [[patient(), patient(l2=10, column_share=0.35)]])
+    assert described(asked[1]) == described([linear()[1], 0.002])
+
+
+def test_a_row_of_many_columns_counts_for_more(early_looks):
+    for n_columns, n_looks in [(150, 0), (151, 2)]:
+        asked = early_looks(0, 0)
+        families.Families(Trials(two_classes(100, 50, X=np.random.default_rng(0).random((100, n_columns))), 5))
+        assert len(asked) == n_looks
+
+
+def test_on_a_thin_table_the_search_starts_from_linear_models(early_looks):
+    asked = early_looks(0, 0, 0)
+    assert_candidates(sparse_job(201, 2000, 9), [linear() + cs.SGDSVM()._path()[1:]], [cs.SGDSVM()])
+    assert [type(quick) for quick, _ in asked] == [cs.RandomForest, cs.GradientBoosting, cs.KernelSVM]
+    assert {quick.max_columns for quick, _ in asked} == {320}
+
+
+@pytest.mark.parametrize("n_rows", [819, 820])
+def test_without_labels_the_candidates_go_by_what_the_cheapest_answer_tells(early_looks, n_rows):
+    """It tells little of random costs, and all of costs that are the same in every row."""
+    job = job_of(None, costs=np.random.default_rng(0).random((n_rows, 3)))
+    assert_candidates(job, [[cs.KernelSVM(C=2, tol=0.05)]] * (n_rows == 819) + [[cs.RandomForest(100)]])
+    job = job_of(None, costs=np.tile([0, 1], (100, 1)))
+    assert_candidates(job, [kernels(), [patient(), cs.RandomForest()], linear()])
+
+
+@pytest.mark.parametrize("n_columns, share", [(30, 0.35), (50, 0.28), (400, 0.1)])
+def test_cautious_boosting_sees_twice_the_root_of_the_columns(overlap, n_columns, share):
+    chosen = families.Families(Trials(two_classes(6, 3, X=np.random.default_rng(0).random((6, n_columns))), 5))
+    assert chosen._cautious(patient()).column_share == share

@@ -196,6 +196,7 @@ def cases():
         "frame": (cs.CSOVO(online, **costs), "frame"),
         "sparse": (cs.CSOVO(online, **costs), "sparse"),
         "wide": (cs.CSOVO(online, voting="soft", **costs), "wide"),
+        "commonest": (cs.CSOVO(boosting._with(max_columns=2), voting="soft", **costs), "wide"),
         "unscaled": (cs.CSOVO(kernel, standardize=False, **costs), "array"),
         "weighted": (cs.WeightedBinary(linear, alpha=3), "binary"),
         "costing": (cs.WeightedBinary(linear, alpha=3, strategy="costing", n_estimators=3), "binary"),

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from .._runtime.arrays import Array
-from .._runtime.memory import CACHE_VALUES, spans
+from .._runtime.memory import spans
 from .._runtime.simd.rows import Matrix, Sparse, dense
 from .._tables.ids import saved_indexes, serials
 from .._tables.table import Table
@@ -19,6 +19,7 @@ _NEARLY_ALL = 0.9
 _FEW_KINDS = 100
 _NARROW = 64  # columns; a sparse table of so few may be discrete
 _SAMPLE_CELLS = 1 << 22
+_HASHED_TOGETHER = 1 << 13  # cells, whose several temporaries stay in the cache
 
 
 def with_copies(folding: Folding, table: Table, labels: Array, but_for_dates: bool = False) -> Folding:
@@ -119,7 +120,7 @@ def _row_hashes(values: Matrix, skipped: list[int]) -> Array:
         return np.diff(running[values.starts])
     factors = _odd_factors(np.arange(values.shape[1]))
     factors[skipped] = 0
-    blocks = spans(len(values), 1 + CACHE_VALUES // values.shape[1])
+    blocks = spans(len(values), 1 + _HASHED_TOGETHER // values.shape[1])
     return np.concatenate([_scrambled(values[span]) @ factors for span in blocks])
 
 

@@ -126,8 +126,10 @@ class Defaults:
         """Its bins are fine, so that it finds sharp thresholds. Very many rows allow fewer and longer steps."""
         haste = round(min(rules.MOST_HASTE, max(1, (len(self.labels) / rules.HASTE_FROM) ** 0.5)), 1)
         n_columns = self.most_columns or self.job.views.table.shape[1]
-        n_bins = min(MOST_BINS, max(usual_bins(len(self.labels)), MOST_BINS * rules.FINE_COLUMNS // n_columns))
+        finest = min(MOST_BINS, len(self.labels) // rules.ROWS_A_BIN, rules.BINS_IN_ALL // n_columns)
+        n_bins = max(usual_bins(len(self.labels)), finest)
         fine = GradientBoosting(n_bins=n_bins, n_differences=rules.DIFFERENCES, max_columns=self.most_columns)
+        fine = fine._with(column_share=rules.THIN_COLUMN_SHARE) if self.is_thin else fine
         return fine._with(n_trees=round(1000 / haste**2), learning_rate=round(0.1 * haste, 2))
 
     def _trees(self) -> Contender:

@@ -42,7 +42,7 @@ def table(kind: str, rows: int, columns: int, levels: int, classes: int) -> tupl
 
 
 def words(kind: str, width: int, rows: int = 20_000) -> tuple[Any, np.ndarray]:
-    """Twenty columns of each row are filled, the first ones most often. The class goes by a sum of them, or by whether two differ."""
+    """Each row fills twenty columns, mostly early ones. The class goes by their sum, or by whether two differ."""
     rng = np.random.default_rng(0)
     rows += NEW_ROWS
     columns = (width ** rng.random(20 * rows)).astype(int)

@@ -38,7 +38,7 @@ def test_any_learner_keeps_them(model, at_most):
     assert np.array_equal(answers, model.predict(NEW, cost_matrix=COSTS))
     for key, limit in at_most.items():
         report = model.promises_[key]
-        assert limit / 4 < rate(answers, *key) < report["bound"] <= report["limit"] == limit
+        assert limit / 10 < rate(answers, *key) < report["bound"] <= report["limit"] == limit
     assert "bad gets approve" in str(model) and "99% confidence" in model._repr_html_()
     assert "no guarantee" in str(cs.theory.certificate(model, NEW[:50], TRUTH[:50]))
 

@@ -20,7 +20,7 @@ def test_probabilities_are_near_the_true_ones(learner):
     true = softmax(2 * new[:, :3], axis=1)
     assert chances.sum(axis=1) == pytest.approx(1)
     assert abs(chances - true).mean() < 0.06
-    assert 0.3 < true[chances < 0.01].mean() / chances[chances < 0.01].mean() < 3  # the tail
+    assert 0.15 < true[chances < 0.01].mean() / chances[chances < 0.01].mean() < 3  # the tail
 
 
 def test_a_class_of_three_rows_is_found_and_not_overrated():

@@ -43,10 +43,10 @@ def test_every_form_is_read_as_the_same_numbers(form):
 
 @each("form", FORMS)
 def test_a_model_of_one_form_answers_any_other(form):
-    model = cs.CSOVO(cost_matrix=MATRIX).fit(COLUMNS, y)
+    model = cs.CSOVO(cost_matrix=MATRIX, time=False).fit(COLUMNS, y)  # folds in time go by the zone's own days
     expected = model.decision_function(NEW)
     assert np.array_equal(model.decision_function(form(NEW)), expected)
-    assert np.array_equal(cs.CSOVO(cost_matrix=MATRIX).fit(form(COLUMNS), y).decision_function(NEW), expected)
+    assert np.array_equal(model.fit(form(COLUMNS), y).decision_function(NEW), expected)
 
 
 @each("method", ESTIMATORS)

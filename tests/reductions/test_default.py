@@ -10,6 +10,8 @@ from csovo_numba._reductions.default import Defaults
 
 from common import MATRIX, agreement, each
 
+TREES = cs.GradientBoosting, cs.RandomForest
+
 
 @each("method", [cs.CSOVO, cs.FilterTree, cs.MinimumRisk])
 @each("standardize", [True, False])
@@ -22,12 +24,39 @@ def test_narrow_sparse_rows_get_the_model_of_their_dense_twin(method, standardiz
     assert np.array_equal(sparse.decision_function(sp.csr_array(X)), dense.decision_function(X))
 
 
-def test_wide_sparse_rows_get_a_linear_model():
-    X, y = sp.random(60, 2000, 0.01, "csr", random_state=0), np.arange(60) % 2
-    assert isinstance(cs.CSOVO().fit(X, y).learner_, cs.SGDSVM)
-    assert cs.CostSensitiveCV().fit(X, y).predict(X).shape == (60,)
-    with pytest.raises(ValueError, match="X is sparse with 2,000 columns, but KernelSVM takes at most 1,024"):
-        cs.CSOVO(cs.KernelSVM()).fit(X, y)
+def flags(n_rows, width, seed=0):
+    """Ten of a row's columns are set, and the first two are set half of the time."""
+    rng = np.random.default_rng(seed)
+    X = np.zeros((n_rows, width))
+    X[np.arange(n_rows).repeat(10), rng.integers(2, width, 10 * n_rows)] = 1
+    X[:, :2] = rng.random((n_rows, 2)) < (0.5, 0.4)
+    return sp.csr_array(X)
+
+
+@each("width", [1024, 1025])
+@each("method", [cs.CSOVO, cs.CostSensitiveCV])
+def test_on_sparse_rows_the_data_decides_and_not_the_width(method, width):
+    X, weights = flags(5000, width), np.random.default_rng(1).normal(size=width)
+    for y, suited in [(X @ weights > 0, cs.SGDSVM), (X[:, :2].sum(axis=1) == 1, TREES)]:
+        model = method().fit(X[:4000], y[:4000])
+        assert agreement(model.predict(X[4000:]), y[4000:]) > (0.75 if suited is cs.SGDSVM else 0.99)
+        assert any(isinstance(learner, suited) for learner in np.ravel(model.learner_))
+
+
+@each("learner", [cs.KernelSVM(), cs.GradientBoosting(20), cs.RandomForest(20)])
+def test_max_columns_gives_the_model_of_the_commonest_columns(learner, tmp_path):
+    X = flags(300, 2000)
+    y, commonest = X[:, :2].sum(axis=1), np.sort(np.argsort(-X.sum(axis=0), kind="stable")[:40])
+    with pytest.raises(ValueError, match=r"X is sparse with 2,000 columns, but .* at most 1,024. .* max_columns"):
+        cs.CSOVO(learner).fit(X, y)
+    expected = cs.CSOVO(learner, voting="soft").fit(X[:, commonest], y).decision_function(X[:, commonest])
+    cs.CSOVO(learner._with(max_columns=40), voting="soft").fit(X, y).save(tmp_path / "model")
+    model, dense = cs.load(tmp_path / "model"), X.toarray()
+    for rows in (X, dense, dense[:1], X[[0]]):
+        assert np.array_equal(model.decision_function(rows), expected[: rows.shape[0]])
+    dense[7, 1999] = np.inf
+    with pytest.raises(ValueError, match="inf at row 7, column 1999"):
+        model.predict(dense)
 
 
 def steps(n, seed=0):
@@ -61,8 +90,8 @@ def test_the_trial_overturns_a_wrong_favourite(draw, monkeypatch):
 
 
 def test_no_trial_overturns_trees_on_far_more_rows_than_a_kernel_can_afford(monkeypatch):
-    monkeypatch.setattr(Defaults, "_trial", lambda *_: (-1.0, 0.0))
-    monkeypatch.setattr("csovo_numba._reductions.default._KERNEL_ROWS", 600)
+    monkeypatch.setattr(Defaults, "_trial", lambda *_: np.array([[1.0], [0.0]]))
+    monkeypatch.setattr("csovo_numba._reductions.rules_of_thumb.SETTLED_ROWS", 1200)
     assert [type(cs.CSOVO().fit(*steps(n)).learner_) for n in (1200, 1201)] == [cs.KernelSVM, cs.GradientBoosting]
 
 
@@ -105,7 +134,7 @@ def test_it_never_pays_much_more_than_the_best_constant(case, shift):
 
 
 def test_one_row_beyond_the_kernels_budget_changes_next_to_nothing(monkeypatch):
-    monkeypatch.setattr("csovo_numba._reductions.default._KERNEL_ROWS", 900)
+    monkeypatch.setattr("csovo_numba._reductions.rules_of_thumb.KERNEL_ROWS", 900)
     (X, y), new = clusters(4000), clusters(4000, 1)
     exact, one_more, many_more = (cs.CSOVO().fit(X[:n], y[:n]) for n in (900, 901, 4000))
     assert [model.learner_.max_rows for model in (exact, one_more, many_more)] == [None, 900, 900]

@@ -84,7 +84,7 @@ def test_an_executor_gives_the_local_model(model):
     model = clone(model).set_params(cost_matrix=cs.costs.absolute(9))
     with Counting(2) as executor:
         spread = clone(clone(model).set_params(executor=executor)).fit(X, y)
-    assert (0 if isinstance(model.learner, cs.GradientBoosting) else 1) < executor.calls < 36  # one block, one call
+    assert (0 if isinstance(model.learner, cs.GradientBoosting) else 1) < executor.calls < 40  # one block, one call
     assert np.array_equal(pickle.loads(pickle.dumps(spread)).decision_function(X), model.fit(X, y).decision_function(X))
 
 

@@ -12,6 +12,7 @@ from sklearn.preprocessing import FunctionTransformer
 from sklearn.svm import SVC
 
 import csovo_numba as cs
+from csovo_numba._learners.trees import boosting
 from csovo_numba._targets.folds import stratified
 
 from common import MATRIX, agreement, blobs, each
@@ -138,12 +139,36 @@ def test_no_case_is_answered_by_a_combiner_that_saw_it():
 
 
 @pytest.mark.slow
-def test_hopeless_learners_are_dropped_on_a_sample():
+def test_a_family_that_adds_nothing_is_left_out():
     X = np.random.default_rng(0).normal(size=(17_000, 12))
     is_flipped = np.arange(len(X)) % 10 == 0
     search = cs.CostSensitiveCV().fit(X, (X[:, 0] > 0.5) ^ (X[:, 1] > -1) ^ is_flipped)
     assert not any(isinstance(learner, cs.KernelSVM) for learner in search.learner_)
     assert search.cv_results_["mean_cost"][search.best_index_] < 0.11
+
+
+def test_a_dear_family_joins_where_it_helps():
+    rng = np.random.default_rng(0)
+    cluster = rng.integers(60, size=2500)
+    search = cs.CostSensitiveCV().fit(rng.normal(size=(60, 10))[cluster] + rng.normal(size=(2500, 10)), cluster % 3)
+    assert any(isinstance(learner, cs.KernelSVM) for learner in search.learner_)
+
+
+@each("folds", ["random", "groups", "time", "given"])
+def test_boosting_on_the_folds_of_the_search_is_fitted_once_and_flatters_nothing(folds, monkeypatch):
+    """Each row is far from the others, so a model that had seen it would know its random label."""
+    rng, fits = np.random.default_rng(0), []
+    X, y = rng.normal(size=(1000, 30)), rng.integers(2, size=1000)
+    y[X[:, 1] > 0] = 1  # so that it goes on for many trees
+    boost = boosting.boost
+    monkeypatch.setattr(boosting, "boost", lambda *given: fits.append(given) or boost(*given))
+    learner = cs.GradientBoosting(learning_rate=0.5, n_leaves=64, min_rows=1, n_folds=5)
+    settings = {"time": {"time": 0}, "given": {"cv": stratified(y, 3, 1)}}.get(folds, {})
+    groups = np.arange(1000) // 100 if folds == "groups" else None
+    search = cs.CostSensitiveCV(candidates=[cs.MinimumRisk(learner)], **settings).fit(X, y, groups=groups)
+    assert len(fits) == 1 and search.cv_results_["mean_cost"][0] == pytest.approx(0.25, abs=0.04)
+    alone = cs.MinimumRisk(learner, **settings).fit(X, y, groups=groups)
+    assert np.array_equal(alone.predict_proba(X), search.predict_proba(X))
 
 
 @each("candidates", [None, [cs.CSOVO(cs.KernelSVM())], [cs.FilterTree(SVC())], [cs.MinimumRisk([]), cs.CSOVO()]])
