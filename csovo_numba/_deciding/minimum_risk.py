@@ -35,7 +35,7 @@ class MinimumRisk(RiskEstimator):
         What estimates the probabilities. `Logistic`, `GradientBoosting` and other libraries' classifiers with
         `predict_proba` give their own, and those of `RandomForest` and `Pretrained` are calibrated. Any other learner
         is trained one-versus-one, and calibrated on the scores of held-out folds. A list of learners is combined in
-        that calibration, and an empty list gives the best constant answer. None picks a kernel machine or trees.
+        that calibration, and an empty list gives the best constant answer. None picks one by the data.
     cost_matrix, classes, categorical, columns, time, standardize
     n_jobs, random_state, verbose, executor, n_folds, cv, at_most, confidence
 

@@ -6,8 +6,7 @@ describe_settings = glossary("""
 learner : learner or classifier, default=None
     What learns the two-class problems that the method poses. It is one of this library's learners, such as
     `KernelSVM()`, `GradientBoosting()` or `SGDSVM()`, or any classifier with `fit` and `predict`. None picks a
-    kernel machine or trees, by a look at the data and a trial on held-out rows; sparse X of more than 1,024
-    columns gets `SGDSVM()`.
+    kernel machine, trees or, for sparse X, a linear model, by a look at the data and a trial on held-out rows.
 cost_matrix : array-like, nested dict or data frame, default=None
     What each prediction costs for each true class, as `cost_matrix[true][predicted]`. A dict or a frame is read
     by its labels, and a bare array follows `classes`. Extra columns, such as "review", are further answers that

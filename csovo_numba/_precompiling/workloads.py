@@ -20,7 +20,6 @@ from .._learners.linear.online import SGDSVM, Perceptron
 from .._learners.linear.smooth import LinearSVM, Logistic
 from .._learners.outside.learner import Untouched
 from .._learners.pretrained.learner import Pretrained
-from .._learners.trees.booster import SHARD_ROWS
 from .._learners.trees.boosting import GradientBoosting
 from .._learners.trees.forest import RandomForest
 from .._policy.estimator import PolicyTree
@@ -81,9 +80,9 @@ def _every_kind_of_table() -> Iterator[Sample]:
     yield numbers(dtype=np.float32, has_blanks=True)
 
 
-def _train(learner: Any, n_rows: int = 240) -> None:
+def _train(learner: Any) -> None:
     for n_classes in (2, 8):
-        X, y, _ = numbers(n_rows, n_classes)
+        X, y, _ = numbers(240, n_classes)
         CSOVO(learner, n_jobs=1).fit(X, y)
 
 
@@ -228,6 +227,8 @@ def _defaults() -> None:
     compare(X, y, [CSOVO(), MinimumRisk()], costs=costs, sample_weight=costs.sum(axis=1), n_folds=2)
     twins = np.column_stack([X, X[:, 0] + y / 10])
     _answer_any_type(_use(CSOVO(GradientBoosting(10, n_differences=2)), Sample(twins, y, costs)))
+    for learner in (KernelSVM(max_columns=9), GradientBoosting(10, max_columns=9)):
+        _answer_any_type(_use(CSOVO(learner), sparse(n_columns=1100)))
     waves = 1 + np.sin(3 * X[:, :1] + np.arange(3))  # costs that the class does not explain
     _use(CostSensitiveCV(), Sample(X, y, waves))
 
@@ -248,7 +249,6 @@ STAGES: list[dict[str, Callable[[], None]]] = [
     {
         "boosted trees": partial(_learner, GradientBoosting(10)),
         "online learners": _online_learners,
-        "boosting on many rows": partial(_train, GradientBoosting(1), 2 * SHARD_ROWS),
         "other libraries' models": _other_libraries,
         "expected costs and promises": _decisions,
         "kernel machines": _kernel_machines,

@@ -36,11 +36,12 @@ _MOST_COUPLED_CLASSES = 50  # beyond this, a companion's pairs could take far lo
 class CostSensitiveCV(RiskEstimator):
     """Combine kernels, trees and linear models by cross-validation, check that against rivals, and refit.
 
-    It usually pays the least of all the estimators, and takes the longest. The first candidate is `MinimumRisk` over
-    all the learners, weighted by how well they predict held-out rows (their likelihood). Its rivals are each family
-    alone, `CSOVO`, and the best constant answer. Costs are heavy-tailed, so the lowest of many cross-validated costs is
+    It usually pays the least of all the estimators. It starts from the cheap learners, and adds a dear one only if an
+    early look at held-out rows shows that it helps. The first candidate is `MinimumRisk` over those learners, weighted
+    by how well they predict held-out rows (their likelihood). Its rivals are each family alone, the best constant
+    answer and, where it is quick, `CSOVO`. Costs are heavy-tailed, so the lowest of many cross-validated costs is
     mostly luck. The first candidate therefore stays unless another is cheaper by `caution` standard errors of their
-    paired difference. On a large table, learners that have no say on a sample are dropped first.
+    paired difference.
 
     If a reduction or a tree wins, it answers plain calls of `predict`. Probabilities, expected costs, and answers on
     other terms then come from the best `MinimumRisk`, which is fitted beside it. With `at_most`, only those take part.

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from .._runtime.arrays import Array
 from .._runtime.simd.rows import Sparse
 from .arrays import as_numbers
 
@@ -35,6 +36,11 @@ def as_sparse(X: Any) -> Sparse:
     return Sparse(data, np.ascontiguousarray(columns, np.int32).view(np.uint32), starts, shape)
 
 
+def _unsigned(indices: Array) -> Array:
+    """A negative one becomes larger than any other, so that one pass checks both ends."""
+    return indices.view(indices.dtype.str.replace("i", "u"))
+
+
 def _check_compressed(X: Any, n_lines: int, width: int) -> None:
     data, indices, starts = X.data, X.indices, X.indptr
     if any(part.ndim != 1 for part in (data, indices, starts)) or {indices.dtype.kind, starts.dtype.kind} - set("iu"):
@@ -43,7 +49,7 @@ def _check_compressed(X: Any, n_lines: int, width: int) -> None:
         fault = f"indptr must have {n_lines + 1} values that start at 0 and never fall"
     elif len(data) != len(indices) or starts[-1] > len(data):
         fault = f"indptr ends at {starts[-1]}, with {len(data)} values and {len(indices)} indices"
-    elif starts[-1] and not 0 <= indices[: starts[-1]].min() <= indices[: starts[-1]].max() < width:
+    elif starts[-1] and _unsigned(indices[: starts[-1]]).max() >= min(width, np.iinfo(indices.dtype).max + 1):
         fault = f"indices must lie from 0 to {width - 1}"
     elif width >= 2**32:
         fault = "it has 2**32 columns or more"

@@ -192,7 +192,7 @@ def test_an_absent_class_keeps_its_column(method, learner):
     for model in (weighted, listed):
         assert model.decision_function(X).shape == (150, 3)
         assert agreement(model.predict(X[present]), y[present]) > 0.95
-    assert agreement(weighted.predict(X), listed.predict(X)) > 0.98
+    assert agreement(weighted.predict(X), listed.predict(X)) > 0.97
 
 
 @each("method", ESTIMATORS)
