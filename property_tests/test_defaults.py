@@ -161,9 +161,8 @@ def test_boosting_has_fewer_bins_on_few_rows_or_many_columns(n_rows, n_columns, 
 def test_the_favourite_is_trees_unless_distances_serve_or_rows_are_few(overlap, rows, n_problems, noise, favourite):
     overlap(*noise)
     defaults = defaults_of(two_classes(*rows, weight=np.full(rows[0], 4)), n_problems)
-    expected = (
-        defaults.kernel if favourite is cs.KernelSVM else {cs.GradientBoosting: BOOSTING}.get(favourite, favourite())
-    )
+    is_usual = favourite is cs.GradientBoosting and rows != (100, 20, 164)
+    expected = defaults.kernel if favourite is cs.KernelSVM else BOOSTING if is_usual else favourite()
     assert described(defaults.best(train=None)) == described(expected)
 
 
@@ -243,7 +242,7 @@ def test_under_a_ruinous_cost_the_kernel_is_used_only_if_the_dear_rows_lie_apart
     job = job_of(np.arange(210) % k, matrix)
     monkeypatch.setattr(Trainer, "own_units", lambda *given: asked.append(given) or np.array([0, 1.0]))
     defaults = defaults_of(job)
-    assert described(defaults.best(train=None)) == described(defaults.kernel if is_asked else BOOSTING)
+    assert described(defaults.best(train=None)) == described(defaults.kernel if is_asked else cs.GradientBoosting())
     assert len(asked) == is_asked
     for trainer, problems in asked:
         assert described(trainer.learner) == described(defaults.kernel._with(max_rows=4096))
@@ -488,7 +487,7 @@ def test_on_few_rows_every_family_is_a_candidate(overlap, n_rows, k, boosts):
 
 
 def test_under_a_ruinous_cost_the_rival_reduction_is_boosted(overlap):
-    assert_candidates(two_classes(100, 20, 164), [kernels(), [patient(), cs.RandomForest()], linear()], [BOOSTING])
+    assert_candidates(two_classes(100, 20, 164), [kernels(), [patient(), cs.RandomForest()], linear()], [cs.GradientBoosting()])
 
 
 @pytest.fixture

@@ -163,7 +163,7 @@ class Defaults:
             pairs = self.regrets.round(self.regrets.table, *all_pairs(self.regrets.n_classes))
             if self.job.trainer(kernel).own_units(pairs).any():
                 return self.kernel
-        return self.boosting()
+        return self.boosting()._with(n_bins=None, n_differences=0)  # finer splits would cut too close to the dear rows
 
     def _favours_trees(self) -> bool:
         """Not if a single dear row could undo the savings. Trees draw tight boxes round the few that they have seen."""

@@ -110,17 +110,6 @@ def sweep(methods: list[str], kinds: list[str], n_seeds: int, n_jobs: int, show_
     harness.table(["kind", "case", *methods], summary)
 
 
-def limits() -> None:
-    rows = []
-    for n_classes, sizes in ((5, (999, 1000, 16_384, 16_385)), (50, (12_700, 12_800))):
-        X, y = harness.blobs(30_000, 32, n_classes)
-        model = cs.CSOVO(cost_matrix=cs.costs.randomized_proportional(y), n_jobs=1)
-        for n_rows in sizes:
-            seconds = harness.timed(model.fit, X[:n_rows], y[:n_rows])[0]
-            rows.append([n_classes, n_rows, model.learner_, seconds, -model.score(X[20_000:], y[20_000:])])
-    harness.table(["K", "N", "learner", "fit, s", "cost"], rows)
-
-
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("methods", nargs="*", default=["CSOVO()", "MinimumRisk()", "CostSensitiveCV()"])
@@ -128,12 +117,5 @@ if __name__ == "__main__":
     parser.add_argument("--seeds", type=int, default=5)
     parser.add_argument("--jobs", type=int, default=1)
     parser.add_argument("--all", action="store_true", help="show every case, not only those above 1.02")
-    parser.add_argument(
-        "--limits", action="store_true", help="instead, time the fits on each side of the rule's limits"
-    )
     options = parser.parse_args()
-    if options.limits:
-        harness.warm_up()
-        limits()
-    else:
-        sweep(options.methods, options.kinds, options.seeds, options.jobs, options.all)
+    sweep(options.methods, options.kinds, options.seeds, options.jobs, options.all)
