@@ -457,7 +457,7 @@ def linear(weight=1):
 
 
 def patient(**more):
-    return BOOSTING._with(n_trees=2000, learning_rate=0.05, n_folds=5, **more)
+    return BOOSTING._with(n_trees=2000, n_bins=255, learning_rate=0.05, n_folds=5, **more)
 
 
 def assert_candidates(job, families, reductions=()):
@@ -487,7 +487,9 @@ def test_on_few_rows_every_family_is_a_candidate(overlap, n_rows, k, boosts):
 
 
 def test_under_a_ruinous_cost_the_rival_reduction_is_boosted(overlap):
-    assert_candidates(two_classes(100, 20, 164), [kernels(), [patient(), cs.RandomForest()], linear()], [cs.GradientBoosting()])
+    assert_candidates(
+        two_classes(100, 20, 164), [kernels(), [patient(), cs.RandomForest()], linear()], [cs.GradientBoosting()]
+    )
 
 
 @pytest.fixture
@@ -495,7 +497,6 @@ def early_looks(monkeypatch, overlap):
     """Sets their verdicts, in turn, and returns what they are asked. The limits on rows are cut to a tenth."""
     for name in ("LINEAR_ROWS", "FOREST_ROWS", "KERNELS_ROWS", "SECOND_BOOSTING_ROWS", "KERNEL_ROWS"):
         monkeypatch.setattr(rules, name, getattr(rules, name) // 10)
-    monkeypatch.setattr(rules, "ROWS_A_BIN", 100)
 
     def set_to(*verdicts):
         asked, left = [], iter(verdicts)

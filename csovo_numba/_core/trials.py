@@ -66,8 +66,9 @@ class Trials:
         One fit is enough for a learner that scores out of bag, or that trains a model on each of these very folds.
         """
         for trial in _not_in(self._said, trials):
-            has_these_folds = 1 < len(self.folds.splits) <= self.n_folds == trial.learner._abilities.n_folds
-            if has_these_folds and (both := trial.cross_fit(self.job.trainer(trial.learner))):
+            if self._trains_on_these_folds(trial.learner) and (
+                both := trial.cross_fit(self.job.trainer(trial.learner))
+            ):
                 self._models[_key(trial)], self._said[_key(trial)] = both
         new = _not_in(self._said, trials)
         may_bag = self.job.views.folding.allows_out_of_bag
@@ -78,6 +79,11 @@ class Trials:
         for trial, pieces in zip(others, self._run(others, self.folds.splits)):
             self._said[_key(trial)] = np.concatenate(pieces)
         return [self._said[_key(trial)] for trial in trials]
+
+    def _trains_on_these_folds(self, learner: Learner) -> bool:
+        own, n_splits = learner._abilities.n_folds, len(self.folds.splits)
+        is_given = bool(self.job.views.folding.given_for(self.job.regrets.rows))
+        return own is not None and 1 < n_splits <= own and (is_given or own == self.n_folds)
 
     def fitted(self, trials: Sequence[Trial]) -> list[Any]:
         """Each trial's model of all entries."""

@@ -1,5 +1,6 @@
 """The steps of fitting a `Risk`: trials, a pure step that combines their held-out results, and the final fit."""
 
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from .._learners.trees.forest import RandomForest
 from .._probability.calibration import Calibration
 from .._probability.chances import combine
 from .._probability.plan import ChancePlan
+from .._reductions.default import most_columns
 from .._runtime.arrays import Array
 from .._runtime.memory import BLOCK_BYTES, require_memory, spans
 from .direct import Blend, Direct, RootsTrial, fit_blends
@@ -19,7 +21,11 @@ from .proving import Proof
 from .risk import Risk, expected_costs
 from .surcharges import Estimates
 
-_FOREST = RandomForest(300)  # for per-example costs; one for all plans, so that they share its fit
+
+@cache
+def _forest(max_columns: int | None) -> RandomForest:
+    """For per-example costs; one for all plans, so that they share its fit."""
+    return RandomForest(300, max_columns=max_columns)
 
 
 class Combiner(NamedTuple):
@@ -41,7 +47,7 @@ class RiskPlan(Plan):
         matrix = job.targets.matrix
         self.costs = PriceTable(job, self.data, learners) if matrix is None else FixedPrices(matrix.values)
         is_default = any(learner is None for learner in given) and not job.views.table.sparse
-        self.regressor = _FOREST if self.chances.has_trees or is_default else None
+        self.regressor = _forest(most_columns(job.views.table)) if self.chances.has_trees or is_default else None
         self.roots: RootsTrial | None = None
         if self.regressor is not None and isinstance(self.costs, PriceTable) and self.costs.needs_direct_estimate():
             what = f"Estimating {len(self.data.rows):,} x {job.regrets.n_classes:,} costs directly"

@@ -49,7 +49,7 @@ class Defaults:
         self.n_problems = n_problems
         table = job.views.table
         self.is_thin = table.sparse and table.row_length <= rules.THIN * table.shape[1]
-        self.most_columns = _most_columns(table)
+        self.most_columns = most_columns(table)
         self.labels = regrets.cheapest()
         self.most_rows = _most_rows(regrets, n_problems)
         self.affords_a_kernel = self.most_rows >= min(len(self.labels), rules.KERNEL_ROWS_A_CLASS * regrets.n_classes)
@@ -122,11 +122,12 @@ class Defaults:
         is_settled = favourite is trees and n_rows > rules.SETTLED_ROWS
         return [favourite, *[other] * (not is_settled), *linear]
 
-    def boosting(self) -> GradientBoosting:
+    def boosting(self, is_alone: bool = True) -> GradientBoosting:
         """Its bins are fine, so that it finds sharp thresholds. Very many rows allow fewer and longer steps."""
         haste = round(min(rules.MOST_HASTE, max(1, (len(self.labels) / rules.HASTE_FROM) ** 0.5)), 1)
         n_columns = self.most_columns or self.job.views.table.shape[1]
-        finest = min(MOST_BINS, len(self.labels) // rules.ROWS_A_BIN, rules.BINS_IN_ALL // n_columns)
+        by_rows = len(self.labels) // rules.ROWS_A_BIN if is_alone else MOST_BINS  # other learners would smooth it
+        finest = min(MOST_BINS, by_rows, rules.BINS_IN_ALL // n_columns)
         n_bins = max(usual_bins(len(self.labels)), finest)
         fine = GradientBoosting(n_bins=n_bins, n_differences=rules.DIFFERENCES, max_columns=self.most_columns)
         fine = fine._with(column_share=rules.THIN_COLUMN_SHARE) if self.is_thin else fine
@@ -241,7 +242,7 @@ def _most_rows(regrets: Regrets, n_problems: int) -> int:
     return min(rules.KERNEL_ROWS, by_work, int(rules.KERNEL_WEIGHTS / max(n_problems, 1)))
 
 
-def _most_columns(table: Table) -> int | None:
+def most_columns(table: Table) -> int | None:
     """As many as may be filled in, or None for all."""
     most = min(NARROW, rules.FILLING_IN * table.row_length)
     return most if table.sparse and table.shape[1] > most else None

@@ -65,11 +65,11 @@ class Families:
         """With steps half as long as the default learner's. It trains on the search's folds, so one fit serves both."""
         if self.n_rows < rules.FEWEST_FOR_TREES or len(self.data.truths) > rules.BOOSTED_CLASSES:
             return
-        usual = self.defaults.boosting()
+        usual = self.defaults.boosting(is_alone=False)
         if self._helps(usual._with(n_trees=100, learning_rate=0.25, n_folds=3), rules.BOOSTING_GAIN):
-            patient = usual._with(
-                n_trees=2 * usual.n_trees, learning_rate=usual.learning_rate / 2, n_folds=min(self.trials.n_folds, 10)
-            )
+            patient = usual._with(n_trees=2 * usual.n_trees, learning_rate=usual.learning_rate / 2)
+            n_folds = max(self.trials.n_folds, len(self.trials.folds.splits))
+            patient = patient._with(n_folds=n_folds if n_folds <= rules.SHARED_FOLDS else 3)
             self.trees += [patient, self._cautious(patient)] if self.n_rows > rules.SECOND_BOOSTING_ROWS else [patient]
 
     def _cautious(self, boosting: GradientBoosting) -> GradientBoosting:

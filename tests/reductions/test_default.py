@@ -43,6 +43,16 @@ def test_on_sparse_rows_the_data_decides_and_not_the_width(method, width):
         assert any(isinstance(learner, suited) for learner in np.ravel(model.learner_))
 
 
+@each("method", [cs.MinimumRisk, cs.CostSensitiveCV])
+@each("has_labels", [True, False])
+def test_trees_on_wide_sparse_rows_also_model_each_rows_costs(method, has_labels):
+    X = flags(1200, 3000)
+    y = 1 * (X[:, :2].sum(axis=1) == 1)
+    costs = (1 - np.eye(2))[y] * np.random.default_rng(0).lognormal(size=(1200, 1))
+    model = method().fit(X[:1000], y[:1000] if has_labels else None, costs=costs[:1000])
+    assert agreement(model.predict(X[1000:]), y[1000:]) > 0.9
+
+
 @each("learner", [cs.KernelSVM(), cs.GradientBoosting(20), cs.RandomForest(20)])
 def test_max_columns_gives_the_model_of_the_commonest_columns(learner, tmp_path):
     X = flags(300, 2000)

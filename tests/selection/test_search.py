@@ -162,8 +162,8 @@ def test_boosting_on_the_folds_of_the_search_is_fitted_once_and_flatters_nothing
     y[X[:, 1] > 0] = 1  # so that it goes on for many trees
     boost = boosting.boost
     monkeypatch.setattr(boosting, "boost", lambda *given: fits.append(given) or boost(*given))
-    learner = cs.GradientBoosting(learning_rate=0.5, n_leaves=64, min_rows=1, n_folds=5)
-    settings = {"time": {"time": 0}, "given": {"cv": stratified(y, 3, 1)}}.get(folds, {})
+    learner = cs.GradientBoosting(learning_rate=0.5, n_leaves=64, min_rows=1, n_folds=7 if folds == "given" else 5)
+    settings = {"time": {"time": 0}, "given": {"cv": stratified(y, 7, 1)}}.get(folds, {})
     groups = np.arange(1000) // 100 if folds == "groups" else None
     search = cs.CostSensitiveCV(candidates=[cs.MinimumRisk(learner)], **settings).fit(X, y, groups=groups)
     assert len(fits) == 1 and search.cv_results_["mean_cost"][0] == pytest.approx(0.25, abs=0.04)

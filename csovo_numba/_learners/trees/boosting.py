@@ -100,7 +100,8 @@ class GradientBoosting(TreeLearner):
     @property
     def _abilities(self) -> Abilities:
         view = self._view(settings.whole("n_differences", self.n_differences, 0))
-        return Abilities(view, multiclass=True, probabilities=True, n_folds=self.n_folds)
+        n_folds = None if self.n_folds is None else settings.whole("n_folds", self.n_folds, 2)
+        return Abilities(view, multiclass=True, probabilities=True, n_folds=n_folds)
 
     @staticmethod
     def _usual_columns(n_columns: int) -> float:
@@ -173,8 +174,9 @@ class BoostingTrainer(TreeTrainer):
         """With the number of leaves settled, and refused if the work would not fit in memory."""
         usual = min(64, max(8, math.isqrt(n_entries) // 5 + min(n_outputs, 16) // 2))
         n_leaves = max(2, min(self.recipe.n_leaves or usual, n_entries // self.recipe.min_rows))
-        histograms = 4 * n_leaves * self.binned().most_thresholds() * len(cells_for(n_outputs))
-        size = (self.recipe.n_folds or 1) * (histograms + 64 * n_entries) + self.output_bytes * n_entries * n_outputs
+        sums = 4 * n_leaves * self.binned().most_thresholds() * len(cells_for(n_outputs))
+        size = (self.recipe.n_folds or 1) * (sums + (64 + self.n_drawn) * n_entries)
+        size += n_entries * (2 * self.features.width + self.output_bytes * n_outputs)
         what = f"Boosting {n_entries:,} rows, with {n_leaves:,} leaves of {n_outputs:,} values,"
         require_memory(size, what, "Lower n_folds or n_leaves, or use RandomForest.")
         return self.recipe._replace(n_leaves=n_leaves)
