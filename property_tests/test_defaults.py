@@ -137,6 +137,8 @@ def test_boosting_has_fewer_bins_on_few_rows_or_many_columns(n_rows, n_columns, 
     defaults = defaults_of(two_classes(4, 2, X=np.eye(4, n_columns)))
     defaults.labels = range(n_rows)
     assert defaults.boosting().n_bins == n_bins
+    wide = [defaults_of(two_classes(4, 2, X=np.eye(4, width))).boosting() for width in (1000, 1001)]
+    assert [boosting.n_differences for boosting in wide] == [10, 0]
 
 
 @pytest.mark.parametrize(

@@ -129,7 +129,8 @@ class Defaults:
         by_rows = len(self.labels) // rules.ROWS_A_BIN if is_alone else MOST_BINS  # other learners would smooth it
         finest = min(MOST_BINS, by_rows, rules.BINS_IN_ALL // n_columns)
         n_bins = max(usual_bins(len(self.labels)), finest)
-        fine = GradientBoosting(n_bins=n_bins, n_differences=rules.DIFFERENCES, max_columns=self.most_columns)
+        n_differences = rules.DIFFERENCES if n_columns <= rules.DIFFERENCE_COLUMNS else 0
+        fine = GradientBoosting(n_bins=n_bins, n_differences=n_differences, max_columns=self.most_columns)
         fine = fine._with(column_share=rules.THIN_COLUMN_SHARE) if self.is_thin else fine
         return fine._with(n_trees=round(1000 / haste**2), learning_rate=round(0.1 * haste, 2))
 

@@ -21,6 +21,7 @@ MOST_HASTE           = 3        # times as long
 ROWS_A_BIN           = 16       # boosting gets up to 255 bins; outside the search, only while they hold so many rows
 BINS_IN_ALL          = 25_500   # and while all columns together have no more than this, or else the usual number
 DIFFERENCES          = 10       # of columns that nearly agree, which boosting adds
+DIFFERENCE_COLUMNS   = 1000     # the most for which it does, since it compares all pairs of them
 THIN_COLUMN_SHARE    = 0.5      # that a boosted tree sees of a thin table, where a few common columns hide among many
 FILLING_IN           = 32       # cells for each stored value of a sparse table; its rarer columns are not filled in
 
