@@ -12,7 +12,6 @@ from .._learners.trees.forest import RandomForest
 from .._probability.calibration import Calibration
 from .._probability.chances import combine
 from .._probability.plan import ChancePlan
-from .._reductions.default import most_columns
 from .._runtime.arrays import Array
 from .._runtime.memory import BLOCK_BYTES, require_memory, spans
 from .direct import Blend, Direct, RootsTrial, fit_blends
@@ -47,7 +46,8 @@ class RiskPlan(Plan):
         matrix = job.targets.matrix
         self.costs = PriceTable(job, self.data, learners) if matrix is None else FixedPrices(matrix.values)
         is_default = any(learner is None for learner in given) and not job.views.table.sparse
-        self.regressor = _forest(most_columns(job.views.table)) if self.chances.has_trees or is_default else None
+        max_columns = max(filter(None, (getattr(each, "max_columns", None) for each in learners)), default=None)
+        self.regressor = _forest(max_columns) if self.chances.has_trees or is_default else None
         self.roots: RootsTrial | None = None
         if self.regressor is not None and isinstance(self.costs, PriceTable) and self.costs.needs_direct_estimate():
             what = f"Estimating {len(self.data.rows):,} x {job.regrets.n_classes:,} costs directly"

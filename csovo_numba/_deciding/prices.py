@@ -12,7 +12,7 @@ from .._core.regrets import LARGEST_REGRET, WIDEST_GAP
 from .._core.scorer import Encoded, Scorer, check_scorer
 from .._features.batch import Batch
 from .._features.standardising import StandardisedView
-from .._features.views import Features
+from .._features.views import Features, is_too_wide
 from .._learners.linear.scorer import LinearScorer
 from .._probability.evidence import Labelled
 from .._records.record import Record, expect, expect_array
@@ -254,7 +254,8 @@ class PriceTable:
         readers = [
             each for each in self.learners if each._abilities.view.reads_cells and not each._abilities.pretrained
         ]
-        if not readers or (job.views.table.sparse and all(job.features(learner).sparse for learner in readers)):
+        table = job.views.table
+        if not readers or is_too_wide(table) or (table.sparse and all(job.features(each).sparse for each in readers)):
             return None
         features = job.views.features(StandardisedView(tails="clip", needs_dense=True))
         depth = features.width + 1

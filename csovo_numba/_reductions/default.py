@@ -49,7 +49,7 @@ class Defaults:
         self.n_problems = n_problems
         table = job.views.table
         self.is_thin = table.sparse and table.row_length <= rules.THIN * table.shape[1]
-        self.most_columns = most_columns(table)
+        self.most_columns = _most_columns(table)
         self.labels = regrets.cheapest()
         self.most_rows = _most_rows(regrets, n_problems)
         self.affords_a_kernel = self.most_rows >= min(len(self.labels), rules.KERNEL_ROWS_A_CLASS * regrets.n_classes)
@@ -201,11 +201,8 @@ class Defaults:
 
     @property
     def _trial_rows(self) -> int:
-        return (
-            rules.TRIAL_ROWS
-            if self.is_thin or not self.affords_a_kernel
-            else min(rules.TRIAL_ROWS, self.most_rows // 3 + 1)
-        )
+        has_kernel = self.affords_a_kernel and not self.is_thin
+        return min(rules.TRIAL_ROWS, self.most_rows // 3 + 1) if has_kernel else rules.TRIAL_ROWS
 
     def _trial(self, train: Train, learners: list[Learner]) -> tuple[Array, Array]:
         """What each later learner saves against the first on a held-out quarter of the rows, and the standard errors.
@@ -217,15 +214,21 @@ class Defaults:
         is_random = folding.given is None and folding.clock is None
         kept, held = folds.splits[0] if is_random else at_most(4, folds.splits)[-1]  # the latest, in time
         training, test = self._dearer_rows(kept, self._trial_rows), self._dearer_rows(held, rules.TRIAL_ROWS)
+        job, groups = self.job, folding.groups_of(test.rows)
+        if self.is_thin:  # trees would fill in the zeros of all rows, and may well lose
+            rows = np.union1d(training.rows, test.rows)
+            entries = np.searchsorted(self.regrets.rows, rows)
+            job = job.part(entries, self.regrets.weight[entries])
+            training, test = (replace(part, rows=np.searchsorted(rows, part.rows)) for part in (training, test))
 
         def paid(trainer: Trainer) -> Array:
             return test.table[test.index, trainer.answers(train(trainer, training), test.rows)]
 
         costs = []
         for learner in learners:
-            trainer = self.job.trainer(learner)
+            trainer = job.trainer(learner)
             costs += trainer.workers.map(paid, [trainer], stage="trial to choose the default learner")
-        saving, doubt = mean_and_error(costs[0] - np.array(costs[1:]), test.weight, folding.groups_of(test.rows))
+        saving, doubt = mean_and_error(costs[0] - np.array(costs[1:]), test.weight, groups)
         return saving, np.hypot(doubt, 2 * self.stakes.dear / len(held))
 
     def _dearer_rows(self, entries: Array, most: int) -> Regrets:
@@ -243,7 +246,8 @@ def _most_rows(regrets: Regrets, n_problems: int) -> int:
     return min(rules.KERNEL_ROWS, by_work, int(rules.KERNEL_WEIGHTS / max(n_problems, 1)))
 
 
-def most_columns(table: Table) -> int | None:
+def _most_columns(table: Table) -> int | None:
     """As many as may be filled in, or None for all."""
-    most = min(NARROW, rules.FILLING_IN * table.row_length)
+    by_memory = max(int(rules.FILLED_CELLS / table.shape[0]), int(table.row_length / rules.THIN))
+    most = min(NARROW, rules.FILLING_IN * table.row_length, by_memory)
     return most if table.sparse and table.shape[1] > most else None

@@ -24,6 +24,7 @@ DIFFERENCES          = 10       # of columns that nearly agree, which boosting a
 DIFFERENCE_COLUMNS   = 1000     # the most for which it does, since it compares all pairs of them
 THIN_COLUMN_SHARE    = 0.5      # that a boosted tree sees of a thin table, where a few common columns hide among many
 FILLING_IN           = 32       # cells for each stored value of a sparse table; its rarer columns are not filled in
+FILLED_CELLS         = 5e8      # nor are more than this in all, down to 1 / THIN for each stored value
 
 # The default learner's favourite
 THIN                 = 0.1      # of its cells, at most, that a thin table stores. It favours a linear model.

@@ -6,7 +6,10 @@ They are reached through threadpoolctl, which comes with scikit-learn. Without i
 import contextlib
 import functools
 import sys
+import threading
 from typing import Any
+
+_lock = threading.Lock()
 
 
 def one_thread_in(*kinds: str) -> contextlib.AbstractContextManager[Any]:
@@ -18,8 +21,10 @@ def one_thread_in(*kinds: str) -> contextlib.AbstractContextManager[Any]:
     pools = _loaded_pools(len(sys.modules))
     if pools is None:
         return contextlib.nullcontext()
-    wide = [pool.filepath for pool in pools.lib_controllers if pool.user_api in kinds and (pool.num_threads or 1) > 1]
-    return pools.select(filepath=wide).limit(limits=1) if wide else contextlib.nullcontext()
+    with _lock:  # or another thread could set the limit between this look and the saving of the old count
+        ours = (pool for pool in pools.lib_controllers if pool.user_api in kinds)
+        wide = [pool.filepath for pool in ours if (pool.num_threads or 1) > 1]
+        return pools.select(filepath=wide).limit(limits=1) if wide else contextlib.nullcontext()
 
 
 @functools.lru_cache(maxsize=1)

@@ -82,7 +82,7 @@ class Nystroem(Learner):
         inner = self._inner()._abilities
         if not inner.view.reads_cells:
             raise ValueError("The learner in Nystroem gets kernel features, so it cannot be Untouched.")
-        if isinstance(inner.view, BinnedView):
+        if isinstance(getattr(inner.view, "inner", inner.view), BinnedView):
             raise ValueError("The learner in Nystroem gets kernel features, which do not suit trees; use them alone.")
         return inner._replace(view=KERNEL_VIEW, online=False)
 

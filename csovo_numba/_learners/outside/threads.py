@@ -5,6 +5,7 @@ would then depend on `n_jobs`.
 """
 
 import contextlib
+import inspect
 import sys
 from collections.abc import Iterator
 from typing import Any
@@ -29,11 +30,15 @@ def asks_for_threads(model: Any) -> bool:
     return any(count != 1 for part in _parts(model) for count in _own_counts(part))
 
 
-def predict_options(model: Any) -> dict[str, int]:
-    """CatBoost's methods ignore its setting, and take an argument of that name. A pipeline passes it on."""
+def predict_options(model: Any, method: str) -> dict[str, int]:
+    """CatBoost's methods ignore its setting, and take an argument of that name. A pipeline may pass it on."""
     last = model.steps[-1][1] if hasattr(model, "steps") else model
-    counts = _own_counts(last) if has_params(last) and _setting(last) == "thread_count" else []
-    return {"thread_count": counts[0]} if counts else {}
+    if not (has_params(last) and _setting(last) == "thread_count" and (counts := _own_counts(last))):
+        return {}
+    sklearn = sys.modules.get("sklearn")
+    is_routed = last is not model and sklearn and sklearn.get_config().get("enable_metadata_routing")
+    takes_it = "thread_count" in inspect.signature(getattr(last, method)).parameters
+    return {"thread_count": counts[0]} if takes_it and not is_routed else {}
 
 
 @contextlib.contextmanager

@@ -26,13 +26,12 @@ class Voter:
         return f"learner {type(self.model).__name__}"
 
     @cached_property
-    def _threading(self) -> tuple[bool, dict[str, int]]:
-        return asks_for_threads(self.model), predict_options(self.model)
+    def _has_own_threads(self) -> bool:
+        return asks_for_threads(self.model)
 
     def _ask(self, method: str, X: Any) -> Any:
-        has_own_threads, options = self._threading
-        with limited_pools(has_own_threads):
-            return getattr(self.model, method)(X, **options)
+        with limited_pools(self._has_own_threads):
+            return getattr(self.model, method)(X, **predict_options(self.model, method))
 
     def answers(self, X: Any) -> Array | int:
         if self.only is not None:

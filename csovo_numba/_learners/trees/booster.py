@@ -73,10 +73,11 @@ class TrainingSet:
 class Booster:
     """Trains on the kept entries of a split, and scores the held-out ones as it goes."""
 
-    def __init__(self, data: TrainingSet, recipe: Recipe, split: Split) -> None:
+    def __init__(self, data: TrainingSet, recipe: Recipe, split: Split, base: Array) -> None:
         objective, binned, like = data.objective, data.binned, cells_for(data.objective.n_outputs)
         is_kept, is_held = map(data.mask, split)
         self.recipe = recipe
+        self.base = base
         self.grown: list[Grown] = []
         self.rooms: list[tuple[Sample, Search]] = []  # one for each thread
         self.held = [np.flatnonzero(mask).astype(np.uint32) for mask in is_held]
@@ -103,7 +104,7 @@ class Booster:
             row_share=recipe.row_share,
             learning_rate=recipe.learning_rate,
         )
-        self.fit.scores[:, :-LANES] = np.tile(objective.base, data.shard_size)
+        self.fit.scores[:, :-LANES] = np.tile(base, data.shard_size)
 
     def add_trees(self, seeds: Array, n_threads: int, workers: Workers) -> None:
         """One for each row of three seeds."""

@@ -70,6 +70,17 @@ class Objective:
             table[:, self._hangs_on_luck(weight)] = 0
         return replace(self, table=table, weight=weight, base=base)
 
+    def base_of(self, entries: Array) -> Array:
+        """Of labels that are ready `for_boosting`: the base of only some entries, which knows nothing of the others."""
+        weight = np.zeros(len(self.weight))
+        weight[entries] = self.weight[entries]
+        sides = self.table if self.multinomial else np.maximum(self.table * [1, -1], 0)
+        totals = self.totals(sides, weight)
+        # A label that they lack keeps its weight. No calibration counts such cases.
+        totals = np.where(totals > 0, totals, self.totals(sides, self.weight))
+        logs = np.log(np.maximum(totals / max(totals.max(), 1e-300), 1e-9))
+        return logs if self.multinomial else logs[:1] - logs[1:]
+
     def _labels_in_units(self, weight: Array) -> tuple[Array, Array]:
         totals = self.totals(self.table, weight)
         squares = self.totals(self.table.sum(axis=1, keepdims=True) ** 2, weight**2)

@@ -33,7 +33,8 @@ def boost(
         # No number of trees could name a whole class that a fold lacks. A few odd rows, though, may be any rows.
         is_odd = np.bincount(labels)[labels] < _FEWEST_IN_A_CLASS
         fair = [(kept, held[is_odd[held] | np.isin(labels[held], labels[kept])]) for kept, held in splits]
-        boosters = [Booster(data, recipe, split) for split in fair]
+        bases = [objective.base_of(kept) if scores_folds else objective.base for kept, _ in fair]
+        boosters = [Booster(data, recipe, split, base) for split, base in zip(fair, bases)]
         losses = _grow_in_step(boosters, recipe, workers)
         n_trees = _best_counts(losses.sum(axis=1), recipe)
         if scores_folds:
@@ -42,7 +43,7 @@ def boost(
             boosters = []
     if not boosters:
         recipe = recipe._replace(n_trees=int(n_trees.max()), n_folds=None)
-        boosters = [Booster(data, recipe, (entries, entries[:0]))]
+        boosters = [Booster(data, recipe, (entries, entries[:0]), objective.base)]
         _grow_in_step(boosters, recipe, workers)
     grown = [tree for booster in boosters for tree in _first_trees(booster, n_trees)]
     return TreeScorer.of(grown, objective.base, 1 / len(boosters)), held_out
@@ -99,10 +100,10 @@ def _first_trees(booster: Booster, n_trees: Array) -> list[Grown]:
 def _held_out_scores(
     data: TrainingSet, boosters: list[Booster], splits: list[Split], losses: Array, recipe: Recipe
 ) -> Array:
-    """Fold after fold. Each takes as many trees as are best for the others, so that its own rows do not flatter it."""
+    """Fold after fold. Each takes as many trees as are best for the others, so that its own loss does not flatter it."""
     scores = []
     for fold, (booster, (_, held)) in enumerate(zip(boosters, splits)):
         n_trees = _best_counts(np.delete(losses, fold, axis=1).sum(axis=1), recipe)
-        trees = TreeScorer.of(_first_trees(booster, n_trees), data.objective.base, 1)
+        trees = TreeScorer.of(_first_trees(booster, n_trees), booster.base, 1)
         scores.append(trees.scores(Batch(read_only(data.binned.codes[held]))))
     return np.concatenate(scores)

@@ -5,13 +5,14 @@ import threading
 
 import joblib
 import pytest
+import sklearn
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import csovo_numba as cs
-from csovo_numba._learners.outside.threads import set_one_thread
+from csovo_numba._learners.outside.threads import predict_options, set_one_thread
 from csovo_numba._runtime.pools import one_thread_in
 
 from common import blobs, each, run
@@ -106,3 +107,21 @@ def test_only_unset_counts_of_unfrozen_parts_are_filled_in():
     theirs = LogisticRegression()
     set_one_thread(make_pipeline(make_pipeline(unset), given, FrozenEstimator(frozen), theirs))
     assert [part.n_jobs for part in (unset, given, frozen, theirs)] == [1, 3, None, None]
+
+
+def test_catboosts_methods_get_its_thread_count_only_where_they_can_take_it():
+    class StandIn(sklearn.base.BaseEstimator):
+        __module__ = "catboost.core"
+
+        def __init__(self, thread_count=3):
+            self.thread_count = thread_count
+
+        def predict(self, X, thread_count=-1): ...
+
+        def predict_proba(self, X): ...
+
+    pipeline = make_pipeline(StandIn())
+    assert predict_options(StandIn(), "predict") == predict_options(pipeline, "predict") == {"thread_count": 3}
+    assert not predict_options(StandIn(), "predict_proba")
+    with sklearn.config_context(enable_metadata_routing=True):
+        assert predict_options(StandIn(), "predict") and not predict_options(pipeline, "predict")
