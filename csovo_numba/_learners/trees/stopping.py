@@ -100,7 +100,7 @@ def _first_trees(booster: Booster, n_trees: Array) -> list[Grown]:
 def _held_out_scores(
     data: TrainingSet, boosters: list[Booster], splits: list[Split], losses: Array, recipe: Recipe
 ) -> Array:
-    """Fold after fold. Each takes as many trees as are best for the others, so that its own loss does not flatter it."""
+    """Fold after fold. Each takes as many trees as are best for the others, so its own loss does not flatter it."""
     scores = []
     for fold, (booster, (_, held)) in enumerate(zip(boosters, splits)):
         n_trees = _best_counts(np.delete(losses, fold, axis=1).sum(axis=1), recipe)
