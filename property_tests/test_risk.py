@@ -57,7 +57,8 @@ def test_a_cost_that_is_linear_in_the_row_is_followed():
 
 
 def test_costs_that_the_class_does_not_tell_are_estimated_directly(monkeypatch):
-    monkeypatch.setattr("csovo_numba._deciding.plan._FOREST", cs.RandomForest(4))
+    forest = cs.RandomForest(4)
+    monkeypatch.setattr("csovo_numba._deciding.plan._forest", lambda max_columns: forest)
     X, y = np.arange(60)[:, None] % 3.0, np.zeros(60, int)
     costs = np.where(X == 1, [0, 4], [4, 0])
     model = cs.MinimumRisk(classes=[0, 1]).fit(X, y, costs=costs)

@@ -138,7 +138,8 @@ def _write_threshold(sums: Array, layout: Layout, slot: int, place: int, width: 
         low -= 1
     while high <= last and sum_at(sums, high, COUNT, width) == n_below:
         high += 1
-    middle = 256 if high > last else (layout.bins[low] + 1 + layout.bins[high]) // 2 if layout.bins[low] else 1
+    low_bin, high_bin = int64(layout.bins[low]), int64(layout.bins[min(high, last)])
+    middle = 256 if high > last else (low_bin + 1 + high_bin) // 2 if low_bin else 1
 
     first_leaves = 2 * n_first <= n_rows
     split[COLUMN] = column
