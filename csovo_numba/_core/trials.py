@@ -82,8 +82,9 @@ class Trials:
 
     def _trains_on_these_folds(self, learner: Learner) -> bool:
         own, n_splits = learner._abilities.n_folds, len(self.folds.splits)
-        is_given = bool(self.job.views.folding.given_for(self.job.regrets.rows))
-        return own is not None and 1 < n_splits <= own and (is_given or own == self.n_folds)
+        if own is None or not 1 < n_splits <= own:
+            return False
+        return own == self.n_folds or bool(self.job.views.folding.given_for(self.job.regrets.rows))
 
     def fitted(self, trials: Sequence[Trial]) -> list[Any]:
         """Each trial's model of all entries."""

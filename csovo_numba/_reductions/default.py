@@ -139,7 +139,7 @@ class Defaults:
             forest = RandomForest(max_columns=self.most_columns)
             return Contender(forest, forest._with(n_trees=50, min_rows=2))
         boosting = self.boosting()
-        return Contender(boosting, boosting._with(n_trees=100, learning_rate=0.25, n_folds=3))
+        return Contender(boosting, boosting._with(**rules.QUICK_BOOSTING))
 
     def _distances_serve(self) -> bool:
         """Whether they part the classes cleanly, or far better than any one column does."""

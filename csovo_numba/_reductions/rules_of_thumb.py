@@ -39,6 +39,7 @@ TRIAL_ROWS           = 4096     # to train on, and as many to hold out
 CAUTION              = 1.5      # standard errors by which the favourite must lose
 THIN_CAUTION         = 0.5      # the same on a thin table, where trees gain most from the rows that are left out
 SETTLED_ROWS         = 32_768   # beyond them, favoured trees need not face the kernel machine
+QUICK_BOOSTING       = {"n_trees": 100, "learning_rate": 0.25, "n_folds": 3}  # here, and for the search's early look
 
 # Costs that rest on a few rows
 RUINOUS              = 1.0      # one dear row's share of what the best constant answer pays

@@ -66,7 +66,7 @@ class Families:
         if self.n_rows < rules.FEWEST_FOR_TREES or len(self.data.truths) > rules.BOOSTED_CLASSES:
             return
         usual = self.defaults.boosting(is_alone=False)
-        if self._helps(usual._with(n_trees=100, learning_rate=0.25, n_folds=3), rules.BOOSTING_GAIN):
+        if self._helps(usual._with(**rules.QUICK_BOOSTING), rules.BOOSTING_GAIN):
             patient = usual._with(n_trees=2 * usual.n_trees, learning_rate=usual.learning_rate / 2)
             n_folds = max(self.trials.n_folds, len(self.trials.folds.splits))
             patient = patient._with(n_folds=n_folds if n_folds <= rules.SHARED_FOLDS else 3)
