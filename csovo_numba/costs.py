@@ -1,4 +1,4 @@
-"""Builders of common costs, and the cost transformation of Lin (2014).
+"""Builders of common costs, logged decisions as costs, and the cost transformation of Lin (2014).
 
 A cost matrix is `M[true, predicted]`. The transformation writes a row's costs as a mixture of weighted labels,
 so that any learner that takes weights can learn them.
@@ -6,13 +6,14 @@ so that any learner that takes weights can learn them.
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
 
 from ._help.glossary import glossary as _glossary
 from ._help.types import ArrayLike, NumberOrArray
+from ._logs.log import Log
 from ._reductions import transform as _transform
 from ._runtime import settings as _settings
 from ._runtime.arrays import Array, Seed
@@ -23,6 +24,7 @@ from ._targets import numbers as _numbers
 __all__ = [
     "absolute",
     "interval_insensitive",
+    "logged",
     "minimum_shift",
     "mixture_weights",
     "randomized_proportional",
@@ -40,6 +42,48 @@ y : int or array-like of shape (n_rows,), default=None
 matrix : ndarray of shape (n_classes, n_classes)
     The costs `[true, predicted]`. With `y`, there is a row for each of its values.
 """)
+
+
+def logged(
+    taken: ArrayLike, paid: ArrayLike, propensity: float | ArrayLike | Mapping[Any, float] | None = None
+) -> Log:
+    """Costs from a log or a trial, in which each row shows what only one answer cost.
+
+    Pass the result as `costs`, without labels, to `fit`, `score`, `importance` or `compare`. They estimate what the
+    other answers would have cost. That assumes that nothing outside X drove both the choice and its cost, unless
+    `propensity` accounts for it, as it does in a randomised trial.
+
+    Parameters
+    ----------
+    taken : array-like of shape (n_rows,)
+        The answer that each row got.
+    paid : array-like of shape (n_rows,)
+        What that cost. For a gain, such as revenue, pass its negative.
+    propensity : float, dict or array-like of shape (n_rows,), default=None
+        The chance, above 0 and at most 1, that each row had of getting the answer that it got: a column, one number
+        for all rows, or a number for each answer. None estimates it from X.
+
+    Returns
+    -------
+    Log
+        The checked columns. Index it as an array to take some of its rows.
+
+    Raises
+    ------
+    ValueError
+        If an answer or an outcome is blank, a propensity is outside (0, 1], or the lengths differ.
+
+    Examples
+    --------
+    A coupon went to a random half of the customers. It pays off only with new ones.
+
+    >>> from csovo_numba import PolicyTree, costs
+    >>> X, taken = {"customer": ["new", "new", "old", "old"] * 50}, ["coupon", "none"] * 100
+    >>> log = costs.logged(taken, paid=[-8, -5, -8, -10] * 50, propensity=0.5)
+    >>> PolicyTree().fit(X, costs=log).predict({"customer": ["new", "old"]}).tolist()
+    ['coupon', 'none']
+    """
+    return Log.of(taken, paid, propensity)
 
 
 def _each_row(transform: Callable[[Array, Array], None], costs: Any, one_value: bool = False) -> Any:

@@ -49,6 +49,10 @@ class Decoder(Record, ABC):
     def decide(self, batch: Batch, allowed: Array | None) -> Array:
         return self.scores(batch, allowed).argmax(axis=1)
 
+    def merits(self, batch: Batch) -> Array:
+        """The scores before any answer is ruled out."""
+        return self.scores(batch, None)
+
     def sole_scorer(self) -> Scorer | None:
         """The scorer whose scores alone settle the answer, if there is one."""
         return self.scorer
@@ -85,6 +89,9 @@ class Wrapper(Decoder):
 
     def decide(self, batch: Batch, allowed: Array | None) -> Array:
         return self.wrapped.decide(batch, allowed)
+
+    def merits(self, batch: Batch) -> Array:
+        return self.wrapped.merits(batch)
 
     def sole_scorer(self) -> Scorer | None:
         return self.wrapped.sole_scorer()

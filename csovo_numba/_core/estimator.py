@@ -70,6 +70,7 @@ class Estimator(Predictor, ABC):
     executor: Executor | None = None
 
     _free_answers: ClassVar[bool] = False  # may a true label be missing from the answers?
+    _is_guarded: ClassVar[bool] = True  # after a log, does a rule keep it from the answers without support?
     _single_words: ClassVar[bool] = False  # does it ask about single words, in place of a text's scores?
 
     @abstractmethod
@@ -165,7 +166,7 @@ class Estimator(Predictor, ABC):
             self._finish(*self._learn(table, self._own_targets(targets), folding, workers))
 
     def _learn(self, table: Table, targets: Targets, folding: Folding, workers: Workers) -> tuple[Job, Fitted]:
-        job = self._job_on(table, targets, folding, workers)
+        job = self._job_on(table, targets, folding, workers).completed()
         # BLAS has one pool for the process, so it is held from here, around all the threads that run others' code.
         with one_thread_in("blas") if any(map(_runs_foreign_code, self._given_learners())) else nullcontext():
             return job, self._fit(job)
@@ -182,7 +183,9 @@ class Estimator(Predictor, ABC):
         cv = getattr(self, "cv", None)
         require_one_row_order(X=X, y=y, costs=costs, sample_weight=sample_weight, groups=groups, cv=cv)
         targets = self._targets(rows.shape[0], y, costs, sample_weight, classes)
-        if len(targets.classes) < 2:
+        if stream and targets.observed() is not None:
+            raise ValueError("costs is a log, whose other answers' costs must be estimated from all rows; use fit.")
+        if len(targets.classes) < 2 and targets.observed() is None:
             raise ValueError(f"y has only 1 class, {show(targets.classes)}; list at least two with classes=.")
         if self._reads_cells():
             table = first_table(rows, self.columns, self.categorical, targets.weight, stream)

@@ -1,5 +1,6 @@
 """What goes into one fit, and what comes out."""
 
+from abc import abstractmethod
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -8,7 +9,7 @@ import numpy as np
 from .._features.views import Features, Views
 from .._runtime.arrays import Array
 from .._runtime.workers import Workers
-from .._targets.forms import Targets
+from .._targets.forms import MeasuredTargets, Targets
 from .decoder import Decoder
 from .learner import Learner, Trainer
 from .regrets import Regrets
@@ -40,6 +41,26 @@ class Job:
         views = Views(whole.table.take(rows), weight, whole.standardize, self.workers, asked=whole.folding.take(rows))
         regrets = replace(self.regrets.take(entries), rows=np.arange(len(rows)), weight=weight)
         return replace(self, views=views, targets=replace(self.targets.take(rows), weight=weight), regrets=regrets)
+
+    def completed(self) -> "Job":
+        return self.targets.completed(self) if isinstance(self.targets, IncompleteTargets) else self
+
+    def guarded(self, decoder: Decoder) -> Decoder:
+        return self.targets.guarded(decoder) if isinstance(self.targets, CompletedTargets) else decoder
+
+
+class IncompleteTargets(Targets):
+    """Costs of which most are unknown, as in a log. It takes learners to estimate those, so `_logs/` does it."""
+
+    @abstractmethod
+    def completed(self, job: Job) -> Job:
+        """The job, with `CompletedTargets` in place of these."""
+
+
+class CompletedTargets(MeasuredTargets):
+    @abstractmethod
+    def guarded(self, decoder: Decoder) -> Decoder:
+        """The decoder, kept from the answers whose costs are only guesses."""
 
 
 class Fitted(NamedTuple):

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from .._explaining.importance import Importance
 from .._explaining.judge import Judge
 from .._export.description import SCORES, Description, describe
 from .._features.batch import Batch
+from .._features.views import Views
 from .._help.estimators import describe_data
 from .._help.types import ArrayLike, LabelledLike, TableLike
 from .._records.record import is_ours
@@ -23,16 +25,18 @@ from .._runtime.sparing import brief_call
 from .._runtime.workers import Workers
 from .._tables.reading import same_table
 from .._tables.schema import AS_NUMBERS, NOT_AT_ALL
-from .._tables.table import Table
+from .._tables.table import RowLabels, Table
 from .._targets.allowed import as_allowed
-from .._targets.forms import Targets
+from .._targets.forms import OwnForm, Targets
 from .._targets.matrix import is_bare
 from .._targets.order import require_one_order, require_one_row_order
 from .._targets.targets import as_targets, under_matrix
 from .decoder import Decoder
 from .export import Exported, export
+from .job import IncompleteTargets, Job
 from .model import Model
 from .recording import Task, record
+from .regrets import Regrets
 from .sklearn import SklearnClassifier, check_order_for_caller
 
 
@@ -117,7 +121,7 @@ class Predictor(SklearnClassifier):
     def _same_targets(self, model: Model, X: Any, n_rows: int, y: Any, costs: Any, sample_weight: Any) -> Targets:
         """Read the labels or costs of more rows for a fitted model."""
         require_one_row_order(X=X, y=y, costs=costs, sample_weight=sample_weight)
-        per_example = costs is not None or (np.ndim(y) == 2 and np.shape(y)[1] > 1)
+        per_example = costs is not None or isinstance(y, OwnForm) or (np.ndim(y) == 2 and np.shape(y)[1] > 1)
         if not per_example:
             if model.matrix is not None:
                 return under_matrix(model.matrix, n_rows, y, sample_weight)
@@ -125,18 +129,31 @@ class Predictor(SklearnClassifier):
                 "This model was fitted on per-example costs, so it needs costs for these rows too: pass costs=. "
                 "In a scikit-learn search, pass the costs as y, or enable metadata routing."
             )
-        if costs is not None and is_bare(costs):
+        if costs is not None and not isinstance(costs, OwnForm) and is_bare(costs):
             require_one_order(model.own_order, model.classes, "costs")
         return as_targets(n_rows, y, costs, None, model.classes, sample_weight)
+
+    def _charges(self, table: Table, targets: Targets) -> Targets:
+        """What these rows are charged by. The other answers' costs in a log are estimated from these rows alone."""
+        if not isinstance(targets, IncompleteTargets):
+            return targets
+        workers = Workers(settings.jobs(self.n_jobs))
+        views = Views.of(replace(table, labels=RowLabels(*targets.true_classes())), targets.weight, True, workers)
+        with explaining_memory_errors():
+            return Job(views, targets, Regrets.of(targets), workers, 0).completed().targets
 
     def _decoder_for(self, model: Model, targets: Targets) -> Callable[[slice], Decoder]:
         """What decides each span of the rows. Some estimators make use of costs that are known at that time."""
         return lambda span: model.decoder
 
-    def _decide(self, model: Model, table: Table, targets: Targets) -> Array:
+    def _decide(self, model: Model, table: Table, targets: Targets, allowed: Array | None = None) -> Array:
         """For rows that are about to be charged, as places among the answers."""
         decoder = self._decoder_for(model, targets)
-        return self._over(model, table, lambda batch, span: decoder(span).decide(batch, None))
+
+        def task(batch: Batch, span: slice) -> Array:
+            return decoder(span).decide(batch, None if allowed is None else allowed[span].copy())
+
+        return self._over(model, table, task)
 
     @describe_data
     def score(
@@ -150,7 +167,7 @@ class Predictor(SklearnClassifier):
         """Minus the mean cost of the predictions, so that higher is better.
 
         With labels alone, it charges the cost matrix of the fit. A model that was fitted on `costs` needs those of
-        these rows too.
+        these rows too. From a log, the cost is a doubly robust estimate; `compare` gives its interval.
 
         Parameters
         ----------
@@ -171,7 +188,7 @@ class Predictor(SklearnClassifier):
         model = self._fitted()
         table = self._same_table(model, X)
         targets = self._same_targets(model, X, table.shape[0], y, costs, sample_weight)
-        return 0.0 - targets.mean(targets.paid(self._decide(model, table, targets)))
+        return 0.0 - self._charges(table, targets).mean_cost(self._decide(model, table, targets))
 
     @describe_data
     def explain(
@@ -231,11 +248,11 @@ class Predictor(SklearnClassifier):
                 "Leave it out, or explain a MinimumRisk."
             )
 
-        def scores(batch: Batch, span: slice | None = None) -> Array:
+        def scores(batch: Batch, span: slice) -> Array:
             return model.decoder.scores(batch, None)
 
         unit = "cost" if model.decoder.scores_are_costs else "score"
-        return Judge(model.classes, lambda span: model.decoder, scores, scores, None, unit)
+        return Judge(model.classes, lambda span: model.decoder, scores, model.decoder.merits, None, unit)
 
     @describe_data
     def importance(
@@ -268,10 +285,14 @@ class Predictor(SklearnClassifier):
         model = self._model_to_explain()
         rows = Rows(self._same_table(model, X, derive=False))
         targets = self._same_targets(model, X, len(rows), y, costs, None)
+        if isinstance(targets, IncompleteTargets):
+            table = self._same_table(model, X)
+            targets = self._charges(table, targets)
+            targets.mean_cost(self._decide(model, table, targets))  # which refuses a log that cannot judge it
 
         def paid(table: Table, places: Array) -> Array:
             own = targets.take(places)
-            return own.paid(self._decide(model, table, own))
+            return own.paid(self._decide(model, table, own, own.supported()))
 
         with explaining_memory_errors():
             return importance(paid, Mixer(rows, rows, self._takes_untouched(model)))

@@ -48,6 +48,7 @@ class Call(Wrapper):
             if decisions is not None:
                 raise ValueError("decisions names the columns of a cost_matrix, but none was given.")
             return cls.of_fitted_answers(risk, model.classes)
+        risk.require_classes(name)
         fitted = CostMatrix(risk.prices.matrix, risk.truths, model.classes)
         if costs is not None or has_columns(cost_matrix):
             require_one_row_order(X=X, **{name: given})
@@ -65,6 +66,7 @@ class Call(Wrapper):
 
     def at_priors(self, priors: Any, model: Model, listed: Array, chances: Callable[[], Array]) -> "Call":
         """Bare `priors` follow the classes that are `listed`. To estimate them takes the `chances` of all rows."""
+        self.fitted.require_classes("priors")
         truths, counts = self.fitted.truths, self.fitted.counts
         if counts is None:
             raise ValueError(
@@ -150,5 +152,5 @@ class Call(Wrapper):
 
     def _permitted(self, batch: Batch, chances: Array, allowed: Array | None) -> Array | None:
         if (promises := self.fitted.promises) is None:
-            return allowed
+            return self.fitted.supported(batch, allowed)
         return promises.permitted(batch, chances, self.fitted.regrets(batch, chances), self.places, allowed)

@@ -162,6 +162,7 @@ class RiskEstimator(Estimator):
         [[0.1, 0.9]]
         """
         model = self._fitted()
+        self._risk(model).require_classes("predict_proba")
         check_order_for_caller(self.classes_)
         table = self._same_table(model, X)
         call = self._call(model, X, table, priors=priors)
@@ -201,7 +202,7 @@ class RiskEstimator(Estimator):
         table = self._same_table(model, X)
         call = self._call(model, X, table, cost_matrix, costs, decisions, priors)
         call.require_prices_by_class()
-        if model.matrix is None and call.matrices is None and call.fitted.floor is None:
+        if model.matrix is None and call.matrices is None and call.fitted.floor is None and not call.fitted.is_logged:
             raise ValueError(
                 "This model is from release 1.0, and knows only each answer's cost above the cheapest, which "
                 "decision_function gives. For expected_costs, pass a cost_matrix or costs, or fit it again."
@@ -271,6 +272,8 @@ class RiskEstimator(Estimator):
         try:
             return call.answers[within_limits(usable_costs(results, None), limits, call.answers).answers]
         except ValueError as error:
+            if call.fitted.support is not None:
+                raise ValueError(f"{error} A row cannot get an answer that the log never tried on its like.") from None
             if call.fitted.promises is None:
                 raise
             raise ValueError(f"{error} The promises of at_most rule out some answers for some rows.") from None
@@ -311,7 +314,7 @@ class RiskEstimator(Estimator):
 
     def _tasks(self, model: Model) -> tuple[Array, dict[str, Task]]:
         truths, tasks = super()._tasks(model)
-        if not self._has_risk(model) or not (risk := self._risk(model)).is_compiled:
+        if not self._has_risk(model) or not (risk := self._risk(model)).is_compiled or risk.is_logged:
             return truths, tasks
 
         def scores_at_costs(batch: Batch, allowed: Array | None) -> Array:
@@ -334,6 +337,6 @@ class RiskEstimator(Estimator):
         return Call.at_costs(self._risk(model), model, None, len(targets.index), None, known, decisions)
 
     def _decoder_for(self, model: Model, targets: Targets) -> Callable[[slice], Decoder]:
-        if targets.row_matrices() is None:
+        if targets.row_matrices() is None or self._risk(model).is_logged:
             return super()._decoder_for(model, targets)
         return self._call_for(model, targets).over

@@ -10,8 +10,10 @@ from .._core.model import Model
 from .._help.estimators import describe_settings
 from .._help.types import Classifier
 from .._learners.outside.labelling import require_no_overruled_settings
+from .._logs.targets import EstimatedTargets
 from .._probability.plan import learner_for_chances
 from .estimator import RiskEstimator
+from .logged import modelled
 from .plan import RiskPlan
 from .proving import Proof
 from .risk import Risk
@@ -27,7 +29,8 @@ class MinimumRisk(RiskEstimator):
 
     After costs that differ from row to row, the matrix is each class's mean cost, with a linear trend in the features
     where the costs show one. If the learners are the default or include trees, forests add what that trend misses and,
-    where the class says little about the costs, estimate them directly.
+    where the class says little about the costs, estimate them directly. On a log (`costs.logged`), the
+    default regresses the costs on X, and there are no probabilities.
 
     Parameters
     ----------
@@ -64,6 +67,8 @@ class MinimumRisk(RiskEstimator):
         for learner in self._given_learners():
             require_no_overruled_settings(getattr(learner, "classifier", learner))  # which `Untouched` holds
         trials = self._trials(job)
+        if self.learner is None and isinstance(job.targets, EstimatedTargets):
+            return modelled(job.targets)
         return self._plan(job).refit(trials, proof)
 
     def _with_a_learner(self, job: Job) -> "MinimumRisk":
@@ -78,4 +83,5 @@ class MinimumRisk(RiskEstimator):
         return model.decoder
 
     def _attributes(self, model: Model) -> dict[str, Any]:
-        return {**super()._attributes(model), "classes_": self._risk(model).truths}
+        risk = self._risk(model)
+        return {**super()._attributes(model), "classes_": model.classes if risk.is_logged else risk.truths}

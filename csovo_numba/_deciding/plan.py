@@ -9,12 +9,14 @@ from .._core.job import Fitted, Job
 from .._core.trials import Plan, Trials
 from .._features.batch import Batch
 from .._learners.trees.forest import RandomForest
+from .._logs.targets import EstimatedTargets
 from .._probability.calibration import Calibration
 from .._probability.chances import combine
 from .._probability.plan import ChancePlan
 from .._runtime.arrays import Array
 from .._runtime.memory import BLOCK_BYTES, require_memory, spans
 from .direct import Blend, Direct, RootsTrial, fit_blends
+from .logged import on_log
 from .prices import FixedPrices, Prices, PriceTable
 from .proving import Proof
 from .risk import Risk, expected_costs
@@ -80,6 +82,8 @@ class RiskPlan(Plan):
             floor=self.costs.floor(self.regressor),
             direct=direct,
         )
+        if isinstance(self.job.targets, EstimatedTargets):
+            risk = on_log(risk, self.job.targets)
         if proof is not None:
             risk = proof.kept_by(risk, self.job, lambda: self._all_estimates(combiner, trials))
         return Fitted(risk, next(iter(self.learners), None), trials.capped)

@@ -62,6 +62,8 @@ class Proof:
         truths, labels = targets.true_classes()
         if estimator.at_most is None or not (promises := as_promises(estimator.at_most, truths, targets.classes)):
             return None
+        if targets.observed() is not None:
+            raise ValueError("at_most cannot be proved on a log, which has no true classes. Limit answers by capacity.")
         if folding.groups is None and isinstance(estimator.cv, Iterable):
             raise ValueError(
                 "cv lists your own folds, so some rows may belong together, and at_most must know which. "

@@ -7,6 +7,7 @@ import numpy as np
 from .._core.decoder import Decoder, Guarantee, masked
 from .._core.scorer import Scorer
 from .._features.batch import Batch
+from .._logs.support import Support
 from .._probability.chances import Chances
 from .._runtime.arrays import Array
 from .._runtime.compiler import compiled
@@ -60,6 +61,15 @@ class Risk(Chances, Decoder, tag="risk"):
     floor: Prices | None = None  # then the cost of that cheapest answer, as a matrix of one column
     direct: Direct | None = None
     promises: Promises | None = None
+    is_logged: bool = False  # it was fitted on a log, so its classes mean nothing to the user
+    support: Support | None = None  # of that log
+
+    def require_classes(self, who: str) -> None:
+        if self.is_logged:
+            raise ValueError(
+                f"{who} needs true classes, but this model was fitted on a log, which has none. Use expected_costs, "
+                "to which you can add other prices."
+            )
 
     def at_prices(self, matrices: Array) -> "Risk":
         """For a batch whose costs are given: one matrix, or one for each row. No promise is known to hold there."""
@@ -67,7 +77,7 @@ class Risk(Chances, Decoder, tag="risk"):
 
     def demand(self, length: int) -> Demand:
         total = self.prices.demand(length)
-        for part in (*self.sources, self.floor, self.direct.roots if self.direct else None):
+        for part in (*self.sources, self.floor, self.direct.roots if self.direct else None, self.support):
             total = total if part is None else total.plus(part.demand(length))
         return total
 
@@ -76,7 +86,11 @@ class Risk(Chances, Decoder, tag="risk"):
 
     def expected(self, batch: Batch, chances: Array) -> Array:
         costs = self._estimate(batch, chances, self.prices.matrices(batch))
-        return costs if self.floor is None else costs + expected_costs(batch, chances, self.floor.matrices(batch))
+        costs = costs if self.floor is None else costs + expected_costs(batch, chances, self.floor.matrices(batch))
+        return costs if self.support is None else np.where(self.support.permitted(batch, None), costs, np.inf)
+
+    def supported(self, batch: Batch, allowed: Array | None) -> Array | None:
+        return allowed if self.support is None else self.support.permitted(batch, allowed)
 
     def regrets(self, batch: Batch, chances: Array) -> Array:
         """The expected costs, less a constant in each row. They are finite, and never negative."""
@@ -91,7 +105,7 @@ class Risk(Chances, Decoder, tag="risk"):
             if not batch.holds(keep_promises, chances, *rule, mask, scores):
                 raise left_without_answer()
         batch.run(negate, scores)
-        return masked(batch, scores, allowed)
+        return masked(batch, scores, self.supported(batch, allowed))
 
     def _estimate(self, batch: Batch, chances: Array, matrices: Array) -> Array:
         costs = expected_costs(batch, chances, matrices)
@@ -100,7 +114,7 @@ class Risk(Chances, Decoder, tag="risk"):
         return costs
 
     def guarantee(self, classes: Array) -> Guarantee | None:
-        if self.promises is not None:  # its answers need not be the cheapest
+        if self.promises is not None or self.support is not None:  # its answers need not be the cheapest
             return None
         return Guarantee(
             "regret <= the errors in the expected costs of the chosen answer and of the cheapest",
@@ -117,3 +131,5 @@ class Risk(Chances, Decoder, tag="risk"):
             self.direct.check(n_features, n_classes)
         if self.promises is not None:
             self.promises.check(len(self.truths), n_classes)
+        if self.support is not None:
+            self.support.check(n_features, n_classes)

@@ -39,6 +39,8 @@ class Lesson(NamedTuple):
     def of(cls, targets: Targets, regrets: Array) -> "Lesson":
         """The true classes or, under per-example costs, what each answer saves against a random one."""
         weight = targets.weight / targets.weight.max()
+        if (observed := targets.observed()) is not None:
+            return cls._of_log(*observed, weight)
         if targets.follow_the_class:
             present, index = np.unique(targets.true_classes()[1], return_inverse=True)
             return cls(np.eye(len(present)), index, weight)
@@ -46,6 +48,16 @@ class Lesson(NamedTuple):
         savings = np.maximum(table.mean(axis=1, keepdims=True) - table, 0)
         stakes = savings.sum(axis=1)
         return cls(savings / np.maximum(stakes, 1e-300)[:, None], np.arange(len(table)), weight * stakes)
+
+    @classmethod
+    def _of_log(cls, taken: Array, paid: Array, weight: Array) -> "Lesson":
+        """Each answer is two classes, "taken and cheap" and "taken and dear". So what drove the choice counts too."""
+        ordered, (present, taken) = np.sort(paid[weight > 0]), np.unique(taken, return_inverse=True)
+        ranks = np.searchsorted(ordered, paid) + np.searchsorted(ordered, paid, side="right")
+        dearness = np.clip((ranks - ranks[weight > 0].min()) / max(1, np.ptp(ranks[weight > 0])), 0, 1)
+        rows, shares = np.arange(len(paid)), np.zeros((len(paid), len(present), 2))
+        shares[rows, taken] = np.column_stack([1 - dearness, dearness])
+        return cls(shares.reshape(len(paid), -1), rows, weight)
 
 
 def is_clear_gain(gains: Array, groups: Array, caution: float, least: float = 0) -> bool:

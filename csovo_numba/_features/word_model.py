@@ -17,8 +17,8 @@ from .._runtime.memory import require_memory, spans
 from .._runtime.workers import Workers
 from .._tables.derived import WordScores
 from .._tables.words import Terms, hashed, known, score_text, score_texts
-from .._targets.folding import Folding, Split, by_first_row
-from .._targets.folds import in_blocks, splits_for
+from .._targets.folding import Folding, by_first_row
+from .._targets.folds import each_held_once
 from .relevance import FEWEST_JUDGED, Lesson, is_clear_gain
 
 _N_FOLDS = 5
@@ -57,10 +57,9 @@ def learn_words(
     lesson = Lesson(np.ascontiguousarray(lesson.shares, np.float32), lesson.kind.astype(np.int64), weight)
 
     common = _common_texts(texts)
-    folds = [
-        _Fold(terms, rarity, lesson, common, rows[kept], rows[held])
-        for kept, held in _splits(lesson, rows, folding, seed)
-    ]
+    labels = by_first_row(lesson.shares.argmax(axis=1)[lesson.kind[rows]])
+    splits = each_held_once(folding, len(texts), rows, labels, _N_FOLDS, seed)
+    folds = [_Fold(terms, rarity, lesson, common, rows[kept], rows[held]) for kept, held in splits]
     judges = folds if folding.clock is None else folds[-1:]  # only the last has learnt from no later row
     without = least = np.concatenate([fold.losses() for fold in judges])
     can_judge = len(rows) >= FEWEST_JUDGED
@@ -128,14 +127,6 @@ def _with_mean_targets(lesson: Lesson, common: Array, rows: Array) -> tuple[Less
     few = alike[np.arange(len(alike)) - starts[text] < _MOST_REPEATS]
     shares = np.concatenate([lesson.shares, means], dtype=np.float32)
     return Lesson(shares, kind, weight), np.concatenate([rows[common[rows] < 0], few])
-
-
-def _splits(lesson: Lesson, rows: Array, folding: Folding, seed: int) -> list[Split]:
-    """Unlike other splits, these hold each row out exactly once."""
-    if folding.clock is not None and (splits := in_blocks(folding.clock[rows], _N_FOLDS)):
-        return splits
-    labels = by_first_row(lesson.shares.argmax(axis=1)[lesson.kind[rows]])
-    return splits_for(Folding(folding.kin(len(lesson.kind))), rows, labels, _N_FOLDS, seed)
 
 
 class _Fold:

@@ -92,9 +92,10 @@ X : table of shape (n_rows, n_features)
 y : array-like of shape (n_rows,), default=None
     The true label of each row, not one-hot. It may be left out if `costs` is a table, and that table may also
     be passed here. Rows are paired with those of X by position; a pandas index in another order is an error.
-costs : table of shape (n_rows, n_classes) or nested dict, default=None
+costs : table of shape (n_rows, n_classes), nested dict or log, default=None
     Costs that differ from row to row, in place of a cost matrix. A table holds what each prediction would cost
-    for each row. Beside labels `y`, it may be `{true label: {answer: a number or a column}}`.
+    for each row. Beside labels `y`, it may be `{true label: {answer: a number or a column}}`. If each row shows
+    the cost of only the answer that was taken, pass `costs.logged(taken, paid, propensity)`, without labels.
 sample_weight : array-like of shape (n_rows,), default=None
     How much each row counts against the others; 0 leaves it out. Only a learner that you name with a `C`, or
     another library's, also goes by their size, so that 2 acts like repeating the row.

@@ -75,6 +75,7 @@ class PolicyTree(Estimator):
     standardize: ClassVar[bool] = True  # type: ignore[misc]
 
     _free_answers: ClassVar[bool] = True
+    _is_guarded: ClassVar[bool] = False  # its rules alone must give its answers
     _single_words: ClassVar[bool] = True
 
     def _plan(self, job: Job) -> PolicyPlan:

@@ -6,10 +6,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from .._core.job import Fitted, Job
-from .._core.regrets import LARGEST_REGRET
+from .._core.regrets import LARGEST_REGRET, Regrets
 from .._core.trials import Plan, Trials
 from .._features.batch import Batch
 from .._features.bins import MOST_BINS, BinnedView
+from .._logs.targets import EstimatedTargets
 from .._runtime.arrays import Array
 from .._runtime.simd.rows import dense
 from .._runtime.workers import Workers
@@ -31,6 +32,11 @@ class PolicyPlan(Plan):
     """The steps of a fit, which a search also runs on its folds."""
 
     def __init__(self, job: Job, depth: int, min_rows: int | None, caution: float) -> None:
+        self.log = job.targets if isinstance(job.targets, EstimatedTargets) else None
+        if self.log is not None:
+            self.cap = self.log.best_cap(fineness=1)
+            targets = self.log.capped(self.cap, is_penalised=True)
+            job = replace(job, targets=targets, regrets=Regrets.of(targets))
         self.job, self.depth, self.caution = job, depth, caution
         self.learners, self.trials = [], []
         regrets, self.table = job.regrets, job.views.table
@@ -62,16 +68,18 @@ class PolicyPlan(Plan):
     def refit(self, trials: Trials | None = None) -> Fitted:
         policy = self._policy(np.arange(len(self.codes)))
         policy = replace(policy, root=with_spellings(policy.root, self.table))
+        if self.log is not None:
+            policy = replace(policy, propensities="estimated" if self.log.logger.is_estimated else "given")
         return Fitted(policy, None, trials.capped if trials else [])
 
     def _policy(self, entries: Array) -> Policy:
         share = self._charge(entries) if self.caution else 0.0
-        search = self._search(entries, self.job.workers.named("PolicyTree"))
+        search = self._search(entries, self.regrets[entries], self.job.workers.named("PolicyTree"))
         root = self._node(search.tree(share), search.splits, entries)
         return Policy(root, None if self.splits is not None else len(search.splits), self.is_binned, bool(self.caution))
 
-    def _search(self, entries: Array, workers: Workers) -> "_Search":
-        codes, regrets, weight = self.codes[entries], self.regrets[entries], self.weight[entries]
+    def _search(self, entries: Array, regrets: Array, workers: Workers) -> "_Search":
+        codes, weight = self.codes[entries], self.weight[entries]
         splits = self.splits
         if splits is None:
             splits = promising_splits(codes, self.is_category, regrets, weight, self.n_guesses, self.job.seed, workers)
@@ -89,9 +97,10 @@ class PolicyPlan(Plan):
         folds, workers = replace(folds, splits=folds.splits[-n_needed:]), job.workers.named("PolicyTree")
 
         def paid_in(split: tuple[Array, Array]) -> Array:
-            search, held = self._search(entries[split[0]], workers), entries[split[1]]
+            kept, held = entries[split[0]], entries[split[1]]
+            search = self._search(kept, self._regrets_without_others(kept), workers)
             says_yes = _answers(search.splits, self.codes[held])
-            return self.regrets[held, np.array([search.answers(share, says_yes) for share in _CHARGES])]
+            return self._paid(held, np.array([search.answers(share, says_yes) for share in _CHARGES]))
 
         paid = np.hstack(workers.map(paid_in, folds.splits, stage="folds", threaded=self.depth < 4))
         weight = self.weight[entries]
@@ -99,6 +108,20 @@ class PolicyPlan(Plan):
         excess, doubt = folds.mean_and_error(paid - paid[best], weight)
         doubt[-1] *= 2
         return _CHARGES[np.flatnonzero(excess <= self.caution * doubt)[-1]]
+
+    def _regrets_without_others(self, entries: Array) -> Array:
+        """Those of a log have been estimated from all rows, so they are estimated again from these alone."""
+        if self.log is None:
+            return self.regrets[entries]
+        part = self.log.anew_on(self.job, entries).targets
+        assert isinstance(part, EstimatedTargets)
+        return Regrets.of(part.capped(self.cap, is_penalised=True)).table
+
+    def _paid(self, entries: Array, answers: Array) -> Array:
+        if self.log is None:
+            return self.regrets[entries, answers]
+        own = self.log.take(self.job.regrets.rows[entries])
+        return own.paid(answers) + own.penalty * ~own.logger.is_supported[own.index, answers]
 
     def _leaf(self, entries: Array) -> Node:
         """Where every answer is ruinous, they are ranked as training ranks them."""
@@ -109,7 +132,8 @@ class PolicyPlan(Plan):
             means = ((table[used] - table[used].min(axis=1, keepdims=True)) * shares).sum(axis=0)
             if means.min() == np.inf:
                 means = (regrets.table[used] * shares).sum(axis=0)
-        return Node(len(entries), (table[used] * shares).sum(axis=0), np.minimum(means - means.min(), LARGEST_REGRET))
+        charged = table if self.log is None else self.log.unbiased
+        return Node(len(entries), (charged[used] * shares).sum(axis=0), np.minimum(means - means.min(), LARGEST_REGRET))
 
     def _node(self, fork: Fork | None, splits: list[Split], entries: Array) -> Node:
         node, regrets = self._leaf(entries), self.job.regrets

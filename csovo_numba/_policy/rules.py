@@ -92,6 +92,7 @@ class Policy(Decoder, tag="policy"):
     n_splits: int | None  # that the search chose from, if the table has more
     is_binned: bool  # some column has more values than bins
     is_pruned: bool
+    propensities: str | None = None  # "given" or "estimated", if its costs come from a log
 
     @cached_property
     def _arrays(self) -> tuple[Array, Array, Array, Array]:

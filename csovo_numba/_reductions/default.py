@@ -10,7 +10,7 @@ import numpy as np
 
 from .._core.apart import FEWEST_DEAR_ROWS
 from .._core.decoder import Decoder
-from .._core.job import Job
+from .._core.job import CompletedTargets, Job
 from .._core.learner import Learner, Trainer
 from .._core.priority import priority_sample
 from .._core.regrets import Regrets, without_lone_giants
@@ -94,9 +94,11 @@ class Defaults:
 
     def best(self, train: Train) -> Learner:
         """A look at the data names a favourite, and a trial of the method `train` may overturn it."""
+        trees = self._trees()
+        if isinstance(self.job.targets, CompletedTargets) and len(self.labels) >= rules.FEWEST_FOR_TREES:
+            return self._for_estimated_costs(trees.learner)
         if self.is_ruinous():
             return self.bold_learner()
-        trees = self._trees()
         if self._rests_on_few_rows() and (self.is_thin or not self._distances_serve()):
             best = least_log_loss(self._smooth_path() + [trees.quick] * self._may_boost(), self._sample())
             return trees.learner if best is trees.quick else best
@@ -106,6 +108,12 @@ class Defaults:
         saving, doubt = self._trial(train, [contender.quick for contender in (favourite, *rivals)])
         lead = saving - (rules.THIN_CAUTION if self.is_thin else rules.CAUTION) * doubt
         return rivals[lead.argmax()].learner if lead.max() > 0 else favourite.learner
+
+    def _for_estimated_costs(self, trees: Learner) -> Learner:
+        """Trees made most of those. A trial would only show which learner copies them best, however wrong they are."""
+        if self.is_thin:
+            return SGDSVM()
+        return trees._with(**rules.LOG_BOOSTING) if isinstance(trees, GradientBoosting) else trees
 
     def _contenders(self, trees: Contender) -> list[Contender]:
         """The favourite, and then any that a trial could show to be better."""

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from types import MethodType
 from typing import Any, TypeVar, cast
 
+from .._core.decoder import Wrapper
 from .._core.job import Fitted, Job
 from .._core.learner import Learner
 from .._core.model import Model
@@ -129,13 +130,16 @@ def _next_job(estimator: BaseReduction, model: Model, X: Any, y: Any, costs: Any
         raise ValueError(
             f"learner is {estimator.learner!r}, but the model was fitted with {model.learner!r}; call fit."
         )
+    if isinstance(model.decoder, Wrapper):
+        raise ValueError("This model was fitted on a log, which partial_fit cannot carry on from; call fit.")
     table = same_table(X, model.schema, type(estimator).__name__, learning=True)
     if estimator.cost_matrix is None:
         targets = estimator._same_targets(model, X, table.shape[0], y, costs, sample_weight)
     else:  # it may have been changed since the last batch
         require_one_row_order(X=X, y=y, sample_weight=sample_weight)
         targets = estimator._targets(table.shape[0], y, costs, sample_weight, model.classes)
-    if (targets.matrix is None) != (model.matrix is None) or len(targets.classes) != len(model.classes):
+    is_other_kind = (targets.matrix is None) != (model.matrix is None) or targets.observed() is not None
+    if is_other_kind or len(targets.classes) != len(model.classes):
         raise ValueError("partial_fit needs costs of the same kind, and for the same classes, as before.")
     workers = estimator._workers()
     standardize = settings.flag("standardize", estimator.standardize)

@@ -62,4 +62,4 @@ class BaseReduction(Estimator):
     def _fit(self, job: Job) -> Fitted:
         learner = self._learner_for(job)
         trainer = job.trainer(learner)
-        return Fitted(self._train(trainer, job.regrets, job.targets.classes), learner, trainer.capped)
+        return Fitted(job.guarded(self._train(trainer, job.regrets, job.targets.classes)), learner, trainer.capped)

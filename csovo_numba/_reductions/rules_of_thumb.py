@@ -83,3 +83,12 @@ EARLY_ROWS           = 16_384   # the most to train on
 EARLY_HELD_ROWS      = 4096     # and to hold out
 EARLY_TREES          = 30       # of a forest
 LEAST_GAIN           = 1.5      # in log-likelihood; a useless learner gains as much about one time in ten or less
+
+# The models of a log
+LOG_FOLDS            = 4
+ROUGH_BOOSTING       = {"n_trees": 60, "learning_rate": 0.4, "n_leaves": 8}  # to find where each answer was tried
+COST_BOOSTING        = {"l2": 5, "n_trees": 250, "learning_rate": 0.15}
+FAINT_BOOSTING       = {"n_leaves": 4, "l2": 20, "n_trees": 100}  # for small differences between the answers
+RIDGE_FIT            = 0.005    # the linear model's C, for costs of variance 1
+FINENESS             = 5        # how many times finer than an eighth of the rows a learner's averages are taken to be
+LOG_BOOSTING         = {"n_trees": 200, "learning_rate": 0.25, "n_folds": 3}  # the default learner, on estimated costs

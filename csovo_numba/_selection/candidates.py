@@ -3,7 +3,7 @@
 from typing import Any
 
 from .._core.estimator import Estimator
-from .._core.job import Job
+from .._core.job import CompletedTargets, Job
 from .._core.learner import Learner
 from .._core.trials import Trials
 from .._deciding.minimum_risk import MinimumRisk
@@ -21,6 +21,8 @@ def default_candidates(given: Any, trials: Trials) -> list[Estimator]:
     if given is not None:
         learner = as_learner(given)
         return [MinimumRisk(given), MinimumRisk([])] if learner._abilities.pretrained else _around(learner, job)
+    if isinstance(job.targets, CompletedTargets):
+        return [MinimumRisk(), CSOVO(), MinimumRisk([])]
 
     chosen = Families(trials)
     families = [family for family in (chosen.kernels, chosen.trees, chosen.linear) if family]

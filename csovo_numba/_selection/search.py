@@ -20,11 +20,13 @@ from .._deciding.risk import Risk
 from .._help.estimators import describe_data, describe_new_costs, describe_settings
 from .._help.types import PriorsLike, TableLike
 from .._learners.linear.smooth import Logistic
+from .._logs.targets import EstimatedTargets
 from .._runtime import settings
 from .._runtime.arrays import Array
 from .._showing.text import digits_for, figure, html_table
 from .._targets.folding import Folding, Rows, require_several_groups
 from .._targets.labels import MOST_PAIRED_CLASSES, positions
+from . import logged
 from .candidates import default_candidates
 from .selected import Selected
 
@@ -45,6 +47,9 @@ class CostSensitiveCV(RiskEstimator):
 
     If a reduction or a tree wins, it answers plain calls of `predict`. Probabilities, expected costs, and answers on
     other terms then come from the best `MinimumRisk`, which is fitted beside it. With `at_most`, only those take part.
+
+    On a log (`costs.logged`), the candidates are `MinimumRisk`, `CSOVO` and the best constant answer. Each fold
+    estimates the missing costs anew, and is charged by a doubly robust estimate.
 
     Parameters
     ----------
@@ -130,6 +135,8 @@ class CostSensitiveCV(RiskEstimator):
         caution = settings.number("caution", self.caution, 0)
         trials = self._trials(job)
         candidates = default_candidates(self.learner, trials) if self.candidates is None else self._listed()
+        if isinstance(job.targets, EstimatedTargets):
+            return _on_log(candidates, job.targets, trials, caution)
         if proof is not None:
             candidates = self._able_to_promise(candidates)
         candidates = [candidate._with_a_learner(job) for candidate in candidates]
@@ -140,15 +147,12 @@ class CostSensitiveCV(RiskEstimator):
 
         folds, regrets = trials.folds, job.regrets
         paid = regrets.table[regrets.index[folds.cases], answers]  # finite, so that inf can be weighed too
-        saving, doubt = folds.mean_and_error(paid[0] - paid, regrets.weight)
-        ranking = np.argsort(caution * doubt - saving, kind="stable").tolist()
+        ranking = _ranking(paid, trials, caution)
         best = ranking[0]
         plan = plans[best]
         winner = (plan.refit(trials, proof) if isinstance(plan, RiskPlan) else plan.refit(trials)).decoder
         companion = _companion([plans[place] for place in ranking], trials)
-        mean_cost, error = folds.mean_and_error(
-            job.targets.take(regrets.rows[folds.cases]).paid(answers), regrets.weight
-        )
+        mean_cost, error = folds.mean_and_error(_paid(answers, trials), regrets.weight)
         selected = Selected(winner, tuple(map(fresh, candidates)), best, mean_cost, error, companion)
         return Fitted(selected, candidates[best].learner, trials.capped)
 
@@ -237,6 +241,26 @@ class CostSensitiveCV(RiskEstimator):
             "best_index_": selected.best,
             "cv_results_": results,
         }
+
+
+def _paid(answers: Array, trials: Trials) -> Array:
+    """For the cases, in the user's units."""
+    return trials.job.targets.take(trials.job.regrets.rows[trials.folds.cases]).paid(answers)
+
+
+def _ranking(paid: Array, trials: Trials, caution: float) -> list[int]:
+    """The candidates by what they surely save against the first."""
+    saving, doubt = trials.folds.mean_and_error(paid[0] - paid, trials.job.regrets.weight)
+    return np.argsort(caution * doubt - saving, kind="stable").tolist()
+
+
+def _on_log(candidates: list[Estimator], targets: EstimatedTargets, trials: Trials, caution: float) -> Fitted:
+    paid = _paid(logged.held_out_answers(candidates, targets, trials), trials)
+    best = _ranking(paid, trials, caution)[0]
+    winner, companion = logged.refit(candidates[best], targets, trials)
+    mean_cost, error = trials.folds.mean_and_error(paid, trials.job.regrets.weight)
+    selected = Selected(winner.decoder, tuple(map(fresh, candidates)), best, mean_cost, error, companion)
+    return winner._replace(decoder=selected)
 
 
 def _companion(ranked: list[Plan], trials: Trials) -> Risk | None:

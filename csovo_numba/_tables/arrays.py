@@ -95,10 +95,11 @@ def _place(index: Any, source: Any) -> str:
     return f"{row}, column {list(column_labels(source))[index[1]] if is_frame(source) else int(index[1])!r}"
 
 
-def refuse(name: str, bad: Any, what: str, source: Any = None) -> None:
+def refuse(name: str, bad: Any, what: str, source: Any = None, advice: str = "") -> None:
     """Raise an error that names the first place where `bad` is true, if there is one."""
     if bad.any():
-        raise ValueError(f"{name} contains {what} at {_place(np.unravel_index(bad.argmax(), bad.shape), source)}.")
+        place = _place(np.unravel_index(bad.argmax(), bad.shape), source)
+        raise ValueError(f"{name} contains {what} at {place}.{advice}")
 
 
 def as_array(name: str, y: Any) -> Array:

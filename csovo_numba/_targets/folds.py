@@ -42,7 +42,14 @@ def forward(clock: Array, groups: Array | None, n_folds: int) -> list[Split]:
     return [(kept, held) for kept, held in splits if len(kept) and len(held)]
 
 
-def in_blocks(clock: Array, n_folds: int) -> list[Split]:
+def each_held_once(folding: Folding, n_rows: int, rows: Array, labels: Array, n_folds: int, seed: int) -> list[Split]:
+    """For cross-fitting, which needs a held-out value for every one of the `rows`, the earliest too."""
+    if folding.clock is not None and (splits := _in_blocks(folding.clock[rows], n_folds)):
+        return splits
+    return splits_for(Folding(folding.kin(n_rows)), rows, labels, n_folds, seed)
+
+
+def _in_blocks(clock: Array, n_folds: int) -> list[Split]:
     """Blocks of whole days, the latest last. Each is held out from all the others."""
     fold = np.searchsorted(np.sort(clock), clock) * n_folds // len(clock)
     return _from_numbers(fold) if fold.any() else []

@@ -1,6 +1,7 @@
 """The forms of costs. Each gives training its table and charges answers, so no other code asks which it is."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, ClassVar, TypeVar
@@ -57,6 +58,17 @@ class Targets(ABC):
     def paid(self, answers: Array) -> Array:
         """What each row is charged for its answer. There may be several lists of answers."""
         return self.table[self.index, answers]
+
+    def mean_cost(self, answers: Array) -> float:
+        return self.mean(self.paid(answers))
+
+    def observed(self) -> tuple[Array, Array] | None:
+        """If only one answer's cost is known in each row: that answer, and the cost."""
+        return None
+
+    def supported(self) -> Array | None:
+        """If some answers' costs are only guesses: a mask of the others."""
+        return None
 
     def least(self) -> Array:
         """What each row would pay for its cheapest answer."""
@@ -139,6 +151,16 @@ class KnownTargets(Targets):
 
     def row_matrices(self) -> Array:
         return self.values[self.index]
+
+
+class OwnForm(ABC):
+    """Costs that come as an object of this library, which reads itself."""
+
+    series: Mapping[str, Any]  # those of its parts that have a pandas index
+
+    @abstractmethod
+    def targets(self, classes: Array | None, weight: Array, other: str) -> Targets:
+        """For the rows of the argument called `other`."""
 
 
 def _among(truths: Array, classes: Array) -> Array | None:

@@ -9,7 +9,7 @@ from .._runtime.memory import require_memory
 from .._tables.arrays import Axes, as_numbers, refuse
 
 
-def as_costs(name: str, value: Any, axes: Axes | None = None) -> Array:
+def as_costs(name: str, value: Any, axes: Axes | None = None, if_blank: str = "") -> Array:
     """Costs as C-ordered float64; `inf` (a forbidden class) is the one non-finite value allowed."""
     given = as_numbers(name, value, axes)
     if given.dtype != np.float64 or not given.flags.c_contiguous:
@@ -17,7 +17,7 @@ def as_costs(name: str, value: Any, axes: Axes | None = None) -> Array:
     costs = np.asarray(given, np.float64, order="C")
     if not np.isfinite(costs).all():
         source = axes or value
-        refuse(name, np.isnan(costs), "NaN", source)
+        refuse(name, np.isnan(costs), "NaN", source, if_blank)
         refuse(name, costs == -np.inf, "-inf", source)
         if costs.ndim > 1:
             refuse(name, np.isinf(costs).all(axis=-1), "only inf, which forbids every class,", source)

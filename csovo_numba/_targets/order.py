@@ -9,6 +9,7 @@ from .._runtime.arrays import Array
 from .._tables.adapters import cells_of
 from .._tables.columns import Coded
 from .._tables.frames import frame_columns, is_frame, is_pandas
+from .forms import OwnForm
 from .labels import label_array, show
 
 _FEWEST_ROWS = 20  # that contradict the order of the columns
@@ -36,7 +37,9 @@ def require_one_row_order(**arguments: Any) -> None:
 def _indexed(arguments: Mapping[Any, Any], within: str = "") -> Iterator[tuple[str, Any]]:
     for key, value in arguments.items():
         name = f"{within}[{key!r}]" if within else key
-        if isinstance(value, Mapping):
+        if isinstance(value, OwnForm):
+            yield from value.series.items()
+        elif isinstance(value, Mapping):
             yield from _indexed(value, name)
         elif is_pandas(value):
             yield name, value

@@ -10,7 +10,7 @@ from .._runtime.errors import warn_column_vector
 from .._runtime.memory import require_memory
 from .._tables.arrays import as_array
 from .._tables.frames import column_labels, is_frame, is_pandas
-from .forms import KnownTargets, MatrixTargets, MeasuredTargets, Targets
+from .forms import KnownTargets, MatrixTargets, MeasuredTargets, OwnForm, Targets
 from .headers import require_named, require_separated
 from .known import as_known, has_columns, is_known
 from .labels import (
@@ -30,6 +30,8 @@ from .matrix import CostMatrix, as_matrix, is_bare
 from .mistaken import require_answers, require_classes, require_costs_in_y
 from .numbers import as_costs, as_weights
 from .order import other_order, require_columns_in_order, require_one_order
+
+_FOR_LOGS = " If each row has the cost of only the answer that was taken, pass costs.logged(taken, paid)."
 
 
 def as_targets(
@@ -52,6 +54,8 @@ def as_targets(
     weight = as_weights(sample_weight, n_rows)
     listed = None if classes is None else as_classes("classes", classes)
     targets: Targets
+    if isinstance(costs, OwnForm):
+        return costs.targets(listed, weight, other)
     if is_known(costs):
         return _with_known_costs(costs, labels, listed, weight)
     if costs is not None:
@@ -111,6 +115,10 @@ def _split(y: Any, costs: Any, n_rows: int, other: str) -> tuple[Array | None, A
         raise ValueError("This call requires y to be passed, but the target y is None; pass labels or costs=.")
     if y is None:
         return None, costs, "costs"
+    if isinstance(y, OwnForm) and costs is None:
+        return None, y, "y"
+    if isinstance(y, OwnForm) or isinstance(costs, OwnForm):
+        raise ValueError("A log has no labels and no other costs; pass it alone, as costs=, and leave y out.")
     array = as_array("y", y)
     if array.ndim == 2 and array.shape[1] > 1:
         if costs is not None:
@@ -155,11 +163,13 @@ def _with_measured_costs(
     if is_frame(costs):
         require_separated(name, costs)
         require_named(name, column_labels(costs), _listed(classes) + _listed(seen))
-    table = as_costs(name, costs)
+    table = as_costs(name, costs, if_blank=_FOR_LOGS)
     if table.ndim != 2 or table.shape[1] < 2:
         raise ValueError(f"{name} must have one column for each of at least two classes, got shape {table.shape}.")
     if len(table) != len(weight):
         raise ValueError(f"{name} has {len(table)} rows, but {other} has {len(weight)} rows.")
+    if labels is None and _shows_one_cost_a_row(table):
+        raise ValueError(f"{name} is inf, which forbids an answer, for all but one answer in every row.{_FOR_LOGS}")
     if name == "y":
         require_costs_in_y(table)
     if is_bare(costs):
@@ -171,6 +181,13 @@ def _with_measured_costs(
         table, classes = _by_name(name, table, names, classes)
     places = None if labels is None else positions("y", labels, classes, loosely=True)
     return MeasuredTargets(classes=classes, table=table, index=np.arange(len(table)), weight=weight, places=places)
+
+
+def _shows_one_cost_a_row(table: Array) -> bool:
+    """If that cost is always the same, though, such a table may only say which is right."""
+    if np.isfinite(table[0]).sum() > 1 or np.isfinite(table).sum() > len(table):
+        return False
+    return len(np.unique(table.min(axis=1))) > 1
 
 
 def _listed(labels: Array | None) -> list[Any]:

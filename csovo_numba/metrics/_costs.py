@@ -6,13 +6,14 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from .._core.sklearn import metadata_request, predict_knowing
+from .._core.sklearn import last_step, metadata_request, predict_knowing
 from .._help.estimators import describe_data
 from .._help.metrics import describe_metric
 from .._help.types import ArrayLike, Classifier, LabelledLike, TableLike
 from .._showing.text import setting
 from .._tables.frames import is_frame
 from .._targets import labels
+from .._targets.forms import OwnForm
 from .._targets.known import is_known
 from .._targets.matrix import is_labelled
 from .._targets.order import other_order, require_columns_in_order, require_one_order, require_one_row_order
@@ -130,6 +131,9 @@ class CostScorer:
         final: Any = estimator
         while hasattr(final, "steps") or hasattr(final, "best_estimator_"):
             final = final.steps[-1][1] if hasattr(final, "steps") else final.best_estimator_
+        if isinstance(costs, OwnForm) and hasattr(final, "_same_targets"):  # a log, which is modelled from X
+            final, X = last_step(estimator, X)
+            return float(final.score(X, y, costs=costs, sample_weight=sample_weight))
         predicted = np.asarray(predict_knowing(estimator, X, costs if is_known(costs) else None))
         if self.cost_matrix is None and self.classes is None and hasattr(final, "_same_targets"):
             targets = final._same_targets(final._fitted(), X, len(predicted), y, costs, sample_weight)

@@ -24,6 +24,7 @@ LAYERS = [
     "_learners",
     "_reductions",
     "_probability",
+    "_logs",
     "_deciding",
     "_policy",
     "_selection",

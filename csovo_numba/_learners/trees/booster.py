@@ -16,7 +16,7 @@ from .best_first import new_growth
 from .boosting_steps import N_LEAVES, PLAN_SIZE, SEEDS, STEP, Fit, work_on_tree
 from .bundles import bundled_layout
 from .histograms import Binned, Sample, new_sample
-from .losses import logistic, multinomial_loss
+from .losses import LOGISTIC, MULTINOMIAL, SQUARED, logistic, multinomial_loss
 from .objective import Objective
 from .scorer import Grown
 from .sketch import cells_for
@@ -50,8 +50,11 @@ class TrainingSet:
         self.shard_size = WORD * -(-n_words(len(objective.rows)) // self.n_shards)
         self.columns = by_column(self.binned.codes, self.n_shards * self.shard_size)
         self.targets = self._weighted(objective.table)
-        totals = objective.table.sum(axis=1, keepdims=True)
-        self.weights = self._weighted(totals) if objective.multinomial else np.zeros((0, 0), np.float32)
+        self.loss, self.weights = LOGISTIC, np.zeros((0, 0), np.float32)
+        if objective.multinomial:
+            self.loss, self.weights = MULTINOMIAL, self._weighted(objective.table.sum(axis=1, keepdims=True))
+        elif objective.is_seen is not None:
+            self.loss, self.weights = SQUARED, self._weighted(objective.is_seen)
 
     def zeros(self) -> Array:
         """A flat array of entries x outputs for each shard, as `losses` takes them."""
@@ -101,10 +104,17 @@ class Booster:
             sums=aligned_empty((data.n_shards, 2, *values_shape)),
             values=np.zeros(values_shape, np.float32),
             plan=np.zeros(PLAN_SIZE, np.int64),
+            loss=data.loss,
             row_share=recipe.row_share,
             learning_rate=recipe.learning_rate,
         )
         self.fit.scores[:, :-LANES] = np.tile(base, data.shard_size)
+
+    def start_from(self, scores: Array) -> None:
+        """One for each entry, which serves all its outputs. The trees then add to those."""
+        size = self.growth.leaf_of.shape[1]
+        for flat, span in zip(self.fit.scores, spans(len(scores), size)):
+            flat[:-LANES].reshape(size, -1)[: span.stop - span.start] = scores[span, None]
 
     def add_trees(self, seeds: Array, n_threads: int, workers: Workers) -> None:
         """One for each row of three seeds."""
@@ -127,13 +137,17 @@ class Booster:
                 self.grown.append(Grown(growth.tree[: n_leaves - 1].copy(), fit.values[:n_leaves, :n_outputs].copy()))
 
     def held_out_losses(self) -> Array:
-        """That of each binary problem, or the one multinomial loss."""
+        """That of each output, or the one multinomial loss. The squared loss is less a constant."""
         fit, n_outputs = self.fit, len(self.fit.scales)
-        losses = np.zeros(1 if len(fit.weights) else n_outputs)
+        losses = np.zeros(1 if fit.loss == MULTINOMIAL else n_outputs)
         for shard, held in enumerate(self.held):
-            if len(fit.weights):
-                losses += multinomial_loss(fit.targets[shard], fit.scores[shard], n_outputs, held)
-            elif len(held):
-                logistic(fit.targets[shard], fit.scores[shard], fit.slopes[shard], fit.curvatures[shard], True)
-                losses += fit.slopes[shard, :-LANES].reshape(-1, n_outputs).take(held, 0).sum(axis=0, dtype=np.float64)
+            targets, scores, each = fit.targets[shard], fit.scores[shard], fit.slopes[shard]
+            if fit.loss == MULTINOMIAL:
+                losses += multinomial_loss(targets, scores, n_outputs, held)
+                continue
+            if fit.loss == SQUARED:
+                each = scores * (fit.weights[shard] * scores / 2 - targets)
+            else:
+                logistic(targets, scores, each, fit.curvatures[shard], True)
+            losses += each[:-LANES].reshape(-1, n_outputs).take(held, 0).sum(axis=0, dtype=np.float64)
         return losses

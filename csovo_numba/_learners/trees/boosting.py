@@ -14,12 +14,13 @@ from ..._runtime import settings
 from ..._runtime.arrays import Array
 from ..._runtime.memory import CACHE_VALUES, require_memory, spans
 from ..._runtime.workers import Workers
+from ..._targets.folding import Split
 from .booster import Recipe
 from .histograms import Binned
 from .objective import Objective
 from .scorer import TreeScorer
 from .sketch import cells_for
-from .stopping import boost
+from .stopping import boost, regress
 from .trainer import TreeLearner, TreeTrainer
 
 _ABSENT = -1e4  # the score of a label without weight, whose chance is then 0
@@ -147,6 +148,11 @@ class BoostingTrainer(TreeTrainer):
 
     def cross_fit_probabilities(self, rows: Array, labels: Array, weight: Array, names: Array) -> tuple[Encoded, Array]:
         return self._fit_labels(Objective(np.eye(len(names)), labels, rows, weight), scores_folds=True)
+
+    def regress_on_splits(self, objective: Objective, splits: list[Split], starts: Array) -> list[TreeScorer]:
+        """For each split of the entries, a model by the squared loss of what its row of `starts` misses."""
+        recipe = self._recipe_for(len(objective.rows), objective.n_outputs)
+        return self.run(regress, [(self.binned(), objective, splits, starts, recipe)], "boosted models")[0]
 
     def _fit_labels(self, labelled: Objective, scores_folds: bool = False) -> tuple[Encoded, Array]:
         """Only the labels that occur get an output. Of two, one is enough: the first one's log-odds."""

@@ -13,7 +13,7 @@ from .bundles import bundle, pack
 from .draws import draw_in_order
 from .histograms import Layout, Sample, lay_out
 from .leaf_values import add_values, newton_steps, sum_by_leaf
-from .losses import logistic, multinomial
+from .losses import LOGISTIC, MULTINOMIAL, logistic, multinomial, squared
 from .sketch import draw_projection, sketch
 from .splits import Search
 
@@ -27,7 +27,7 @@ class Fit(NamedTuple):
     """How well a model fits each entry, and room for its next tree. The first seven have a row for each shard."""
 
     targets: Array  # these five are as `losses` takes them
-    weights: Array  # empty unless the loss is multinomial
+    weights: Array  # empty if the loss is logistic
     scores: Array
     slopes: Array
     curvatures: Array
@@ -38,6 +38,7 @@ class Fit(NamedTuple):
     sums: Array  # (n_shards, 2, n_leaves, n_outputs): of the slopes and of the curvatures
     values: Array  # (n_leaves, n_outputs)
     plan: Array  # what the team is doing. For a new tree, set STEP to 0 and fill in SEEDS.
+    loss: int
     row_share: float
     learning_rate: float
 
@@ -114,10 +115,12 @@ def _start(fit: Fit, growth: Growth, layout: Layout, sample: Sample, shard: int)
     """Draw a shard's entries for the root, and make their cells and their packed bins."""
     size, slopes, curvatures = growth.leaf_of.shape[1], fit.slopes[shard], fit.curvatures[shard]
     start_root(growth, shard, fit.row_share, fit.plan[SEEDS + 2])
-    if len(fit.weights):
+    if fit.loss == LOGISTIC:
+        logistic(fit.targets[shard], fit.scores[shard], slopes, curvatures, False)
+    elif fit.loss == MULTINOMIAL:
         multinomial(fit.targets[shard], fit.weights[shard], fit.scores[shard], slopes, curvatures, len(fit.scales))
     else:
-        logistic(fit.targets[shard], fit.scores[shard], slopes, curvatures, False)
+        squared(fit.targets[shard], fit.weights[shard], fit.scores[shard], slopes, curvatures)
     drawn = growth.entries[growth.bounds[shard, 0] : growth.bounds[shard, 1]]
     sketch(slopes, curvatures, fit.projection, drawn, shard * size, sample.cells, sample.like)
     if fit.plan[_N_TREES] == 0 or len(layout.columns) < len(layout.pool):

@@ -12,6 +12,8 @@ from ..._runtime.arrays import Array, uint64
 from ..._runtime.compiler import compiled
 from ..._runtime.simd.lanes import LANES, exp, larger, load, smaller, store, where_less
 
+LOGISTIC, MULTINOMIAL, SQUARED = range(3)
+
 _FAR = -30.0  # a score this far below another leaves a slope too small to matter, but not denormal when squared
 
 
@@ -34,6 +36,15 @@ def logistic(signed: Array, scores: Array, slopes: Array, curvatures: Array, wan
             square = z * z
             log = 2 * z * (1 + square * (1 / 3 + square * (1 / 5 + square * (1 / 7 + square * (1 / 9)))))
             store(slopes, at, weight * log + larger(0 - target * score, 0))
+
+
+@compiled()
+def squared(targets: Array, weights: Array, scores: Array, slopes: Array, curvatures: Array) -> None:
+    """Each output has the loss `weight * (value - score)^2 / 2`, and its target is `weight * value`."""
+    for at in range(0, len(targets) - LANES, LANES):
+        weight = load(weights, at)
+        store(slopes, at, load(targets, at) - weight * load(scores, at))
+        store(curvatures, at, weight)
 
 
 @compiled(compact=True)

@@ -17,7 +17,7 @@ _LIGHTEST = 1e-15  # of the heaviest; its square still fits float32
 class Objective:
     """Entry e is the row `rows[e]` of X, and has the targets `weight[e] * table[index[e]]`.
 
-    A target is a problem's signed weight, or the weight of a label.
+    A target is a problem's signed weight, the weight of a label, or a number to regress on.
     """
 
     table: Array
@@ -25,6 +25,7 @@ class Objective:
     rows: Array
     weight: Array
     multinomial: bool = False
+    is_seen: Array | None = None  # for boosting by the squared loss: which cells of the table count; the others are 0
     base: Any = 0.0  # the best scores without any tree
     guides: tuple[Array, ...] = ()  # if any, each tree of a forest splits by one of these in place of `table`
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -44,6 +45,10 @@ class TreeScorer(Scorer, tag="trees"):
         values *= np.float32(factor)
         starts = np.cumsum([0, *(len(each.tree) for each in grown)], dtype=np.int64)
         return cls(splits, starts, values, base.astype(np.float32))
+
+    def grown(self) -> list[Grown]:
+        ends = enumerate(pairwise(self.starts.tolist()))
+        return [Grown(self.splits[start:end], self.values[start + t : end + t + 1]) for t, (start, end) in ends]
 
     @property
     def n_problems(self) -> int:

@@ -49,6 +49,18 @@ def boost(
     return TreeScorer.of(grown, objective.base, 1 / len(boosters)), held_out
 
 
+def regress(
+    binned: Binned, objective: Objective, splits: list[Split], starts: Array, recipe: Recipe, workers: Workers
+) -> list[TreeScorer]:
+    """For each split, a model of what its row of `starts` misses. The targets must vary by about 1."""
+    data = TrainingSet(binned, objective)
+    boosters = [Booster(data, recipe, split, np.zeros(objective.n_outputs)) for split in splits]
+    for booster, own in zip(boosters, starts):
+        booster.start_from(own)
+    losses = _grow_in_step(boosters, recipe, workers)
+    return [_stopped_by_the_others(boosters, fold, losses, recipe) for fold in range(len(splits))]
+
+
 def _grow_in_step(boosters: list[Booster], recipe: Recipe, workers: Workers) -> Array:
     """Grow the folds' models together, and return their losses (n_checks, n_folds, n_losses), from before any tree.
 
@@ -100,10 +112,14 @@ def _first_trees(booster: Booster, n_trees: Array) -> list[Grown]:
 def _held_out_scores(
     data: TrainingSet, boosters: list[Booster], splits: list[Split], losses: Array, recipe: Recipe
 ) -> Array:
-    """Fold after fold. Each takes as many trees as are best for the others, so its own loss does not flatter it."""
-    scores = []
-    for fold, (booster, (_, held)) in enumerate(zip(boosters, splits)):
-        n_trees = _best_counts(np.delete(losses, fold, axis=1).sum(axis=1), recipe)
-        trees = TreeScorer.of(_first_trees(booster, n_trees), booster.base, 1)
-        scores.append(trees.scores(Batch(read_only(data.binned.codes[held]))))
-    return np.concatenate(scores)
+    """Fold after fold."""
+    batches = (Batch(read_only(data.binned.codes[held])) for _, held in splits)
+    return np.concatenate(
+        [_stopped_by_the_others(boosters, fold, losses, recipe).scores(batch) for fold, batch in enumerate(batches)]
+    )
+
+
+def _stopped_by_the_others(boosters: list[Booster], fold: int, losses: Array, recipe: Recipe) -> TreeScorer:
+    """A fold's model, with as many trees as are best for the other folds, so that its own loss does not flatter it."""
+    n_trees = _best_counts(np.delete(losses, fold, axis=1).sum(axis=1), recipe)
+    return TreeScorer.of(_first_trees(boosters[fold], n_trees), boosters[fold].base, 1)
