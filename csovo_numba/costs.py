@@ -44,9 +44,7 @@ matrix : ndarray of shape (n_classes, n_classes)
 """)
 
 
-def logged(
-    taken: ArrayLike, paid: ArrayLike, propensity: float | ArrayLike | Mapping[Any, float] | None = None
-) -> Log:
+def logged(taken: ArrayLike, paid: ArrayLike, propensity: float | ArrayLike | Mapping[Any, float] | None = None) -> Log:
     """Costs from a log or a trial, in which each row shows what only one answer cost.
 
     Pass the result as `costs`, without labels, to `fit`, `score`, `importance` or `compare`. They estimate what the

@@ -55,6 +55,9 @@ class LoggedTargets(IncompleteTargets):
     def observed(self) -> tuple[Array, Array]:
         return self.taken, self.outcome
 
+    def supported(self) -> Array | None:
+        return None if self.logger is None else self.logger.is_supported
+
     def paid(self, answers: Array) -> Array:
         raise ValueError("costs is a log, whose other answers' costs must be estimated from X. Use score or compare.")
 
@@ -119,9 +122,9 @@ class EstimatedTargets(CompletedTargets):
         return corrected(self.expected, self.log.taken, self.log.outcome, self.logger.propensity)
 
     def best_cap(self, fineness: float) -> float:
-        rows, log = np.flatnonzero(self.weight), self.log
-        seen = self.expected, log.taken, log.outcome, self.logger.propensity, self.weight
-        return best_cap(*(each[rows] for each in seen), fineness=fineness)
+        rows = np.flatnonzero(self.weight)
+        log = self.log.take(rows)
+        return best_cap(self.expected[rows], log.taken, log.outcome, self.logger.propensity[rows], log.weight, fineness)
 
     def capped(self, cap: float, is_penalised: bool = False) -> "EstimatedTargets":
         """With the table to train on, in which no answer without support looks cheap."""

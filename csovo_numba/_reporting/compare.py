@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import replace
-from time import perf_counter
 from typing import Any
 
 import numpy as np
@@ -12,11 +11,13 @@ import numpy as np
 from .._core.configurable import settings_key
 from .._core.estimator import Estimator
 from .._core.regrets import Regrets
+from .._deciding.minimum_risk import MinimumRisk
 from .._features.copies import with_copies
 from .._features.deriving import dated_folding
 from .._help.estimators import describe_data, describe_limits, describe_settings
 from .._help.types import ArrayLike, CapacityLike, Classifier, ColumnsLike, FoldsLike, Label, LabelledLike, TableLike
 from .._learners.pretrained.learner import Pretrained, as_table
+from .._logs.targets import LoggedTargets
 from .._records.record import is_ours
 from .._runtime import settings
 from .._runtime.arrays import Array, Seed
@@ -38,11 +39,16 @@ from .._targets.limits import as_limits
 from .._targets.order import require_one_row_order
 from .._targets.targets import as_targets, require_answers_for_labels
 from .._targets.time import is_off, with_time
-from .comparison import BASELINE, BLIND, CONSTANT, Comparison
+from .comparison import BASELINE, BLIND, CONSTANT, LOGGED, Comparison
+from .contest import AS_TAKEN, Contest
 from .limited import Judge
-from .methods import Fold, named_methods, on_rows, on_table, takes_scores, with_settings
+from .logged import LogStudy
+from .logged_summary import Cases, summary_of_log
+from .methods import named_methods, takes_scores, with_settings
 from .notes import notes_on
 from .summary import summary
+
+_READER = " "  # the name under which the models of a log keep their table; no method has it
 
 
 @describe_limits
@@ -76,6 +82,9 @@ def compare(
     `groups`, `time` and `cv` also reach the inner steps of this library's estimators. The table says how it split.
     A capacity or a budget is for all rows of X, and binds every method but the baseline.
 
+    On a log (`costs.logged`), each cost is a doubly robust estimate, and the default baseline is what was actually
+    done. The table shows how many rows effectively support each estimate, and gives no figure where too few do.
+
     Parameters
     ----------
     X, y
@@ -91,7 +100,8 @@ def compare(
     sample_weight
     baseline : array-like of shape (n_rows,), callable or label, default=None
         Today's rule: a column of its decisions, a function from X to such a column, or one answer for all rows. Each
-        method's saving against it is then given in your units, with a paired 95% interval.
+        method's saving against it is then given in your units, with a paired 95% interval. A log's column of
+        taken answers means what was actually done, and is charged what was actually paid.
     capacity, budget, spend
     groups
     time, cv, n_folds, n_jobs
@@ -121,11 +131,16 @@ def compare(
     require_one_row_order(X=given_X, y=y, costs=costs, sample_weight=sample_weight, groups=groups, cv=cv)
     targets = as_targets(n_rows, y, costs, cost_matrix, classes, sample_weight)
     require_answers_for_labels(targets, may_lack_some=True, is_listed=classes is not None)
-    named = named_methods(methods, targets, [CONSTANT] if baseline is None else [CONSTANT, BASELINE])
+    is_log = isinstance(targets, LoggedTargets)
+    reserved = [CONSTANT, BASELINE, LOGGED] if is_log else [CONSTANT] if baseline is None else [CONSTANT, BASELINE]
+    named = named_methods(methods, targets, reserved)
     regrets = Regrets.of(targets)
     limits = as_limits(capacity, budget, spend, n_rows, targets.classes, X=given_X)
     columns, time = _with_facts_of(named, columns, time)
     tables = _tables(X, named, columns, categorical, time)
+    if is_log:
+        reader = _reader_for(named, columns, categorical, time, settings.seed(random_state))
+        tables[_READER] = _checked_table(X, reader.columns, reader.categorical)
     rows = regrets.rows
     n_folds = fold_count(cv, n_folds)
     if len(rows) < n_folds:
@@ -144,29 +159,30 @@ def compare(
         shared["time"] = False
     progress = Workers(1, settings.flag("verbose", verbose))
 
+    study = None
+    if isinstance(targets, LoggedTargets):
+        study = LogStudy(targets, with_settings(reader, shared), tables[_READER], asked)
+        targets = study.log
     judge = Judge(limits, rows[folds.cases], targets, settings.seed(random_state))
-    totals = [regrets.take(kept).totals() / len(kept) for kept, _ in folds.splits]
-    answers = {CONSTANT: judge.constant(totals, [len(held) for _, held in folds.splits])}
+    contest = Contest(
+        X, tables, targets, asked, [(rows[kept], rows[held]) for kept, held in folds.splits], judge, study
+    )
+    answers = {CONSTANT: contest.constant(regrets, folds)}
     if baseline is not None:
-        answers[BASELINE] = _baseline_answers(baseline, given_X, targets, y=y, costs=costs)[rows[folds.cases]]
+        answers[BASELINE] = contest.fixed(_baseline_answers(baseline, given_X, targets, y=y, costs=costs))
+    if study is not None:
+        answers[LOGGED if BASELINE in answers and answers[BASELINE].given is not None else BASELINE] = AS_TAKEN
     seconds = dict.fromkeys(answers, 0.0)
     for name, method in named.items():
-        pieces = []
-        times = []
-        for kept, held in folds.splits:
-            start = perf_counter()
-            fold = Fold(rows[kept], rows[held], targets, asked.take(rows[kept]), limits is not None)
-            model = with_settings(method, shared)
-            table = tables.get(name)
-            pieces.append(on_table(model, table, fold) if table else on_rows(name, model, X, fold))
-            times.append(perf_counter() - start)
-            progress.report(name, len(pieces), len(folds.splits))
-        answers[name] = judge.answers(name, np.concatenate(pieces))
-        seconds[name] = float(np.median(times))  # the first fold may have had to compile
-    cases = targets.take(rows[folds.cases])
+        answers[name], seconds[name] = contest.run(name, method, shared, progress)
     how = [f"The {len(folds.splits)} folds {folding.describe()}.", *notes_on(named, limits is not None)]
-    how += judge.notes(answers.get(BASELINE))
-    return summary(cases, folds.groups[folds.cases], answers, seconds, baseline is not None, how)
+    how += judge.notes(contest.places(answers[BASELINE]) if BASELINE in answers else None)
+    if study is not None:
+        n_entwined = 0 if folding.clock is not None and folding.given is None else min(len(folds.splits), n_folds) - 1
+        cases = Cases(study.charged.take(judge.rows), folds.groups[folds.cases], n_entwined)
+        return summary_of_log(cases, answers, seconds, how)
+    given = {name: contest.places(own) for name, own in answers.items()}
+    return summary(targets.take(judge.rows), folds.groups[folds.cases], given, seconds, baseline is not None, how)
 
 
 def _baseline_answers(baseline: Any, X: Any, targets: Targets, **beside: Any) -> Array:
@@ -234,6 +250,13 @@ def _tables(X: Any, named: dict[str, Any], columns: Any, categorical: Any, time:
             )
         tables[name] = by_reading[reading]
     return tables
+
+
+def _reader_for(named: dict[str, Any], columns: Any, categorical: Any, time: Any, seed: int) -> Estimator:
+    """An estimator whose settings say how the models of a log read X. They read every column that `columns` leaves."""
+    if categorical is None:
+        categorical = next((each.categorical for each in named.values() if isinstance(each, Estimator)), None)
+    return MinimumRisk(columns=columns, categorical=categorical, time=time, random_state=seed)
 
 
 def _takes_read_tables(method: Estimator) -> bool:

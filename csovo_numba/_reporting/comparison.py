@@ -12,18 +12,20 @@ from .._showing.axes import BLUE, GREY, ORANGE, bars
 from .._showing.text import digits_for, figure, html_table, percent, shortened, text_table, with_notes
 from .plots import heat_map
 
-BLIND, CONSTANT, BASELINE = "cost-blind", "best constant", "baseline"
+BLIND, CONSTANT, BASELINE, LOGGED = "cost-blind", "best constant", "baseline", "as logged"
 
 
 class Result(NamedTuple):
     """How one method of a `Comparison` did on the held-out rows.
+
+    A log shows no row's cheapest answer, so there `savings` and `error_rate` are NaN, and `cost_by_class` has no rows.
 
     Attributes
     ----------
     method : str
         Its name.
     mean_cost : float
-        What it paid for a row, in your units.
+        What it paid for a row, in your units; NaN if a log cannot support an estimate.
     standard_error : float
         The standard error of that, over the rows or over the groups.
     savings : float
@@ -56,6 +58,8 @@ class Result(NamedTuple):
 
 class Saving(NamedTuple):
     """How much less than the baseline a method pays for a row, in the units of the costs.
+
+    If a log cannot support an estimate, the mean is NaN, and the interval is from -inf to inf.
 
     Attributes
     ----------
@@ -114,6 +118,8 @@ class Comparison:
         For each method's name, where its avoidable cost goes, `[true, predicted]`.
     against_baseline : dict of str to Saving
         For each method's name, what it saves against the baseline; empty without one.
+    effective_rows : dict of str to float
+        After a log, for each method's name, how many equal rows would support its estimate as well; else empty.
 
     Examples
     --------
@@ -129,6 +135,7 @@ class Comparison:
     least_cost: float
     avoidable_by_class: dict[str, Array]
     against_baseline: dict[str, Saving]
+    effective_rows: dict[str, float]
     _how: list[str]  # the rows were split, and the methods judged
     _has_labels: bool
     _against_constant: Saving  # of the first method
@@ -151,15 +158,24 @@ class Comparison:
             "mean cost": figure(result.mean_cost, digits_for(each.mean_cost for each in self)),
             "std. error": figure(result.standard_error, 2),
         }
+        if np.isnan(result.mean_cost):
+            cells |= {"mean cost": "no figure", "std. error": ""}
         if not self.against_baseline:
             cells["savings"] = percent(result.savings)
-        elif saving := self.against_baseline.get(result.method):
+        elif (saving := self.against_baseline.get(result.method)) and not self._lacks_a_figure(result):
             cells["saving"] = figure(saving.mean)
             cells["95% interval"] = f"{figure(saving.low)} to {figure(saving.high)}"
             cells["of the bill"] = percent(saving.share)
         else:
             cells |= dict.fromkeys(["saving", "95% interval", "of the bill"], "")
-        return cells | {"error rate": percent(result.error_rate), "seconds": f"{result.seconds:.3f}"}
+        if self.effective_rows:
+            cells["effective rows"] = f"{self.effective_rows[result.method]:,.0f}"
+        else:
+            cells["error rate"] = percent(result.error_rate)
+        return cells | {"seconds": f"{result.seconds:.3f}"}
+
+    def _lacks_a_figure(self, result: Result) -> bool:
+        return bool(np.isnan([result.mean_cost, self[BASELINE].mean_cost]).any())
 
     def _rows(self) -> list[list[str]]:
         return [list(self._cells(self[0])), *(list(self._cells(result).values()) for result in self)]
@@ -202,7 +218,7 @@ class Comparison:
         matplotlib.axes.Axes
             The axes that were drawn on.
         """
-        colours = {BLIND: GREY, CONSTANT: GREY, BASELINE: ORANGE}
+        colours = {BLIND: GREY, CONSTANT: GREY, LOGGED: GREY, BASELINE: ORANGE}
         names = [result.method for result in self]
         costs, errors = np.array([(result.mean_cost, result.standard_error) for result in self]).T
         label = "cross-validated mean cost, with its standard error"
@@ -223,6 +239,8 @@ class Comparison:
         matplotlib.axes.Axes
             The axes that were drawn on.
         """
+        if self.effective_rows:
+            raise ValueError("plot_costs needs each row's true class or cheapest answer, which a log lacks. Use plot.")
         name = self[method].method
         cells = self.avoidable_by_class[name]
         title = f"{name}\navoidable cost {figure(cells.sum())} a row"

@@ -9,7 +9,6 @@ from .._assigning.limits import within_limits
 from .._runtime.arrays import Array, read_only
 from .._targets.forms import Targets
 from .._targets.limits import Limits
-from .comparison import CONSTANT
 
 
 @dataclass(frozen=True)
@@ -47,11 +46,6 @@ class Judge:
         except ValueError as error:
             raise ValueError(f"For the method {name!r}, {error}") from None
         return answers
-
-    def constant(self, mean_costs: list[Array], sizes: list[int]) -> Array:
-        """From each fold's mean costs in training, and the number of rows that it holds out."""
-        said = np.argmin(mean_costs, axis=1) if self.limits is None else np.array(mean_costs)
-        return self.answers(CONSTANT, said.repeat(sizes, axis=0))
 
     def notes(self, baseline: Array | None) -> list[str]:
         if self._part is None:

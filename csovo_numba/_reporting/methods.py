@@ -19,6 +19,8 @@ from .._learners.outside.labelling import fit_on_labels, has_threshold, weighs_c
 from .._learners.outside.scorers import OutsideVotes
 from .._learners.outside.voter import Voter
 from .._learners.pretrained.learner import Pretrained, holds_scores
+from .._logs.log import Log
+from .._logs.targets import LoggedTargets
 from .._reductions.csovo import CSOVO
 from .._reductions.filter_tree import FilterTree
 from .._reductions.one_vs_one import OneVsOne
@@ -39,7 +41,7 @@ def named_methods(methods: Any, targets: Targets, taken: list[str]) -> dict[str,
     methods = [CSOVO(), FilterTree(), MinimumRisk()] if methods is None else methods
     if not isinstance(methods, Mapping | list | tuple):
         raise ValueError(f"methods must be a list or dict of estimators, got {methods!r}.")
-    named: dict[str, Any] = {BLIND: OneVsOne()}
+    named: dict[str, Any] = {BLIND: OneVsOne()} if targets.observed() is None else {}  # a log has no labels for it
     listed = methods.items() if isinstance(methods, Mapping) else [(repr(method), method) for method in methods]
     for name, method in listed:
         method = MinimumRisk(method) if isinstance(method, Pretrained) else method
@@ -81,21 +83,28 @@ class Fold(NamedTuple):
 
     kept: Array
     held: Array
-    targets: Targets  # of all rows
+    training: Targets
+    testing: Targets
     folding: Folding  # of the kept rows, for the steps within a method that hold some out
     is_limited: bool  # then a method gives a cost or a rank to every answer, in place of giving one
 
 
-def on_table(model: Estimator, table: Table, fold: Fold) -> Array:
+def fit_on_table(model: Estimator, table: Table, fold: Fold) -> None:
     """One of our estimators takes its rows from a table that has been read once for all folds."""
-    kept = fold.targets.take(fold.kept)
-    if model._sets_own_costs():
+    kept = fold.training
+    if model._sets_own_costs() and kept.observed() is None:
         kept = MatrixTargets.of(zero_one(kept.classes), kept.labels(), kept.weight)
     model._fit_part(table.take(fold.kept), kept, fold.folding)
-    fitted = model._fitted()
+
+
+def on_table(model: Estimator, table: Table, fold: Fold) -> Array:
+    """What it then says of the held rows. On a log it keeps to the whole log's support, which no outcome has shaped."""
+    fitted, allowed = model._fitted(), fold.testing.supported() if model._is_guarded else None
     held = with_derived(replace(table.take(fold.held), schema=fitted.schema))
-    targets = fold.targets.take(fold.held)
-    return _table_of(model, fitted, held, targets) if fold.is_limited else model._decide(fitted, held, targets)
+    if not fold.is_limited:
+        return model._decide(fitted, held, fold.testing, allowed)
+    costs = _table_of(model, fitted, held, fold.testing)
+    return costs if allowed is None else np.where(allowed, costs, np.inf)
 
 
 def _table_of(model: Estimator, fitted: Model, table: Table, targets: Targets) -> Array:
@@ -111,7 +120,7 @@ def _as_ranks(scores: Array) -> Array:
 
 def on_rows(name: str, model: Any, X: Any, fold: Fold) -> Array:
     """Any other method is called as its user would call it."""
-    kept, held, rows = fold.targets.take(fold.kept), fold.targets.take(fold.held), select_rows(X, fold.held)
+    kept, held, rows = fold.training, fold.testing, select_rows(X, fold.held)
     if is_priced(name, model):
         truths, labels = kept.true_classes()
         chances = _fitted_outsider(model, select_rows(X, fold.kept), kept, truths, labels).chances(rows, len(fold.held))
@@ -163,11 +172,14 @@ def with_settings(method: Any, shared: dict[str, Any]) -> Any:
 def _fitted(model: Any, X: Any, targets: Targets, folding: Folding) -> Any:
     """A method whose answers must be classes learns each row's cheapest answer."""
     y: Any = targets.classes[targets.labels()]
-    extra = _weights(targets)
+    extra, n_rows = _weights(targets), len(y)
     for ours in ours_in(model):
         ours.set_params(classes=targets.classes)
         if ours is _final(model):
-            extra |= _folds_for(ours, folding, len(y))
+            extra |= _folds_for(ours, folding, n_rows)
+        if isinstance(targets, LoggedTargets):
+            y, extra["costs"] = None, Log(targets.classes[targets.taken], targets.outcome, targets.propensity, {})
+            continue
         if ours._sets_own_costs():
             continue
         if ours._free_answers:

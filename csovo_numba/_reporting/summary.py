@@ -53,6 +53,7 @@ def summary(
         least_cost=targets.mean(least),
         avoidable_by_class={name: by_class(above[name], given) for name, given in answers.items()},
         against_baseline={name: _saving(paid[BASELINE], paid[name], targets, groups) for name in rivals},
+        effective_rows={},
         _how=how,
         _has_labels=targets.has_labels,
         _against_constant=_saving(paid[CONSTANT], paid[results[0].method], targets, groups),
@@ -81,10 +82,14 @@ def _saving(of_baseline: Array, of_method: Array, targets: Targets, groups: Arra
         return Saving(gap, gap, gap, np.nan)
     differences = of_baseline - of_method
     mean, error = map(float, mean_and_error(differences, targets.weight, groups))
-    n_groups = len(np.unique(groups))
-    margin = np.inf if n_groups == 1 else _t_quantile(n_groups - 1) * error * (n_groups / (n_groups - 1)) ** 0.5
+    margin = margin_for(error, len(np.unique(groups)))
     bill = targets.mean(of_baseline)
     return Saving(mean, mean - margin, mean + margin, mean / bill if bill > 0 else np.nan)
+
+
+def margin_for(error: float, n_groups: int) -> float:
+    """Half of a 95% interval, from a standard error over so many independent groups."""
+    return np.inf if n_groups == 1 else _t_quantile(n_groups - 1) * error * (n_groups / (n_groups - 1)) ** 0.5
 
 
 def _t_quantile(freedom: int) -> float:

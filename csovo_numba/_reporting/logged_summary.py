@@ -1,0 +1,150 @@
+"""From each method's held-out answers to the figures of a `Comparison` on a log, and how far they can be trusted."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from .._logs.support import ENOUGH_ROWS
+from .._logs.targets import MOST_UNSUPPORTED, EstimatedTargets
+from .._runtime.arrays import Array
+from .._showing.text import shortened
+from .._targets.folds import mean_and_error
+from .comparison import BASELINE, CONSTANT, LOGGED, Comparison, Result, Saving
+from .contest import Answers
+from .summary import margin_for
+
+_UNSEEN_ROWS = 2  # dear ones, for which an interval allows
+_OFF_BALANCE = 4, 0.2  # of the mean weight from 1: in standard errors, and at least
+_NO_FIGURE = Saving(np.nan, -np.inf, np.inf, np.nan)
+
+
+class Estimate(NamedTuple):
+    paid: Array  # for each case
+    effective_rows: float
+    unseen: float = 0.0  # a standard error, for dear rows that happened to take other answers
+    unsteady: float = 0.0  # another, since each fold trains on the rows that judge the others
+    unsupported: float = 0.0  # the most that the rows without support could add to the mean, or take from it
+    doubt: str | None = None  # why it is no figure at all
+
+
+@dataclass(frozen=True)
+class Cases:
+    """Each time that a row was held out."""
+
+    targets: EstimatedTargets
+    groups: Array
+    n_entwined: int  # the other folds that both train on a fold's rows and are trained on by it
+
+    @cached_property
+    def share(self) -> Array:
+        return self.targets.weight / self.targets.weight.sum()
+
+    @cached_property
+    def outcome(self) -> Array:
+        return self.targets.log.outcome[self.targets.index]
+
+    @cached_property
+    def dear_residual(self) -> float:
+        """The size of the residual that a random unit of their variance falls on."""
+        own = self.targets
+        squares = ((self.outcome - own.expected[own.index, own.log.taken[own.index]]) / own.model.unit) ** 2
+        return own.model.unit * float(self.share @ squares**2 / max(self.share @ squares, 1e-300)) ** 0.5
+
+    def effective_rows(self, weight: Array) -> float:
+        """Kish's number: so many equal rows would tell as much. A row that was held out twice is one."""
+        by_row = np.bincount(self.targets.index, weight)
+        return float(by_row.sum() ** 2 / (by_row @ by_row)) if by_row.any() else 0.0
+
+    def mean_and_error(self, values: Array) -> tuple[float, float]:
+        mean, error = mean_and_error(values, self.targets.weight, self.groups)
+        return float(mean), float(error)
+
+    def estimate(self, answers: Answers) -> Estimate:
+        if answers.given is None:
+            return Estimate(self.outcome, self.effective_rows(self.share))
+        paid, stands_for = self.targets.paid(answers.given), self.targets.stands_for(answers.given)
+        n_effective = self.effective_rows(self.share * stands_for)
+        unsupported = float(self.share @ self.targets.lacks_support(answers.given))
+        if doubt := self._doubt(stands_for, n_effective, unsupported):
+            return Estimate(paid, n_effective, doubt=doubt)
+        unsteady = np.inf if self.n_entwined else 0.0
+        if answers.by_another_fold is not None:
+            change = self.targets.paid(answers.by_another_fold) - paid
+            unsteady = self.n_entwined**0.5 / 2 * self.mean_and_error(change)[1]
+        unseen = _UNSEEN_ROWS**0.5 * self.dear_residual / n_effective
+        return Estimate(paid, n_effective, unseen, unsteady, unsupported * 4 * self.targets.model.unit)
+
+    def _doubt(self, stands_for: Array, n_effective: float, unsupported: float) -> str | None:
+        if unsupported > MOST_UNSUPPORTED:
+            return f"{unsupported:.0%} of the rows get an answer that was never, or hardly ever, tried on their like"
+        if n_effective < ENOUGH_ROWS:
+            return f"fewer than {ENOUGH_ROWS} rows effectively took its answers"
+        balance, error = self.mean_and_error(stands_for)
+        if abs(balance - 1) > max(_OFF_BALANCE[0] * error, _OFF_BALANCE[1]):
+            cause = "its answers follow those taken, not X" if balance > 1 else "its answers were seldom tried"
+            return (
+                f"the rows that took its answers stand for {balance:.0%} of the log, so {cause}, "
+                "or the propensities are wrong"
+            )
+        return None
+
+    def error(self, values: Array, *parts: Estimate) -> float:
+        """Of a mean of values that are made of these estimates. The folds' entwining at most doubles a variance."""
+        plain = self.mean_and_error(values)[1]
+        unsteady = min(plain, sum(part.unsteady for part in parts))
+        return float(np.hypot.reduce([plain, unsteady, *(part.unseen for part in parts)]))
+
+    def saving(self, baseline: Estimate, method: Estimate) -> Saving:
+        if baseline.doubt or method.doubt:
+            return _NO_FIGURE
+        differences, bill = baseline.paid - method.paid, float(self.share @ baseline.paid)
+        n_free = min(len(np.unique(self.groups)), round(baseline.effective_rows), round(method.effective_rows))
+        margin = margin_for(self.error(differences, baseline, method), n_free)
+        margin = margin + baseline.unsupported + method.unsupported if differences.any() else 0.0
+        mean = float(self.share @ differences)
+        return Saving(mean, mean - margin, mean + margin, mean / bill if bill > 0 else np.nan)
+
+
+def summary_of_log(cases: Cases, answers: dict[str, Answers], seconds: dict[str, float], how: list[str]) -> Comparison:
+    estimates = {name: cases.estimate(own) for name, own in answers.items()}
+    no_classes = np.zeros((0, len(cases.targets.classes)))
+    results = [
+        Result(
+            method=name,
+            mean_cost=np.nan if own.doubt else float(cases.share @ own.paid),
+            standard_error=np.inf if own.doubt else cases.error(own.paid, own),
+            savings=np.nan,
+            error_rate=np.nan,
+            seconds=seconds.get(name, 0.0),
+            cost_by_class=no_classes,
+        )
+        for name, own in estimates.items()
+    ]
+    results.sort(key=lambda result: np.nan_to_num(result.mean_cost, nan=np.inf))
+    rivals = [result.method for result in results if result.method != BASELINE]
+    return Comparison(
+        results=tuple(results),
+        classes=cases.targets.classes,
+        true_classes=cases.targets.classes[:0],
+        least_cost=np.nan,
+        avoidable_by_class=dict.fromkeys(estimates, no_classes),
+        against_baseline={name: cases.saving(estimates[BASELINE], estimates[name]) for name in rivals},
+        effective_rows={result.method: estimates[result.method].effective_rows for result in results},
+        _how=[*how, *_notes(cases.targets, estimates)],
+        _has_labels=False,
+        _against_constant=cases.saving(estimates[CONSTANT], estimates[results[0].method]),
+    )
+
+
+def _notes(targets: EstimatedTargets, estimates: dict[str, Estimate]) -> list[str]:
+    notes = ["Costs are doubly robust estimates from the log, with the propensities that were given."]
+    if targets.logger.is_estimated:
+        notes = [
+            "Costs are doubly robust estimates from the log. Its propensities were estimated from X, so they hold "
+            "only if nothing outside X drove both the choice and its cost."
+        ]
+    notes.append(f"{'The baseline' if LOGGED not in estimates else repr(LOGGED)} is what was actually done.")
+    notes.append("Effective rows: the rows that took a method's answers tell as much as so many equal ones.")
+    return notes + [f"No figure for {shortened(name)}: {own.doubt}." for name, own in estimates.items() if own.doubt]
