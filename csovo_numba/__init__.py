@@ -56,7 +56,7 @@ if TYPE_CHECKING:
     from ._runtime.errors import ConvergenceWarning, InputWarning, NotFittedError
     from ._selection.search import CostSensitiveCV
 
-__version__ = "1.1.0"
+__version__ = "2.0.0"
 
 _HOMES = {
     "CSOVO": "_reductions.csovo",

@@ -105,6 +105,8 @@ def data(form, start=0, n_rows=48):
     if form == "many levels":
         shops = [[f"shop {step % 72}", f"street {step % 69}"] for step in range(start, start + 3 * n_rows)]
         return pd.DataFrame(shops, columns=["shop", "street"]), np.tile(y, 3)
+    if form == "log":
+        return np.column_stack([np.arange(start, start + 4 * n_rows) % 7, np.tile(X[:, 0], 4)]), None
     if form == "score":
         return X[:, 1:2] + 20 * y[:, None], y
     if form == "correlated":
@@ -209,11 +211,16 @@ def cases():
         "search-companion": (cs.CostSensitiveCV(candidates=rivals, caution=100, **costs), "array"),
         "levels-kernel": (cs.CSOVO(cs.Nystroem(linear, n_components=8), voting="soft", **costs), "many levels"),
         "levels-linear": (cs.CSOVO(linear, voting="soft", **costs), "many levels"),
+        "log-csovo": (cs.CSOVO(linear, voting="soft"), "log"),
+        "log-risk": (cs.MinimumRisk(), "log"),
+        "log-policy": (cs.PolicyTree(caution=0), "log"),
         "differences": (cs.CSOVO(boosting._with(n_differences=1), voting="soft", **costs), "correlated"),
     }
 
 
 def costs_for(form, X, y):
+    if form == "log":  # these are the whole costs, of which a fit sees one in each row
+        return np.column_stack([X[:, 0] / 3, 1 + 0 * X[:, 0], 2 - X[:, 0]])
     if form == "known":
         return {k: {0: MATRIX[k, 0] * (X[:, 1] - 30), 1: 20 * MATRIX[k, 1], "review": 25} for k in range(3)}
     if form == "flags":
@@ -225,7 +232,12 @@ def costs_for(form, X, y):
 
 def fitted(model, form):
     X, y = data(form)
-    return model.fit(X, y, costs=costs_for(form, X, y))
+    costs = costs_for(form, X, y)
+    if form == "log":  # the answer 2 is never tried on the right
+        n_tried, rows = np.where(X[:, 0] < 3, 3, 2), np.arange(len(X))
+        taken = (1000 * np.sin(rows**2) ** 2).astype(int) % n_tried
+        costs = cs.costs.logged(taken, costs[rows, taken], 1 / n_tried)
+    return model.fit(X, y, costs=costs)
 
 
 def questions(model, form):
@@ -242,14 +254,15 @@ def questions(model, form):
         "feature_names_in_": lambda: getattr(model, "feature_names_in_", []),
     }
     if hasattr(model, "predict_proba"):
-        asked["predict_proba"] = lambda: model.predict_proba(X)
         asked["expected_costs"] = lambda: model.expected_costs(X)
+    if hasattr(model, "predict_proba") and form != "log":
+        asked["predict_proba"] = lambda: model.predict_proba(X)
     if form == "known":
         asked["expected_costs if known"] = lambda: model.expected_costs(X, costs=costs)
     if hasattr(model, "cv_results_"):
         asked["mean_cost"] = lambda: model.cv_results_["mean_cost"]
     is_linear = isinstance(getattr(model, "learner_", None), cs.Logistic | cs.LinearSVM | cs.SGDSVM | cs.Perceptron)
-    if is_linear and form not in ("raw", "many levels", "wide"):
+    if is_linear and form not in ("raw", "many levels", "wide", "log", "export", "score"):
         asked["linear_weights"] = lambda: np.column_stack(model.linear_weights())
     if hasattr(model, "partial_fit"):
         asked["after partial_fit"] = lambda: model.partial_fit(X, y).decision_function(X)

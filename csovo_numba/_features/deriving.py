@@ -184,7 +184,8 @@ class _Choice:
         if self.lesson.weight.any() and self.lesson.shares.shape[1] > 1:
             texts = documents([self.table.cells[position] for position in sources])
             learnt = learn_words(sources, texts, self.lesson, self.folding, self.seed, workers)
-            if learnt.say_something:
+            # One outcome a row shows little to this test, and words that are left out of a log may bias its estimates.
+            if learnt.say_something or self.targets.observed() is not None:
                 self.derived.append(learnt.model)
                 self.ready[learnt.model] = learnt.scores
                 return

@@ -26,6 +26,7 @@ _BINS_OF_PARTNER = 4
 # A gain must be so many standard errors, and so many times a row's variance. Few rows would understate the former.
 _BAR_ALONE, _BAR_IN_PAIRS = np.array([1.5, 4.0]), np.array([2.5, 7.0])
 _SHRINKAGE = 10  # rows
+_EVEN_SHARE = 0.6
 
 
 class Lesson(NamedTuple):
@@ -51,13 +52,17 @@ class Lesson(NamedTuple):
 
     @classmethod
     def _of_log(cls, taken: Array, paid: Array, weight: Array) -> "Lesson":
-        """Each answer is two classes, "taken and cheap" and "taken and dear". So what drove the choice counts too."""
-        ordered, (present, taken) = np.sort(paid[weight > 0]), np.unique(taken, return_inverse=True)
-        ranks = np.searchsorted(ordered, paid) + np.searchsorted(ordered, paid, side="right")
-        dearness = np.clip((ranks - ranks[weight > 0].min()) / max(1, np.ptp(ranks[weight > 0])), 0, 1)
-        rows, shares = np.arange(len(paid)), np.zeros((len(paid), len(present), 2))
-        shares[rows, taken] = np.column_stack([1 - dearness, dearness])
-        return cls(shares.reshape(len(paid), -1), rows, weight)
+        """Each answer is two classes: cheaper than its mean, and dearer.
+
+        Most of a row's share goes evenly to all answers, or the luck of the logger's draw would drown its outcome. The
+        rest goes to the taken answer, so that what drove that choice counts too.
+        """
+        present, taken = np.unique(taken, return_inverse=True)
+        means = np.bincount(taken, weight * paid) / np.maximum(np.bincount(taken, weight), 1e-300)
+        n_answers = len(present)
+        own = np.eye(2 * n_answers)
+        even = np.kron(1 - np.eye(n_answers), np.full((2, 2), 0.5)) + own
+        return cls(_EVEN_SHARE * even / n_answers + (1 - _EVEN_SHARE) * own, 2 * taken + (paid > means[taken]), weight)
 
 
 def is_clear_gain(gains: Array, groups: Array, caution: float, least: float = 0) -> bool:

@@ -29,6 +29,7 @@ from .._targets.folding import Split
 from .._targets.numbers import as_counts
 
 _LINEAR_VIEW = StandardisedView(tails="always clip", sparse_levels=True)
+_HEAVIEST = 5  # of a row in the first means, in rows of an even trial
 
 
 class CostModel(NamedTuple):
@@ -42,8 +43,8 @@ class CostModel(NamedTuple):
     learner: Learner  # of the large effects
 
 
-def fit_cost_model(job: Job, taken: Array, paid: Array, splits: list[Split]) -> CostModel:
-    """`taken` and `paid` are those of the job's entries, and the splits hold each entry out once."""
+def fit_cost_model(job: Job, taken: Array, paid: Array, propensity: Array, splits: list[Split]) -> CostModel:
+    """The columns of the log are those of the job's entries, and the splits hold each entry out once."""
     weight = as_counts(job.regrets.weight)
     centre = float(np.average(paid, weights=weight))
     size = float(abs(paid - centre).max()) or 1.0
@@ -54,9 +55,11 @@ def fit_cost_model(job: Job, taken: Array, paid: Array, splits: list[Split]) -> 
     boosting, faint = (job.trainer(each) for each in (usual, usual._with(**rules.FAINT_BOOSTING)))
     assert isinstance(boosting, BoostingTrainer) and isinstance(faint, BoostingTrainer)
     is_taken = taken[:, None] == np.arange(job.regrets.n_classes)
-    means = np.array([folds.means(kept) for kept, _ in splits])
+    # Plain means would blame an answer for the rows that the logger gave it to.
+    means = folds.means(np.zeros((len(splits), 1)), np.minimum(1 / propensity, _HEAVIEST * is_taken.shape[1]))
     common = folds.boosted(boosting, np.ones((len(taken), 1), bool), means[:, taken])
     of_common = np.array([boosting.scores(trees, job.regrets.rows)[:, 0] for trees in common])
+    means = folds.means(of_common, 1)
     starts = means[:, taken] + of_common
     large, small = folds.boosted(boosting, is_taken, means[:, taken]), folds.boosted(faint, is_taken, starts)
     linear, linear_scores = folds.linear(starts)
@@ -98,11 +101,14 @@ class _Folds:
     weight: Array
     splits: list[Split]
 
-    def means(self, kept: Array) -> Array:
-        """Of each answer, with one more row at the mean of all."""
-        taken, values, weight = self.taken[kept], self.values[kept], self.weight[kept]
-        sums, masses = (np.bincount(taken, each, self.job.regrets.n_classes) for each in (weight * values, weight))
-        return (sums + sums.sum() / masses.sum()) / (masses + 1)
+    def means(self, starts: Array, factor: Array | float) -> Array:
+        """Of what each split's `starts` miss, for each answer, with one more row at the mean of all."""
+        means, weight = [], as_counts(self.weight * factor)
+        for (kept, _), left in zip(self.splits, self.values - starts):
+            n_answers, own = self.job.regrets.n_classes, weight[kept]
+            sums, masses = (np.bincount(self.taken[kept], each, n_answers) for each in (own * left[kept], own))
+            means.append((sums + sums.sum() / masses.sum()) / (masses + 1))
+        return np.array(means)
 
     def boosted(self, trainer: BoostingTrainer, is_seen: Array, starts: Array) -> list[TreeScorer]:
         entries, table = np.arange(len(is_seen)), is_seen * self.values[:, None]

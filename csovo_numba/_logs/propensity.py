@@ -60,7 +60,8 @@ def study_logger(job: Job, given: Array | None) -> Logger:
         if np.mean(is_supported[rows].sum(axis=1) > 1) < _LEAST_OVERLAP:
             raise _no_overlap(
                 "X all but settles which answer was taken. If X holds that answer, or something that followed from it, "
-                "leave that column out. If a few rows did get a random answer, pass their propensity"
+                "leave that column out. If several rows share one choice, as a customer's may, pass groups. If a few "
+                "rows did get a random answer, pass the propensity"
             )
         propensity = np.ones(len(taken))
         propensity[rows] = np.maximum(of_taken, 1 / (len(classes) * len(rows) ** 0.5))  # lower ones are guesses

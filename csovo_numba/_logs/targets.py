@@ -73,7 +73,7 @@ class LoggedTargets(IncompleteTargets):
     def completed(self, job: Job) -> Job:
         own_job, splits = self._cross_fitting(job)
         logger, rows = self.logger or study_logger(own_job, self.propensity), job.regrets.rows
-        model = fit_cost_model(own_job, self.taken[rows], self.outcome[rows], splits)
+        model = fit_cost_model(own_job, self.taken[rows], self.outcome[rows], logger.propensity[rows], splits)
         expected = np.zeros(logger.is_supported.shape)
         expected[rows] = model.held_out
         targets = EstimatedTargets(

@@ -37,6 +37,7 @@ from .._reductions.weighted_binary import WeightedBinary
 from .._reporting.compare import compare
 from .._runtime.arrays import Array
 from .._selection.search import CostSensitiveCV
+from .._targets.forms import OwnForm
 from .samples import DTYPES, Outsider, Sample, numbers, raw, sparse
 
 _PAIRWISE = [CSOVO, WeightedAllPairs, OneVsOne]
@@ -54,8 +55,9 @@ def _use(model: Any, sample: Sample, export: bool = True) -> Any:
             answer(rows)
             answer(rows, allowed=allowed)
         if hasattr(model, "predict_proba"):
-            model.predict_proba(rows)
             model.expected_costs(rows)
+            if not isinstance(costs, OwnForm):
+                model.predict_proba(rows)
     if export:
         kernels.predict(model.export(), model.encode(sample.first(2)), np.empty(2, np.int64))
     return model
@@ -219,6 +221,17 @@ def _decisions() -> None:
     model.importance(X, y, costs=costs)
 
 
+def _logs() -> None:
+    for n_answers in (2, 8):
+        X = numbers(600).X
+        is_right = X[:, 0] > np.median(X[:, 0])
+        taken = np.random.default_rng(0).integers(n_answers, size=len(X)) * is_right
+        for propensity in (None, np.where(is_right, 1 / n_answers, 1)):  # on the left, only one answer is tried
+            log = cost_matrices.logged(taken, X[:, 1] * taken, propensity)
+            for model in (CSOVO(), MinimumRisk()):
+                _use(model, Sample(X, None, log)).score(X, costs=log)
+
+
 def _defaults() -> None:
     for sample in (numbers(1200, n_classes=2), raw()):
         for model in (CSOVO(), CostSensitiveCV()):
@@ -255,6 +268,7 @@ STAGES: list[dict[str, Callable[[], None]]] = [
     },
     {
         "default learners and the search": _defaults,
+        "logs": _logs,
         "linear learners": _smooth_learners,
         "forests": partial(_learner, RandomForest(5)),
     },

@@ -40,7 +40,7 @@ from .._targets.order import require_one_row_order
 from .._targets.targets import as_targets, require_answers_for_labels
 from .._targets.time import is_off, with_time
 from .comparison import BASELINE, BLIND, CONSTANT, LOGGED, Comparison
-from .contest import AS_TAKEN, Contest
+from .contest import Contest
 from .limited import Judge
 from .logged import LogStudy
 from .logged_summary import Cases, summary_of_log
@@ -169,20 +169,18 @@ def compare(
     )
     answers = {CONSTANT: contest.constant(regrets, folds)}
     if baseline is not None:
-        answers[BASELINE] = contest.fixed(_baseline_answers(baseline, given_X, targets, y=y, costs=costs))
-    if study is not None:
-        answers[LOGGED if BASELINE in answers and answers[BASELINE].given is not None else BASELINE] = AS_TAKEN
+        answers[BASELINE] = _baseline_answers(baseline, given_X, targets, y=y, costs=costs)[judge.rows]
+    elif is_log:
+        answers[BASELINE] = labels[judge.rows]
     seconds = dict.fromkeys(answers, 0.0)
     for name, method in named.items():
-        answers[name], seconds[name] = contest.run(name, method, shared, progress)
+        answers[name], seconds[name] = contest.run(name, with_settings(method, shared), progress)
     how = [f"The {len(folds.splits)} folds {folding.describe()}.", *notes_on(named, limits is not None)]
-    how += judge.notes(contest.places(answers[BASELINE]) if BASELINE in answers else None)
-    if study is not None:
-        n_entwined = 0 if folding.clock is not None and folding.given is None else min(len(folds.splits), n_folds) - 1
-        cases = Cases(study.charged.take(judge.rows), folds.groups[folds.cases], n_entwined)
-        return summary_of_log(cases, answers, seconds, how)
-    given = {name: contest.places(own) for name, own in answers.items()}
-    return summary(targets.take(judge.rows), folds.groups[folds.cases], given, seconds, baseline is not None, how)
+    how += judge.notes(answers.get(BASELINE))
+    if study is None:
+        return summary(targets.take(judge.rows), folds.groups[folds.cases], answers, seconds, baseline is not None, how)
+    cases = Cases(study.charged.take(judge.rows), folds.groups[folds.cases], folds.are_entwined)
+    return summary_of_log(cases, answers, seconds, how)
 
 
 def _baseline_answers(baseline: Any, X: Any, targets: Targets, **beside: Any) -> Array:

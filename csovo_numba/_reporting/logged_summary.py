@@ -12,10 +12,10 @@ from .._runtime.arrays import Array
 from .._showing.text import shortened
 from .._targets.folds import mean_and_error
 from .comparison import BASELINE, CONSTANT, LOGGED, Comparison, Result, Saving
-from .contest import Answers
 from .summary import margin_for
 
 _UNSEEN_ROWS = 2  # dear ones, for which an interval allows
+_WORST_GUESS = 4  # standard deviations of the outcomes, by which a cost without support may be off
 _OFF_BALANCE = 4, 0.2  # of the mean weight from 1: in standard errors, and at least
 _NO_FIGURE = Saving(np.nan, -np.inf, np.inf, np.nan)
 
@@ -24,8 +24,8 @@ class Estimate(NamedTuple):
     paid: Array  # for each case
     effective_rows: float
     unseen: float = 0.0  # a standard error, for dear rows that happened to take other answers
-    unsteady: float = 0.0  # another, since each fold trains on the rows that judge the others
-    unsupported: float = 0.0  # the most that the rows without support could add to the mean, or take from it
+    is_entwined: bool = False  # each fold's answers were learnt from the rows that judge the others
+    guessed: float = 0.0  # the most that the rows without support could add to the mean, or take from it
     doubt: str | None = None  # why it is no figure at all
 
 
@@ -35,7 +35,7 @@ class Cases:
 
     targets: EstimatedTargets
     groups: Array
-    n_entwined: int  # the other folds that both train on a fold's rows and are trained on by it
+    are_entwined: bool  # whether the folds train on one another's rows, as those in time do not
 
     @cached_property
     def share(self) -> Array:
@@ -61,20 +61,15 @@ class Cases:
         mean, error = mean_and_error(values, self.targets.weight, self.groups)
         return float(mean), float(error)
 
-    def estimate(self, answers: Answers) -> Estimate:
-        if answers.given is None:
-            return Estimate(self.outcome, self.effective_rows(self.share))
-        paid, stands_for = self.targets.paid(answers.given), self.targets.stands_for(answers.given)
+    def estimate(self, answers: Array, is_learnt: bool) -> Estimate:
+        paid, stands_for = self.targets.paid(answers), self.targets.stands_for(answers)
         n_effective = self.effective_rows(self.share * stands_for)
-        unsupported = float(self.share @ self.targets.lacks_support(answers.given))
+        unsupported = float(self.share @ self.targets.lacks_support(answers))
         if doubt := self._doubt(stands_for, n_effective, unsupported):
             return Estimate(paid, n_effective, doubt=doubt)
-        unsteady = np.inf if self.n_entwined else 0.0
-        if answers.by_another_fold is not None:
-            change = self.targets.paid(answers.by_another_fold) - paid
-            unsteady = self.n_entwined**0.5 / 2 * self.mean_and_error(change)[1]
         unseen = _UNSEEN_ROWS**0.5 * self.dear_residual / n_effective
-        return Estimate(paid, n_effective, unseen, unsteady, unsupported * 4 * self.targets.model.unit)
+        guessed = unsupported * _WORST_GUESS * self.targets.model.unit
+        return Estimate(paid, n_effective, unseen, is_learnt and self.are_entwined, guessed)
 
     def _doubt(self, stands_for: Array, n_effective: float, unsupported: float) -> str | None:
         if unsupported > MOST_UNSUPPORTED:
@@ -91,10 +86,13 @@ class Cases:
         return None
 
     def error(self, values: Array, *parts: Estimate) -> float:
-        """Of a mean of values that are made of these estimates. The folds' entwining at most doubles a variance."""
-        plain = self.mean_and_error(values)[1]
-        unsteady = min(plain, sum(part.unsteady for part in parts))
-        return float(np.hypot.reduce([plain, unsteady, *(part.unseen for part in parts)]))
+        """Of a mean of values that are made of these estimates.
+
+        Where answers nearly tie, a lucky row both sways the other folds' choice and rewards its own fold for the same
+        choice. That about doubles the variance, and the rows cannot show whether it has happened.
+        """
+        plain = self.mean_and_error(values)[1] * (2**0.5 if any(part.is_entwined for part in parts) else 1)
+        return float(np.hypot.reduce([plain, *(part.unseen for part in parts)]))
 
     def saving(self, baseline: Estimate, method: Estimate) -> Saving:
         if baseline.doubt or method.doubt:
@@ -102,13 +100,16 @@ class Cases:
         differences, bill = baseline.paid - method.paid, float(self.share @ baseline.paid)
         n_free = min(len(np.unique(self.groups)), round(baseline.effective_rows), round(method.effective_rows))
         margin = margin_for(self.error(differences, baseline, method), n_free)
-        margin = margin + baseline.unsupported + method.unsupported if differences.any() else 0.0
+        margin = margin + baseline.guessed + method.guessed if differences.any() else 0.0
         mean = float(self.share @ differences)
         return Saving(mean, mean - margin, mean + margin, mean / bill if bill > 0 else np.nan)
 
 
-def summary_of_log(cases: Cases, answers: dict[str, Answers], seconds: dict[str, float], how: list[str]) -> Comparison:
-    estimates = {name: cases.estimate(own) for name, own in answers.items()}
+def summary_of_log(cases: Cases, answers: dict[str, Array], seconds: dict[str, float], how: list[str]) -> Comparison:
+    """The taken answers are no function of X, so the doubly robust formula would be wrong for them."""
+    is_as_logged = np.array_equal(answers[BASELINE], cases.targets.log.taken[cases.targets.index])
+    estimates = {name: cases.estimate(own, is_learnt=name != BASELINE) for name, own in answers.items()}
+    estimates[BASELINE if is_as_logged else LOGGED] = Estimate(cases.outcome, cases.effective_rows(cases.share))
     no_classes = np.zeros((0, len(cases.targets.classes)))
     results = [
         Result(

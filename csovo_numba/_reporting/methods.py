@@ -89,16 +89,13 @@ class Fold(NamedTuple):
     is_limited: bool  # then a method gives a cost or a rank to every answer, in place of giving one
 
 
-def fit_on_table(model: Estimator, table: Table, fold: Fold) -> None:
+def on_table(model: Estimator, table: Table, fold: Fold) -> Array:
     """One of our estimators takes its rows from a table that has been read once for all folds."""
     kept = fold.training
     if model._sets_own_costs() and kept.observed() is None:
         kept = MatrixTargets.of(zero_one(kept.classes), kept.labels(), kept.weight)
     model._fit_part(table.take(fold.kept), kept, fold.folding)
-
-
-def on_table(model: Estimator, table: Table, fold: Fold) -> Array:
-    """What it then says of the held rows. On a log it keeps to the whole log's support, which no outcome has shaped."""
+    # On a log it keeps to the support of the whole log, which no outcome has shaped.
     fitted, allowed = model._fitted(), fold.testing.supported() if model._is_guarded else None
     held = with_derived(replace(table.take(fold.held), schema=fitted.schema))
     if not fold.is_limited:

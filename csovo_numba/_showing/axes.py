@@ -25,7 +25,7 @@ def plain(label: Any) -> str:
 
 def bars(names: list[str], costs: Array, errors: Array, colours: list[str], label: str, ax: Any) -> Any:
     ax = ax or new_axes(7, 1.2 + 0.45 * len(names))
-    lengths, errors = np.where(np.isfinite(costs), costs, 0), np.nan_to_num(errors)
+    lengths, errors = np.where(np.isfinite(costs), costs, 0), np.nan_to_num(errors, posinf=0)
     ax.barh(range(len(names)), lengths, xerr=errors, color=colours, capsize=3)
     for place, (cost, end) in enumerate(zip(costs, np.maximum(0, lengths + errors))):
         ax.annotate(figure(cost), (end, place), (5, 0), textcoords="offset points", va="center")

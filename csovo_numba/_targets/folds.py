@@ -109,6 +109,12 @@ class Folds:
         """The entry of each case, split after split."""
         return np.concatenate([held for _, held in self.splits])
 
+    @property
+    def are_entwined(self) -> bool:
+        """Whether the first and the last split each train on rows that the other holds out. Those in time do not."""
+        (first_kept, first_held), (last_kept, last_held) = self.splits[0], self.splits[-1]
+        return bool(np.isin(first_held, last_kept).any() and np.isin(last_held, first_kept).any())
+
     def were_taught(self, labels: Array) -> Array:
         """For each case, whether its split trains on any entry with the same label."""
         return np.concatenate([np.isin(labels[held], labels[kept]) for kept, held in self.splits])

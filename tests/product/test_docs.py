@@ -56,6 +56,13 @@ def test_loans_example(capsys):
     assert int(n_reviews) == int(n_rows.replace(",", "")) // 20 and model < 0.8 * rule
 
 
+@pytest.mark.slow
+def test_campaign_example(capsys):
+    output = output_of("campaign.py", capsys)
+    spent, earned, plain = map(float, re.findall(r"(?:spend|earn|nothing) (\d\.\d\d)", output))
+    assert spent <= 0.5 and earned > plain + 0.8 and re.search(r"coupon  if .*months", output)
+
+
 def test_slides_example(capsys):
     assert "shifted by 9, into [2. 3. 3. 3. 1. 0.]" in output_of("slides.py", capsys)
 

@@ -23,7 +23,7 @@ from csovo_numba._runtime.simd.lanes import REGISTERS
 
 def examples_and_manual(root):
     """But for those with compiled functions or learners of the user's own."""
-    for example in ("quickstart", "flights", "ordinal", "imbalanced", "loans"):
+    for example in ("quickstart", "flights", "ordinal", "imbalanced", "loans", "campaign"):
         runpy.run_path(str(root / "examples" / f"{example}.py"), run_name="__main__")
     for page in [root / "README.md", *(root / "docs").glob("*.md")]:
         code = "\n".join(re.findall(r"```python\n(.*?)```", page.read_text("utf-8"), re.S))
