@@ -8,6 +8,7 @@ Say what each mistake costs, and an estimator learns the answers that cost least
   such as `KernelSVM`, `GradientBoosting` or another library's classifier, solves those.
 - `Pretrained` puts a model that you already have, or just its scores, under `MinimumRisk`.
 - `PolicyTree` is the best small tree of plain rules. Every estimator can `explain` its answers in your columns.
+- `costs.logged` makes costs of a log or a trial, in which each row shows the cost of only one answer.
 - `compare` cross-validates methods against today's rule, and `load` reads a saved model.
 - The modules `costs`, `decisions`, `extend`, `kernels`, `metrics`, `sampling` and `theory` hold the rest.
 
