@@ -308,7 +308,8 @@ class RiskEstimator(Estimator):
 
         decoder = (lambda span: model.decoder) if costs is None else call.over
         if costs is None and model.matrix is None:
-            return Judge(call.answers, decoder, merits, merits, None, "cost")
+            ranks = merits if risk.support is None else lambda batch, span: risk.scores(batch, None)
+            return Judge(call.answers, decoder, ranks, merits, None, "cost")
         matrices = risk.prices.matrix[None] if call.matrices is None else call.matrices
         return Judge(call.answers, decoder, merits, risk.chances, matrices, "cost")
 

@@ -78,7 +78,9 @@ def _column(name: str, value: Any, n_rows: int, advice: str) -> Array:
 
 
 def _as_propensity(given: Any, taken: Array) -> Array:
-    """One number, a column, or a dict with a number for each answer."""
+    """One number, a column, or a dict or series with a number for each answer."""
+    if is_pandas(given) and given.ndim == 1 and len(given) < len(taken) and set(taken.tolist()) <= set(given.index):
+        given = dict(given.items())
     if isinstance(given, Mapping):
         answers = respell(label_array(list(given)), [distinct_labels(taken)])
         each = _column("propensity", list(given.values()), len(given), "A dict has one number for each answer.")
@@ -90,4 +92,4 @@ def _as_propensity(given: Any, taken: Array) -> Array:
     refuse("propensity", np.isnan(chances), "a blank", given)
     if (is_bad := (chances < _LEAST_PROPENSITY) | (chances > 1)).any():
         refuse("propensity", is_bad, f"{chances[is_bad][0]:g}, which is no probability in (0, 1],", given)
-    return chances
+    return np.where(chances > 1 - 1e-9, 1, chances)

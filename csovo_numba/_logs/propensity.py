@@ -16,10 +16,11 @@ from .._runtime.arrays import Array
 from .._runtime.errors import warn_about_input
 from .._targets.folds import mean_and_error
 from .._targets.labels import show
-from .support import NOWHERE, Support, least_chance, supported
+from .support import NOWHERE, Support, is_never_tried, least_chance, supported
 
 _LEAST_OVERLAP = 0.1  # of the rows; so many lie near the edges of a fixed rule, where a model is unsure of it
 _CONTRADICTION = 5, 0.05  # in standard errors, and at least
+_MOST_STRESS = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,9 +31,10 @@ class Logger:
     is_supported: Array  # (n_rows, n_answers)
     is_estimated: bool
     support: Support | None  # for new rows of the same table; None if it would rule nothing out
+    is_whole: bool = True  # else it is of the rows of a fold
 
     def take(self, rows: Array) -> "Logger":
-        return Logger(self.propensity[rows], self.is_supported[rows], self.is_estimated, None)
+        return Logger(self.propensity[rows], self.is_supported[rows], self.is_estimated, None, False)
 
 
 def study_logger(job: Job, given: Array | None) -> Logger:
@@ -40,19 +42,25 @@ def study_logger(job: Job, given: Array | None) -> Logger:
     (classes, taken), rows, weight = job.targets.true_classes(), job.regrets.rows, job.regrets.weight
     if len(tried := np.unique(taken[rows])) < 2:
         raise _no_overlap(f"every row took the answer {show(classes[tried])[1:-1]}")
-    if given is not None and (given[rows] > 1 - 1e-9).all():
+    if given is not None and (given[rows] == 1).all():
         raise _no_overlap("propensity is 1 in every row, so no row could have got another answer")
-    chances, model = _held_out_chances(job, is_rough=given is not None)
-    of_taken = chances[np.arange(len(rows)), taken[rows]]
-    if given is not None and _contradicts(of_taken / given[rows], weight, job.views.folding.groups_of(rows)):
+    is_certain = np.zeros(len(rows), bool) if given is None else given[rows] == 1
+    chances, model = _held_out_chances(_stressing(job, is_certain), is_rough=given is not None)
+    of_taken, groups = chances[np.arange(len(rows)), taken[rows]], job.views.folding.groups_of(rows)
+    if given is not None and _contradicts(of_taken / given[rows], weight, groups, len(classes)):
         logger = study_logger(job, None)
         warn_about_input(
-            "propensity cannot be the chance of each row's taken answer, since X predicts those answers better than it "
-            "does. It is estimated instead. For two answers, a row that was not treated has 1 minus the chance of that."
+            "propensity cannot be each row's chance of its taken answer, since this log has more of some answers than "
+            "that allows. It is estimated instead. The usual causes are rows that were dropped by their answer, and "
+            "the chance of treatment given for untreated rows too."
         )
         return logger
 
-    least = np.array([least_chance(own, taken[rows] == k, len(classes)) for k, own in enumerate(chances.T)])
+    least, n_choices = np.full(len(classes), NOWHERE), len(np.unique(groups))
+    for answer, chance in enumerate(chances.T):
+        took = taken[rows] == answer
+        if not is_never_tried(len(np.unique(groups[took])), n_choices, len(classes)):
+            least[answer] = least_chance(chance, took, is_certain & ~took)
     is_supported = np.ones((len(taken), len(classes)), bool)
     is_supported[rows] = supported(Batch(chances), chances, least, None)
     propensity = given
@@ -70,6 +78,13 @@ def study_logger(job: Job, given: Array | None) -> Logger:
     return Logger(propensity, is_supported, given is None, Support(**vars(model), least=least) if least.any() else None)
 
 
+def _stressing(job: Job, is_certain: Array) -> Job:
+    """Rows that could get only one answer weigh more, so that even a few such are told apart from the others."""
+    n_certain = int(is_certain.sum())
+    factor = np.clip((len(is_certain) - n_certain) / max(1, n_certain), 1, _MOST_STRESS)
+    return replace(job, regrets=replace(job.regrets, weight=job.regrets.weight * np.where(is_certain, factor, 1)))
+
+
 def _held_out_chances(job: Job, is_rough: bool) -> tuple[Array, Chances]:
     """Those of the entries, and the model for new rows. A rough one only has to rank the rows."""
     boosting = cost_blind_defaults(job).boosting()._with(n_folds=rules.LOG_FOLDS)
@@ -81,10 +96,13 @@ def _held_out_chances(job: Job, is_rough: bool) -> tuple[Array, Chances]:
     return chances[trials.folds.cases.argsort()], plan.refit(trials, calibration)
 
 
-def _contradicts(ratios: Array, weight: Array, groups: Array) -> bool:
-    """Any held-out chances of the taken answers, over the true ones, are at most 1 on average."""
+def _contradicts(ratios: Array, weight: Array, groups: Array, n_answers: int) -> bool:
+    """Any held-out chances of the taken answers, over the true ones, are at most 1 on average.
+
+    But folds that share out each answer's rows do show a model how many it has, which is allowed for.
+    """
     mean, error = mean_and_error(ratios, weight, groups)
-    return bool(mean - 1 > max(_CONTRADICTION[0] * error, _CONTRADICTION[1]))
+    return bool(mean - 1 - 2 * n_answers / len(np.unique(groups)) > max(_CONTRADICTION[0] * error, _CONTRADICTION[1]))
 
 
 def _no_overlap(reason: str) -> ValueError:

@@ -17,7 +17,9 @@ ENOUGH_ROWS = 20  # that took an answer, to count as evidence however rare they 
 NOWHERE = 2.0  # a least chance that no row reaches
 
 _HARDLY_EVER = 1 / 20  # of an answer's usual rate
+_FEWEST_TAKERS = 3
 _BEYOND_LUCK = 8  # in log-likelihood
+_HIGHEST = 0.8  # that a least chance may be, as a share of the usual rate
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -61,27 +63,49 @@ def keep_supported(chances: Array, least: Array, allowed: Array, out: Array) -> 
             out[row, likeliest] = True
 
 
-def least_chance(chance: Array, took: Array, n_answers: int) -> float:
+def is_never_tried(n_takers: int, n_choices: int, n_answers: int) -> bool:
+    """Or hardly ever, in the whole log."""
+    is_rare = n_takers < ENOUGH_ROWS and n_takers <= _HARDLY_EVER * n_choices / n_answers
+    return is_rare or n_takers < _FEWEST_TAKERS
+
+
+def least_chance(chance: Array, took: Array, could_not: Array) -> float:
     """The held-out chance below which an answer was never or hardly ever taken; 0 if there are no such rows.
 
-    The rows are ranked by that chance. The search narrows to the lowest of them, for as long as those took the answer
-    at under half the rate of the rest. The counts decide, so the chances need only rank the rows well.
+    The rows are ranked by that chance, and what they took decides. So the chances need only rank them well.
+    `could_not` marks the rows that are known to have had no chance of it.
     """
     order = chance.argsort(kind="stable")
-    chance, counts = chance[order], took[order].cumsum()
-    n_rows, usual = len(chance), counts[-1] / len(chance)
-    if counts[-1] < ENOUGH_ROWS and usual <= _HARDLY_EVER / n_answers:
-        return NOWHERE
-    sizes = 1 + np.flatnonzero(np.diff(chance) > 0)  # rows of one chance stay together
-    while len(sizes := sizes[sizes < n_rows]) and counts[n_rows - 1]:
-        rate = counts[n_rows - 1] / n_rows
-        n_rows = sizes[(rate / 2 * sizes - counts[sizes - 1]).argmax()]
-        seen, expected = counts[n_rows - 1], rate * n_rows
-        if 2 * seen > expected or expected - seen + seen * np.log(max(seen, 1) / expected) < _BEYOND_LUCK:
+    chance, took = chance[order], took[order]
+    sizes = 1 + np.flatnonzero(np.diff(chance) > 0)  # of the sets of lowest rows; those of one chance stay together
+    n_rows = max(_n_hardly_tried(took.cumsum(), sizes), _n_ruled_out(could_not[order], took, sizes))
+    return float(min(chance[n_rows - 1 : n_rows + 1].mean(), _HIGHEST * took.mean())) if n_rows else 0.0
+
+
+def _n_hardly_tried(takers: Array, sizes: Array) -> int:
+    """`takers[n]` counts them among the lowest n + 1 rows. It narrows down as long as the rate clearly drops."""
+    size, usual = len(takers), takers[-1] / len(takers)
+    while len(sizes := sizes[sizes < size]) and takers[size - 1]:
+        drops = _evidence_of_a_drop(takers[sizes - 1], sizes, takers[size - 1], size)
+        if drops.max() < _BEYOND_LUCK:
             break
-        if seen < ENOUGH_ROWS and seen <= _HARDLY_EVER * usual * n_rows:
-            return float(min(chance[n_rows - 1 : n_rows + 1].mean(), usual / 2))
-    return 0.0
+        size = sizes[drops.argmax()]
+        if takers[size - 1] < ENOUGH_ROWS and takers[size - 1] <= _HARDLY_EVER * usual * size:
+            return int(size)
+    return 0
+
+
+def _evidence_of_a_drop(seen: Array, sizes: Array, in_all: int, n_rows: int) -> Array:
+    """The log-likelihood ratio of two Poisson rates against one: a lower in the first rows, a higher in the rest."""
+    expected = in_all * sizes / n_rows
+    sides = (seen, expected), (in_all - seen, in_all - expected)
+    return np.where(seen < expected, sum(count * np.log(np.maximum(count, 1) / mean) for count, mean in sides), 0)
+
+
+def _n_ruled_out(could_not: Array, took: Array, sizes: Array) -> int:
+    """The lowest rows, if five or more of them and nearly all could not get the answer."""
+    gains = (could_not - 0.8 - 5 * took).cumsum()[sizes - 1]
+    return int(sizes[gains.argmax()]) if gains.max(initial=0) > 0.99 else 0
 
 
 @dataclass(frozen=True, eq=False)

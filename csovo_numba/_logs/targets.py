@@ -24,6 +24,7 @@ from .support import Supported
 MOST_UNSUPPORTED = 0.05  # of the rows; beyond it, the cost of their answers would be mostly the model's guess
 
 _PENALTY = 30  # standard deviations of the outcomes
+_MIXED = 0.25  # of the disagreement among answers that are drawn apart
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -68,11 +69,15 @@ class LoggedTargets(IncompleteTargets):
         return replace(part, taken=self.taken[rows], outcome=self.outcome[rows], propensity=propensity, logger=logger)
 
     def with_logger(self, job: Job) -> "LoggedTargets":
-        return replace(self, logger=study_logger(self._cross_fitting(job)[0], self.propensity))
+        """Rows that were decided one by one are held out so, since their groups may have driven the choices."""
+        own_job, _ = self._cross_fitting(job, self._are_decided_alone(job))
+        return replace(self, logger=study_logger(own_job, self.propensity))
 
     def completed(self, job: Job) -> Job:
-        own_job, splits = self._cross_fitting(job)
-        logger, rows = self.logger or study_logger(own_job, self.propensity), job.regrets.rows
+        logger, rows = self.logger or self.with_logger(job).logger, job.regrets.rows
+        assert logger is not None
+        # Estimated propensities are not exact, so the costs' model must help to undo a group's part in the choices.
+        own_job, splits = self._cross_fitting(job, logger.is_estimated and self._are_decided_alone(job))
         model = fit_cost_model(own_job, self.taken[rows], self.outcome[rows], logger.propensity[rows], splits)
         expected = np.zeros(logger.is_supported.shape)
         expected[rows] = model.held_out
@@ -92,18 +97,26 @@ class LoggedTargets(IncompleteTargets):
         views = replace(job.views, table=labelled, asked=job.views.folding, _made={})
         return replace(job, views=views, targets=targets, regrets=Regrets.of(targets))
 
-    def _cross_fitting(self, job: Job) -> tuple[Job, list[Split]]:
+    def _are_decided_alone(self, job: Job) -> bool:
+        """Whether the rows of a group or a day differ in their answers, as they do not if all share one choice."""
+        rows = job.regrets.rows
+        taken, firsts = self.taken[rows], by_first_row(job.views.folding.groups_of(rows))
+        by_chance = 1 - ((np.bincount(taken) / len(rows)) ** 2).sum()
+        n_later = np.count_nonzero(firsts != np.arange(len(rows)))
+        return np.count_nonzero(taken != taken[firsts]) > _MIXED * by_chance * n_later
+
+    def _cross_fitting(self, job: Job, by_rows: bool) -> tuple[Job, list[Split]]:
         """A job whose steps all hold out the same folds, and those folds of its entries."""
-        views, rows = job.views, job.regrets.rows
+        views, rows, n_rows = job.views, job.regrets.rows, len(self.taken)
         if views.table.schema.reading == NOT_AT_ALL:
             raise ValueError("costs is a log, which is modelled from X's columns, so no learner may take X untouched.")
-        what = f"Estimating {len(self.taken):,} x {len(self.classes):,} costs from a log"
-        require_memory(150 * len(self.taken) * len(self.classes), what, "Use a sample, or fewer answers.")
-        labels = by_first_row(self.taken[rows])
-        asked = views.folding if views.folding.groups is None else replace(views.folding, clock=None)
-        splits = each_held_once(asked, len(self.taken), rows, labels, rules.LOG_FOLDS, job.seed)
+        what = f"Estimating {n_rows:,} x {len(self.classes):,} costs from a log"
+        require_memory(150 * n_rows * len(self.classes), what, "Use a sample, or fewer answers.")
+        asked = Folding() if by_rows else views.folding
+        asked = asked if asked.groups is None else replace(asked, clock=None)
+        splits = each_held_once(asked, n_rows, rows, by_first_row(self.taken[rows]), rules.LOG_FOLDS, job.seed)
         given = [(rows[kept], rows[held]) for kept, held in splits]
-        folding = Folding(views.folding.groups_of(np.arange(len(self.taken))), given, knows_copies=True)
+        folding = Folding(asked.groups_of(np.arange(n_rows)), given, knows_copies=True)
         views = Views(views.table, views.weight, True, views.workers, views._moments, folding)
         return replace(job, views=views, targets=self), splits
 
@@ -154,6 +167,10 @@ class EstimatedTargets(CompletedTargets):
 
     def supported(self) -> Array:
         return self.logger.is_supported[self.index]
+
+    def penalised(self, answers: Array) -> Array:
+        """What the rows pay, with the `penalty`."""
+        return self.paid(answers) + self.penalty * ~self.logger.is_supported[self.index, answers]
 
     def mean_cost(self, answers: Array) -> float:
         unseen = self.mean(self.lacks_support(answers) * (1 - self.stands_for(answers)))

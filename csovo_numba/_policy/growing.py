@@ -10,7 +10,7 @@ from .._core.regrets import LARGEST_REGRET, Regrets
 from .._core.trials import Plan, Trials
 from .._features.batch import Batch
 from .._features.bins import MOST_BINS, BinnedView
-from .._logs.targets import EstimatedTargets
+from .._logs.targets import MOST_UNSUPPORTED, EstimatedTargets
 from .._runtime.arrays import Array
 from .._runtime.simd.rows import dense
 from .._runtime.workers import Workers
@@ -68,9 +68,21 @@ class PolicyPlan(Plan):
     def refit(self, trials: Trials | None = None) -> Fitted:
         policy = self._policy(np.arange(len(self.codes)))
         policy = replace(policy, root=with_spellings(policy.root, self.table))
-        if self.log is not None:
-            policy = replace(policy, propensities="estimated" if self.log.logger.is_estimated else "given")
+        policy = policy if self.log is None else self._with_facts_of(self.log, policy)
         return Fitted(policy, None, trials.capped if trials else [])
+
+    def _with_facts_of(self, log: EstimatedTargets, policy: Policy) -> Policy:
+        """In a fold, it is for whoever holds rows out to judge a tree that leaves the log's support."""
+        policy = replace(policy, propensities="estimated" if log.logger.is_estimated else "given")
+        if log.logger.is_supported.all():
+            return policy
+        share = log.mean(~log.logger.is_supported[log.index, policy.decide(Batch(self.table), None)])
+        if share > MOST_UNSUPPORTED and log.logger.is_whole:
+            raise ValueError(
+                f"No tree of depth {self.depth} keeps to the answers that the log has tried: the best gives "
+                f"{share:.0%} of the rows one that their like never got. Raise depth, or use another estimator."
+            )
+        return replace(policy, unsupported=share)
 
     def _policy(self, entries: Array) -> Policy:
         share = self._charge(entries) if self.caution else 0.0
@@ -120,8 +132,7 @@ class PolicyPlan(Plan):
     def _paid(self, entries: Array, answers: Array) -> Array:
         if self.log is None:
             return self.regrets[entries, answers]
-        own = self.log.take(self.job.regrets.rows[entries])
-        return own.paid(answers) + own.penalty * ~own.logger.is_supported[own.index, answers]
+        return self.log.take(self.job.regrets.rows[entries]).penalised(answers)
 
     def _leaf(self, entries: Array) -> Node:
         """Where every answer is ruinous, they are ranked as training ranks them."""

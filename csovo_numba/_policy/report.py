@@ -101,10 +101,12 @@ class Report:
     def notes(self) -> list[str]:
         policy, root = self.policy, self.policy.root
         said = [*self.lists, f"Costs are those of the {root.n_rows:,} training rows; new rows may cost more."]
-        if root.question is not None:
+        if root.question is not None and policy.unsupported is None:
             said[-1] += f" Always answering {self.answers[root.answer]!r} would cost them {figure(root.cost)}."
         if policy.propensities is not None:
             said.append(f"They are doubly robust estimates from a log, with {policy.propensities} propensities.")
+        if policy.unsupported:
+            said.append(f"{100 * policy.unsupported:.2g}% of the rows get an answer that their like hardly ever got.")
         if self.has_silent_blanks:
             said.append("Where a threshold does not mention blanks, they go to the side with more rows, or the second.")
         if policy.is_binned:

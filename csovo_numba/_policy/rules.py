@@ -93,6 +93,7 @@ class Policy(Decoder, tag="policy"):
     is_binned: bool  # some column has more values than bins
     is_pruned: bool
     propensities: str | None = None  # "given" or "estimated", if its costs come from a log
+    unsupported: float | None = None  # if that log has untried answers: the share of its rows that get one
 
     @cached_property
     def _arrays(self) -> tuple[Array, Array, Array, Array]:

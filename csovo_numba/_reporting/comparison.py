@@ -192,7 +192,8 @@ class Comparison:
                 *self._how,
                 "Saving: how much less than the baseline is paid for an average row, in the units of the costs.",
             ]
-            if not any(saving.is_clear for saving in self.against_baseline.values()):
+            has_figures = not all(np.isnan(saving.mean) for saving in self.against_baseline.values())
+            if has_figures and not any(saving.is_clear for saving in self.against_baseline.values()):
                 notes.append("No method is clearly cheaper than the baseline.")
             return notes
         best, constant = self[0], self[CONSTANT]

@@ -22,10 +22,10 @@ _NO_FIGURE = Saving(np.nan, -np.inf, np.inf, np.nan)
 
 class Estimate(NamedTuple):
     paid: Array  # for each case
-    effective_rows: float
+    weight: Array  # of each case's outcome in it
     unseen: float = 0.0  # a standard error, for dear rows that happened to take other answers
     is_entwined: bool = False  # each fold's answers were learnt from the rows that judge the others
-    guessed: float = 0.0  # the most that the rows without support could add to the mean, or take from it
+    guessed: float = 0.0  # the bias that rows without support, or estimated propensities, may leave
     doubt: str | None = None  # why it is no figure at all
 
 
@@ -53,9 +53,10 @@ class Cases:
         return own.model.unit * float(self.share @ squares**2 / max(self.share @ squares, 1e-300)) ** 0.5
 
     def effective_rows(self, weight: Array) -> float:
-        """Kish's number: so many equal rows would tell as much. A row that was held out twice is one."""
-        by_row = np.bincount(self.targets.index, weight)
-        return float(by_row.sum() ** 2 / (by_row @ by_row)) if by_row.any() else 0.0
+        return _effective(np.bincount(self.targets.index, weight))  # a row that was held out twice is one
+
+    def effective_groups(self, weight: Array) -> int:
+        return round(_effective(np.bincount(np.unique(self.groups, return_inverse=True)[1], weight)))
 
     def mean_and_error(self, values: Array) -> tuple[float, float]:
         mean, error = mean_and_error(values, self.targets.weight, self.groups)
@@ -63,13 +64,17 @@ class Cases:
 
     def estimate(self, answers: Array, is_learnt: bool) -> Estimate:
         paid, stands_for = self.targets.paid(answers), self.targets.stands_for(answers)
-        n_effective = self.effective_rows(self.share * stands_for)
+        weight = self.share * stands_for
+        n_effective = self.effective_rows(weight)
         unsupported = float(self.share @ self.targets.lacks_support(answers))
         if doubt := self._doubt(stands_for, n_effective, unsupported):
-            return Estimate(paid, n_effective, doubt=doubt)
+            return Estimate(paid, weight, doubt=doubt)
         unseen = _UNSEEN_ROWS**0.5 * self.dear_residual / n_effective
         guessed = unsupported * _WORST_GUESS * self.targets.model.unit
-        return Estimate(paid, n_effective, unseen, is_learnt and self.are_entwined, guessed)
+        if self.targets.logger.is_estimated:  # what those do undo of the model's bias is a sign of what they leave
+            correction, error = self.mean_and_error(paid - self.targets.expected[self.targets.index, answers])
+            guessed += max(0, abs(correction) - error)
+        return Estimate(paid, weight, unseen, is_learnt and self.are_entwined, guessed)
 
     def _doubt(self, stands_for: Array, n_effective: float, unsupported: float) -> str | None:
         if unsupported > MOST_UNSUPPORTED:
@@ -98,18 +103,23 @@ class Cases:
         if baseline.doubt or method.doubt:
             return _NO_FIGURE
         differences, bill = baseline.paid - method.paid, float(self.share @ baseline.paid)
-        n_free = min(len(np.unique(self.groups)), round(baseline.effective_rows), round(method.effective_rows))
+        n_free = min(self.effective_groups(baseline.weight), self.effective_groups(method.weight))
         margin = margin_for(self.error(differences, baseline, method), n_free)
         margin = margin + baseline.guessed + method.guessed if differences.any() else 0.0
         mean = float(self.share @ differences)
         return Saving(mean, mean - margin, mean + margin, mean / bill if bill > 0 else np.nan)
 
 
+def _effective(weights: Array) -> float:
+    """Kish's number: so many of equal weight would tell as much."""
+    return float(weights.sum() ** 2 / (weights @ weights)) if weights.any() else 0.0
+
+
 def summary_of_log(cases: Cases, answers: dict[str, Array], seconds: dict[str, float], how: list[str]) -> Comparison:
     """The taken answers are no function of X, so the doubly robust formula would be wrong for them."""
     is_as_logged = np.array_equal(answers[BASELINE], cases.targets.log.taken[cases.targets.index])
     estimates = {name: cases.estimate(own, is_learnt=name != BASELINE) for name, own in answers.items()}
-    estimates[BASELINE if is_as_logged else LOGGED] = Estimate(cases.outcome, cases.effective_rows(cases.share))
+    estimates[BASELINE if is_as_logged else LOGGED] = Estimate(cases.outcome, cases.share)
     no_classes = np.zeros((0, len(cases.targets.classes)))
     results = [
         Result(
@@ -132,7 +142,7 @@ def summary_of_log(cases: Cases, answers: dict[str, Array], seconds: dict[str, f
         least_cost=np.nan,
         avoidable_by_class=dict.fromkeys(estimates, no_classes),
         against_baseline={name: cases.saving(estimates[BASELINE], estimates[name]) for name in rivals},
-        effective_rows={result.method: estimates[result.method].effective_rows for result in results},
+        effective_rows={result.method: cases.effective_rows(estimates[result.method].weight) for result in results},
         _how=[*how, *_notes(cases.targets, estimates)],
         _has_labels=False,
         _against_constant=cases.saving(estimates[CONSTANT], estimates[results[0].method]),

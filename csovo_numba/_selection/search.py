@@ -20,7 +20,7 @@ from .._deciding.risk import Risk
 from .._help.estimators import describe_data, describe_new_costs, describe_settings
 from .._help.types import PriorsLike, TableLike
 from .._learners.linear.smooth import Logistic
-from .._logs.targets import EstimatedTargets
+from .._logs.targets import MOST_UNSUPPORTED, EstimatedTargets
 from .._runtime import settings
 from .._runtime.arrays import Array
 from .._showing.text import digits_for, figure, html_table
@@ -152,7 +152,8 @@ class CostSensitiveCV(RiskEstimator):
         plan = plans[best]
         winner = (plan.refit(trials, proof) if isinstance(plan, RiskPlan) else plan.refit(trials)).decoder
         companion = _companion([plans[place] for place in ranking], trials)
-        mean_cost, error = folds.mean_and_error(_paid(answers, trials), regrets.weight)
+        charged = job.targets.take(regrets.rows[folds.cases])
+        mean_cost, error = folds.mean_and_error(charged.paid(answers), regrets.weight)
         selected = Selected(winner, tuple(map(fresh, candidates)), best, mean_cost, error, companion)
         return Fitted(selected, candidates[best].learner, trials.capped)
 
@@ -243,11 +244,6 @@ class CostSensitiveCV(RiskEstimator):
         }
 
 
-def _paid(answers: Array, trials: Trials) -> Array:
-    """For the cases, in the user's units."""
-    return trials.job.targets.take(trials.job.regrets.rows[trials.folds.cases]).paid(answers)
-
-
 def _ranking(paid: Array, trials: Trials, caution: float) -> list[int]:
     """The candidates by what they surely save against the first."""
     saving, doubt = trials.folds.mean_and_error(paid[0] - paid, trials.job.regrets.weight)
@@ -255,10 +251,13 @@ def _ranking(paid: Array, trials: Trials, caution: float) -> list[int]:
 
 
 def _on_log(candidates: list[Estimator], targets: EstimatedTargets, trials: Trials, caution: float) -> Fitted:
-    paid = _paid(logged.held_out_answers(candidates, targets, trials), trials)
-    best = _ranking(paid, trials, caution)[0]
+    answers, cases = logged.held_out_answers(candidates, targets, trials), trials.job.regrets.rows[trials.folds.cases]
+    charged = targets.take(cases)
+    best = _ranking(charged.penalised(answers), trials, caution)[0]
     winner, companion = logged.refit(candidates[best], targets, trials)
-    mean_cost, error = trials.folds.mean_and_error(paid, trials.job.regrets.weight)
+    mean_cost, error = trials.folds.mean_and_error(charged.paid(answers), trials.job.regrets.weight)
+    is_a_guess = [charged.mean(charged.lacks_support(own)) > MOST_UNSUPPORTED for own in answers]
+    mean_cost[is_a_guess], error[is_a_guess] = np.nan, np.inf
     selected = Selected(winner.decoder, tuple(map(fresh, candidates)), best, mean_cost, error, companion)
     return winner._replace(decoder=selected)
 

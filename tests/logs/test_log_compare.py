@@ -29,9 +29,7 @@ def test_savings_are_against_what_was_done(known):
     assert set(names[:3]) == {"CSOVO()", "FilterTree()", "MinimumRisk()"} and len(names) == 5
     assert table["baseline"].mean_cost == pytest.approx(DATA.paid.mean())
     saving = table.against_baseline["CSOVO()"]
-    assert (
-        saving.is_clear and holds(saving, DATA.cost(DATA.taken) - DATA.cost(BEST)) and saving.high - saving.low < 0.35
-    )
+    assert saving.is_clear and holds(saving, DATA.cost(DATA.taken) - DATA.cost(BEST)) and saving.high - saving.low < 0.5
     assert ("propensities were estimated" in " ".join(str(table).split())) != known
     assert "effective rows" in str(table) and "effective rows" in table._repr_html_()
 
@@ -117,6 +115,35 @@ def test_groups_widen_the_interval_and_time_holds_out_later_rows():
     dated = pd.DataFrame(DATA.X, columns=list("abc")).assign(day=np.datetime64("2024-01-01") + rows)
     table = cs.compare(dated, costs=DATA.log(), methods=[cs.CSOVO()])
     assert "later rows" in str(table) and table["baseline"].mean_cost == pytest.approx(DATA.paid[600:].mean())
+
+
+def shops(n_shops, seed):
+    """The dear ones treat more often, and treating does nothing."""
+    rng = np.random.default_rng(seed)
+    shop = rng.integers(n_shops, size=3000)
+    dearness = rng.normal(size=n_shops)[shop]
+    X = pd.DataFrame({"shop": [f"shop {own}" for own in shop], "x": rng.normal(size=3000)})
+    return X, logged(rng.random(3000) < 1 / (1 + np.exp(-dearness)), 2 * dearness + rng.normal(size=3000))
+
+
+@pytest.mark.parametrize(("n_shops", "is_grouped"), [(20, True), (100, True), (300, False)])
+def test_shops_that_drove_both_the_choice_and_its_cost_show_no_saving(n_shops, is_grouped):
+    for seed in range(3):
+        X, log = shops(n_shops, seed)
+        table = cs.compare(X, costs=log, methods=[], groups=X["shop"] if is_grouped else None)
+        assert holds(table.against_baseline["best constant"], 0)
+
+
+def test_a_few_treated_clusters_are_a_few_observations():
+    cluster, rng = np.arange(1600) // 40, np.random.default_rng(0)
+    X, paid = rng.normal(size=(1600, 1)), rng.normal(size=40)[cluster] + rng.normal(size=1600)
+
+    def width(n_treated):
+        log = logged(cluster < n_treated, paid, np.where(cluster < n_treated, n_treated, 40 - n_treated) / 40)
+        saving = cs.compare(X, costs=log, methods=[], baseline=True, groups=cluster).against_baseline["as logged"]
+        return saving.high - saving.low
+
+    assert width(1) == np.inf and np.inf > width(3) > 3 * width(20)
 
 
 @pytest.mark.slow

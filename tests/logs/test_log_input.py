@@ -32,6 +32,7 @@ def test_any_container_and_any_form_of_propensity_give_the_same_result():
     for log in (
         logged(pd.Series(TAKEN, dtype="category"), pd.Series(PAID), pd.Series(DATA.propensity)),
         logged(pl.Series(TAKEN), pl.Series(PAID), {"none": 0.25, "Mail": 0.25, "call": 0.5}),
+        logged(TAKEN, PAID, pd.Series({"none": 0.25, "mail": 0.25, "call": 0.5})),
         logged(with_cell(TAKEN, f"{TAKEN[7]} "), [f"${paid:,.2f}" for paid in PAID], DATA.propensity[:, None]),
     ):
         assert model.score(X, costs=log) == model.score(X, log) == wanted
@@ -133,11 +134,17 @@ def test_a_table_that_only_forbids_the_wrong_answers_is_no_log():
     assert cs.CSOVO().fit(X, costs=table).predict([[2, 0, 0], [-2, 0, 0]]).tolist() == [0, 1]
 
 
+def test_true_propensities_of_many_rare_answers_are_not_doubted():
+    for seed in range(3):
+        taken = np.random.default_rng(seed).integers(60, size=300)
+        assert "given propensities" in str(cs.PolicyTree(1, caution=0).fit(X, costs=logged(taken, PAID, 1 / 60)))
+
+
 def test_propensities_that_the_log_contradicts_are_estimated():
     """Here the chance of treatment is given for the untreated rows too."""
     data = simulated(k=2, logger=lambda X: np.where(X[:, 1:2] > 0, [0.2, 0.8, 0], [0.7, 0.3, 0]))
     of_treatment = np.where(data.X[:, 1] > 0, 0.8, 0.3)
-    with pytest.warns(cs.InputWarning, match="propensity cannot be the chance"):
+    with pytest.warns(cs.InputWarning, match="propensity cannot be each row"):
         table = cs.compare(data.X, costs=logged(data.taken, data.paid, of_treatment), methods=[])
     assert "were estimated" in str(table)
     assert table[0][:3] == cs.compare(data.X, costs=data.log(known=False), methods=[])[0][:3]

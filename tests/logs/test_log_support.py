@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import csovo_numba as cs
-from csovo_numba._logs.support import NOWHERE, least_chance
+from csovo_numba._logs.support import is_never_tried, least_chance
 from csovo_numba.costs import logged
 
 from common import each
@@ -28,6 +28,29 @@ def test_an_answer_is_given_only_where_it_was_tried(method, known, tmp_path):
     assert np.array_equal(out, model.predict(NEW.X))
 
 
+@pytest.mark.parametrize(("share", "known"), [(0.01, True), (0.04, True), (0.1, True), (0.1, False)])
+def test_a_small_segment_that_never_got_a_rare_answer_does_not_get_it(share, known):
+    for seed in range(3):
+        rng = np.random.default_rng(seed)
+        is_minor = rng.random(3000) < share
+        X = {"segment": np.where(is_minor, "minor", rng.choice(list("abc"), 3000)), "x": rng.normal(size=3000)}
+        is_treated = ~is_minor & (rng.random(3000) < 0.1)
+        propensity = np.where(is_minor, 1, np.where(is_treated, 0.1, 0.9))
+        log = logged(is_treated, rng.normal(size=3000) - is_treated, propensity if known else None)
+        answers = cs.MinimumRisk().fit(X, costs=log).predict(X)
+        assert not answers[is_minor].any() and answers[~is_minor].mean() > 0.95
+
+
+def test_a_tree_that_cannot_keep_to_the_support_is_refused_or_ruled_out():
+    taken = 2 * (DATA.X[:, 0] + DATA.X[:, 1] > 0) + np.random.default_rng(5).integers(2, size=2000)
+    log, tree = logged(taken, DATA.X[:, 2] + np.sin(np.arange(2000) ** 2), 0.5), cs.PolicyTree(1, caution=0)
+    with pytest.raises(ValueError, match="No tree of depth 1 keeps to the answers"):
+        tree.fit(DATA.X, costs=log)
+    search = cs.CostSensitiveCV(candidates=[tree, cs.MinimumRisk()], n_folds=2).fit(DATA.X, costs=log)
+    assert search.best_index_ == 1 and np.isnan(search.cv_results_["mean_cost"][0])
+    assert np.isnan(cs.compare(DATA.X, costs=log, methods={"tree": tree}, n_folds=2)["tree"].mean_cost)
+
+
 def test_a_few_lucky_rows_are_no_evidence():
     data = tempting(4000, rate=0.002)
     is_lucky = (data.taken == 2) & (data.X[:, 0] > 0)
@@ -49,8 +72,9 @@ def test_limits_masks_and_explanations_respect_the_support():
     assert (model.predict(RIGHT, allowed=[False, False, True]) == 2).all()  # the user insists
     with pytest.raises(ValueError, match="the log never tried"):
         model.predict(RIGHT, capacity={0: 10, 1: 10})
-    why = cs.CSOVO().fit(DATA.X, costs=DATA.log()).explain(RIGHT[:3], background=DATA.X)
-    assert np.isfinite(why.contributions).all() and 2 not in why.runners_up
+    for own in (model, cs.CSOVO().fit(DATA.X, costs=DATA.log())):
+        why = own.explain(RIGHT[:3], background=DATA.X)
+        assert np.isfinite(why.contributions).all() and 2 not in why.runners_up
 
 
 def test_no_figure_is_given_for_what_was_not_tried():
@@ -97,11 +121,12 @@ def test_the_taken_answer_among_the_columns_is_an_error():
 
 def test_the_least_chance_goes_by_counts():
     rng = np.random.default_rng(0)
-    chance = np.linspace(0, 0.2, 2000)
+    chance, none = np.linspace(0, 0.2, 2000), np.zeros(2000, bool)
     for _ in range(200):  # a ranking that means nothing
-        assert least_chance(chance, rng.random(2000) < 0.1, 3) == 0
+        assert least_chance(chance, rng.random(2000) < 0.1, none) == 0
     took = rng.random(2000) < 0.6
-    assert least_chance(chance, took & (chance > 0.05), 3) == pytest.approx(0.05, abs=0.002)
-    assert least_chance(chance, took & ((chance > 0.05) | (np.arange(2000) % 10 == 0)), 3) == 0
-    assert least_chance(chance, np.arange(2000) < 5, 3) == NOWHERE
-    assert least_chance(0 * chance, took & (chance > 0.05), 3) == 0  # rows of one chance cannot be told apart
+    assert least_chance(chance, took & (chance > 0.05), none) == pytest.approx(0.05, abs=0.002)
+    assert least_chance(chance, took & ((chance > 0.05) | (np.arange(2000) % 10 == 0)), none) == 0
+    assert least_chance(chance, took & (chance > 0.001), chance < 0.001) == pytest.approx(0.001, abs=1e-4)
+    assert is_never_tried(5, 2000, 3) and is_never_tried(1, 30, 2) and not is_never_tried(5, 30, 2)
+    assert least_chance(0 * chance, took & (chance > 0.05), none) == 0  # rows of one chance cannot be told apart
