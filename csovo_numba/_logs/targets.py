@@ -69,13 +69,15 @@ class LoggedTargets(IncompleteTargets):
         return replace(part, taken=self.taken[rows], outcome=self.outcome[rows], propensity=propensity, logger=logger)
 
     def with_logger(self, job: Job) -> "LoggedTargets":
+        return replace(self, logger=self._studied(job))
+
+    def _studied(self, job: Job) -> Logger:
         """Rows that were decided one by one are held out so, since their groups may have driven the choices."""
         own_job, _ = self._cross_fitting(job, self._are_decided_alone(job))
-        return replace(self, logger=study_logger(own_job, self.propensity))
+        return study_logger(own_job, self.propensity)
 
     def completed(self, job: Job) -> Job:
-        logger, rows = self.logger or self.with_logger(job).logger, job.regrets.rows
-        assert logger is not None
+        logger, rows = self.logger or self._studied(job), job.regrets.rows
         # Estimated propensities are not exact, so the costs' model must help to undo a group's part in the choices.
         own_job, splits = self._cross_fitting(job, logger.is_estimated and self._are_decided_alone(job))
         model = fit_cost_model(own_job, self.taken[rows], self.outcome[rows], logger.propensity[rows], splits)

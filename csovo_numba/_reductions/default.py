@@ -94,11 +94,11 @@ class Defaults:
 
     def best(self, train: Train) -> Learner:
         """A look at the data names a favourite, and a trial of the method `train` may overturn it."""
-        trees = self._trees()
         if isinstance(self.job.targets, CompletedTargets) and len(self.labels) >= rules.FEWEST_FOR_TREES:
-            return self._for_estimated_costs(trees.learner)
+            return self._for_estimated_costs()
         if self.is_ruinous():
             return self.bold_learner()
+        trees = self._trees()
         if self._rests_on_few_rows() and (self.is_thin or not self._distances_serve()):
             best = least_log_loss(self._smooth_path() + [trees.quick] * self._may_boost(), self._sample())
             return trees.learner if best is trees.quick else best
@@ -109,11 +109,13 @@ class Defaults:
         lead = saving - (rules.THIN_CAUTION if self.is_thin else rules.CAUTION) * doubt
         return rivals[lead.argmax()].learner if lead.max() > 0 else favourite.learner
 
-    def _for_estimated_costs(self, trees: Learner) -> Learner:
+    def _for_estimated_costs(self) -> Learner:
         """Trees made most of those. A trial would only show which learner copies them best, however wrong they are."""
         if self.is_thin:
             return SGDSVM()
-        return trees._with(**rules.LOG_BOOSTING) if isinstance(trees, GradientBoosting) else trees
+        if self.n_problems > rules.LOG_PROBLEMS:
+            return RandomForest(max_columns=self.most_columns)
+        return self.boosting()._with(**rules.LOG_BOOSTING)
 
     def _contenders(self, trees: Contender) -> list[Contender]:
         """The favourite, and then any that a trial could show to be better."""

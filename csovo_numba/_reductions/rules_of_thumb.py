@@ -92,3 +92,4 @@ FAINT_BOOSTING       = {"n_leaves": 4, "l2": 20, "n_trees": 100}  # for small di
 RIDGE_FIT            = 0.005    # the linear model's C, for costs of variance 1
 FINENESS             = 5        # how many times finer than an eighth of the rows a learner's averages are taken to be
 LOG_BOOSTING         = {"n_trees": 200, "learning_rate": 0.25, "n_folds": 3}  # the default learner, on estimated costs
+LOG_PROBLEMS         = 28       # beyond them it is a forest, whose time follows the answers and not their pairs

@@ -85,7 +85,7 @@ def vowpal(kind: str, X: pd.DataFrame, log: Log, X_test: pd.DataFrame) -> np.nda
         method = "--cb", taken.max() + 1, "--cb_type", kind
         vw(*method, "-d", folder / "train", "--cache_file", folder / "cache", "--passes", 20, "-f", folder / "model")
         vw("-t", "-i", folder / "model", "-d", folder / "test", "-p", folder / "answers")
-        return np.loadtxt(folder / "answers").astype(int) - 1
+        return np.loadtxt(folder / "answers").astype(int)  # version 9 reads answers from 1, but writes them from 0
 
 
 METHODS: dict[str, Callable[..., np.ndarray]] = {
