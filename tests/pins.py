@@ -236,7 +236,7 @@ def fitted(model, form):
     if form == "log":  # the answer 2 is never tried on the right
         n_tried, rows = np.where(X[:, 0] < 3, 3, 2), np.arange(len(X))
         taken = (1000 * np.sin(rows**2) ** 2).astype(int) % n_tried
-        costs = cs.costs.logged(taken, costs[rows, taken], 1 / n_tried)
+        costs = cs.costs.logged(taken, costs[rows, taken] + np.sin(rows**3), 1 / n_tried)
     return model.fit(X, y, costs=costs)
 
 

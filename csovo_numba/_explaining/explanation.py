@@ -188,7 +188,7 @@ class Explanation:
         elif (error := self._errors.sum()) > 0.005 * (size := abs(self.contributions).sum()):
             notes[-1] += f" Those are estimates, to within about {error / size:.0%} in all."
         if (self.advantage < -_ROUNDING * abs(self.baseline)).any():
-            notes.append("Where it is negative, the cheaper answer is ruled out, by at_most or as untried in a log.")
+            notes.append("Where it is negative, a promise or a gap in the log rules out the cheaper answer.")
         return notes
 
     def __repr__(self) -> str:

@@ -61,6 +61,8 @@ def study_logger(job: Job, given: Array | None) -> Logger:
         took = taken[rows] == answer
         if not is_never_tried(len(np.unique(groups[took])), n_choices, len(classes)):
             least[answer] = least_chance(chance, took, is_certain & ~took)
+    if (least == NOWHERE).all():
+        raise _no_overlap("no answer was chosen three times or more, if the rows of a group count as one choice")
     is_supported = np.ones((len(taken), len(classes)), bool)
     is_supported[rows] = supported(Batch(chances), chances, least, None)
     propensity = given

@@ -113,7 +113,7 @@ class LoggedTargets(IncompleteTargets):
         if views.table.schema.reading == NOT_AT_ALL:
             raise ValueError("costs is a log, which is modelled from X's columns, so no learner may take X untouched.")
         what = f"Estimating {n_rows:,} x {len(self.classes):,} costs from a log"
-        require_memory(150 * n_rows * len(self.classes), what, "Use a sample, or fewer answers.")
+        require_memory(200 * n_rows * len(self.classes), what, "Use a sample, or fewer answers.")
         asked = Folding() if by_rows else views.folding
         asked = asked if asked.groups is None else replace(asked, clock=None)
         splits = each_held_once(asked, n_rows, rows, by_first_row(self.taken[rows]), rules.LOG_FOLDS, job.seed)

@@ -48,8 +48,6 @@ from .methods import named_methods, takes_scores, with_settings
 from .notes import notes_on
 from .summary import summary
 
-_READER = " "  # the name under which the models of a log keep their table; no method has it
-
 
 @describe_limits
 @describe_settings
@@ -138,9 +136,8 @@ def compare(
     limits = as_limits(capacity, budget, spend, n_rows, targets.classes, X=given_X)
     columns, time = _with_facts_of(named, columns, time)
     tables = _tables(X, named, columns, categorical, time)
-    if is_log:
-        reader = _reader_for(named, columns, categorical, time, settings.seed(random_state))
-        tables[_READER] = _checked_table(X, reader.columns, reader.categorical)
+    reader = _reader_for(named, columns, categorical, time, random_state)
+    read = [*tables.values(), *([_checked_table(X, reader.columns, reader.categorical)] if is_log else [])]
     rows = regrets.rows
     n_folds = fold_count(cv, n_folds)
     if len(rows) < n_folds:
@@ -149,7 +146,7 @@ def compare(
     folding = as_folding(cv, groups, Rows(X, labels, targets.weight))
     require_several_groups(folding, targets.weight)
     asked = folding
-    if table := next((table for table in tables.values() if table.schema.reading != NOT_AT_ALL), None):
+    if table := next((table for table in read if table.schema.reading != NOT_AT_ALL), None):
         folding = with_copies(dated_folding(folding, table, labels, time), table, labels)
     elif time is not None or is_frame(X) or is_keyed(X):
         folding = with_time(folding, unread_table(as_raw(X)), labels, time)
@@ -161,12 +158,11 @@ def compare(
 
     study = None
     if isinstance(targets, LoggedTargets):
-        study = LogStudy(targets, with_settings(reader, shared), tables[_READER], asked)
+        study = LogStudy(targets, with_settings(reader, shared), read[-1], asked)
         targets = study.log
     judge = Judge(limits, rows[folds.cases], targets, settings.seed(random_state))
-    contest = Contest(
-        X, tables, targets, asked, [(rows[kept], rows[held]) for kept, held in folds.splits], judge, study
-    )
+    splits = [(rows[kept], rows[held]) for kept, held in folds.splits]
+    contest = Contest(X, tables, targets, asked, splits, judge, study)
     answers = {CONSTANT: contest.constant(regrets, folds)}
     if baseline is not None:
         answers[BASELINE] = _baseline_answers(baseline, given_X, targets, y=y, costs=costs)[judge.rows]
@@ -250,8 +246,8 @@ def _tables(X: Any, named: dict[str, Any], columns: Any, categorical: Any, time:
     return tables
 
 
-def _reader_for(named: dict[str, Any], columns: Any, categorical: Any, time: Any, seed: int) -> Estimator:
-    """An estimator whose settings say how the models of a log read X. They read every column that `columns` leaves."""
+def _reader_for(named: dict[str, Any], columns: Any, categorical: Any, time: Any, seed: Seed) -> Estimator:
+    """An estimator whose settings say how the models of a log read X."""
     if categorical is None:
         categorical = next((each.categorical for each in named.values() if isinstance(each, Estimator)), None)
     return MinimumRisk(columns=columns, categorical=categorical, time=time, random_state=seed)

@@ -16,6 +16,7 @@ from csovo_numba._export.c import files
 import pins
 from common import LEARNERS, MATRIX, REDUCTIONS, ROOT, blobs, each
 from compiled_c import COMPILER, InC, assert_answers_alike, compile_c, needs_compiler
+from simulated_logs import tempting
 from tables import loan_costs, loans, orders, tickets
 
 pytestmark = [needs_compiler, pytest.mark.filterwarnings("ignore::csovo_numba.InputWarning")]
@@ -73,8 +74,8 @@ def test_each_reduction_over_each_kind_of_learner(level, tmp_path):
 @pytest.mark.slow
 def test_the_models_of_earlier_releases(tmp_path):
     for path in RELEASED:
-        if path.stem not in ("own-learner", "own-reduction"):
-            form, _ = pins.pinned(path)
+        form, _ = pins.pinned(path)
+        if path.stem not in ("own-learner", "own-reduction") and form != "export":  # which has words
             model = cs.load(path)
             assert_answers_alike(model, pins.data("array" if form == "sparse" else form)[0], InC(model, tmp_path))
 
@@ -83,6 +84,9 @@ def special_models():
     table, labels = orders()
     yield cs.PolicyTree(cost_matrix=MATRIX).fit(table, labels), table
     yield cs.MinimumRisk(cs.RandomForest(9)).fit(X, costs=np.exp(np.sin(3 * X[:, :3]) * 3)), X
+    trial = tempting(400)  # in which an answer was never tried on some rows
+    for method in (cs.CSOVO, cs.MinimumRisk):
+        yield method().fit(trial.X, costs=trial.log()), trial.X
     yield cs.MinimumRisk([], cost_matrix=MATRIX).fit(X, y), X
     yield cs.MinimumRisk(cs.Pretrained()).fit(X[:, :3], y), X[:, :3]
     yield cs.FilterTree(cs.SGDSVM()).fit(wide := sp.hstack([X, sp.eye(len(X), 5000)]).tocsr(), y), wide

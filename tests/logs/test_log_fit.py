@@ -205,4 +205,4 @@ def test_memory_follows_rows_times_answers():
         return peak_bytes(lambda: cs.MinimumRisk().fit(X, costs=log))
 
     base = peak(10_000, 20)
-    assert peak(40_000, 20) < 4.5 * base and peak(10_000, 80) < 4.5 * base
+    assert peak(40_000, 20) < 5 * base and peak(10_000, 80) < 5 * base

@@ -114,6 +114,12 @@ def test_a_log_without_overlap_is_an_error(rule, propensity, reason):
             call(DATA.X, costs=log)
 
 
+def test_two_clusters_for_each_answer_are_no_evidence():
+    cluster = np.arange(2000) % 4
+    with pytest.raises(ValueError, match="no answer was chosen three times"):
+        cs.CSOVO().fit(DATA.X, costs=logged(cluster < 2, DATA.paid, 0.5), groups=cluster)
+
+
 def test_the_taken_answer_among_the_columns_is_an_error():
     with pytest.raises(ValueError, match="If X holds that answer"):
         cs.CSOVO().fit(np.column_stack([DATA.X, DATA.taken]), costs=DATA.log())

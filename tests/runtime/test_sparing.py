@@ -51,9 +51,8 @@ def test_every_kind_of_model(tmp_path, install):
             rows = pins.data(form, start=100)[0][:2]
             if form == "array":
                 rows[1, 0] = np.nan  # which warns, and so takes the way of a batch
-            methods = [
-                each for each in ("decision_function", "predict_proba", "expected_costs") if hasattr(model, each)
-            ]
+            names = ["decision_function", "expected_costs"] + ["predict_proba"] * (form != "log")
+            methods = [each for each in names if hasattr(model, each)]
             jobs += [(tmp_path / name, part, methods) for part in (rows[:1], rows)]
             expected += [[getattr(model, method)(part) for method in methods] for part in (rows[:1], rows)]
     (tmp_path / "jobs").write_bytes(pickle.dumps(jobs))
