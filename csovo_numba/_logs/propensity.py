@@ -13,7 +13,6 @@ from .._probability.chances import Chances, combine
 from .._probability.plan import ChancePlan, cost_blind_defaults
 from .._reductions import rules_of_thumb as rules
 from .._runtime.arrays import Array
-from .._runtime.errors import warn_about_input
 from .._targets.folds import mean_and_error
 from .._targets.labels import show
 from .support import NOWHERE, Support, is_never_tried, least_chance, supported
@@ -48,13 +47,12 @@ def study_logger(job: Job, given: Array | None) -> Logger:
     chances, model = _held_out_chances(_stressing(job, is_certain), is_rough=given is not None)
     of_taken, groups = chances[np.arange(len(rows)), taken[rows]], job.views.folding.groups_of(rows)
     if given is not None and _contradicts(of_taken / given[rows], weight, groups, len(classes)):
-        logger = study_logger(job, None)
-        warn_about_input(
-            "propensity cannot be each row's chance of its taken answer, since this log has more of some answers than "
-            "that allows. It is estimated instead. The usual causes are rows that were dropped by their answer, and "
-            "the chance of treatment given for untreated rows too."
+        raise ValueError(
+            "propensity cannot be each row's chance of its taken answer, since X predicts those answers better than it "
+            "does. Of two answers, an untreated row has 1 minus the chance of treatment; and dropping rows by their "
+            "answer changes the chances. If X holds that answer, leave it out. If several rows share one choice, pass "
+            "groups. If nothing outside X drove the choices, leave propensity out to have it estimated."
         )
-        return logger
 
     least, n_choices = np.full(len(classes), NOWHERE), len(np.unique(groups))
     for answer, chance in enumerate(chances.T):

@@ -140,11 +140,12 @@ def test_true_propensities_of_many_rare_answers_are_not_doubted():
         assert "given propensities" in str(cs.PolicyTree(1, caution=0).fit(X, costs=logged(taken, PAID, 1 / 60)))
 
 
-def test_propensities_that_the_log_contradicts_are_estimated():
-    """Here the chance of treatment is given for the untreated rows too."""
-    data = simulated(k=2, logger=lambda X: np.where(X[:, 1:2] > 0, [0.2, 0.8, 0], [0.7, 0.3, 0]))
-    of_treatment = np.where(data.X[:, 1] > 0, 0.8, 0.3)
-    with pytest.warns(cs.InputWarning, match="propensity cannot be each row"):
-        table = cs.compare(data.X, costs=logged(data.taken, data.paid, of_treatment), methods=[])
-    assert "were estimated" in str(table)
-    assert table[0][:3] == cs.compare(data.X, costs=data.log(known=False), methods=[])[0][:3]
+@each("is_in_x", [True, False])
+def test_propensities_that_the_log_contradicts_are_refused(is_in_x):
+    """Here the chance of treatment is given for the untreated rows too. If X lacks its cause, no estimate is right."""
+    data = simulated(k=2, logger=lambda X: np.where(X[:, 1:2] > 0, [0.1, 0.9, 0], [0.8, 0.2, 0]))
+    X, of_treatment = data.X if is_in_x else data.X[:, ::2], np.where(data.X[:, 1] > 0, 0.9, 0.2)
+    for call in (cs.CSOVO().fit, cs.compare):
+        with pytest.raises(ValueError, match="propensity cannot be each row"):
+            call(X, costs=logged(data.taken, data.paid, of_treatment))
+    assert "that were given" in str(cs.compare(X, costs=data.log(), methods=[]))
