@@ -40,7 +40,8 @@ class Log(OwnForm):
         refuse("paid", np.isnan(costs), "a blank outcome (NaN)", paid, advice)
         refuse("paid", abs(costs) > _LARGEST_COST, "inf, or a value beyond 1e100,", paid)
         chances = None if propensity is None else _as_propensity(propensity, answers)
-        return cls(answers, costs, chances, {name: value for name, value in given.items() if is_pandas(value)})
+        series = {name: value for name, value in given.items() if is_pandas(value) and len(value) == len(answers)}
+        return cls(answers, costs, chances, series)
 
     @property
     def shape(self) -> tuple[int]:

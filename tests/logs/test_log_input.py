@@ -51,6 +51,8 @@ def test_a_log_is_a_copy_whose_rows_can_be_taken():
     log = logged(TAKEN, paid, DATA.propensity)
     paid[:] = 0
     assert np.array_equal(log[X[:, 0] > 0].paid, PAID[X[:, 0] > 0]) and len(log[:10]) == 10
+    by_answer = logged(TAKEN, PAID, pd.Series({"none": 0.25, "mail": 0.25, "call": 0.5}))
+    assert np.array_equal(by_answer[100:].propensity, DATA.propensity[100:])
     assert repr(log) == "<a log of 300 decisions, with propensities>"
 
 
