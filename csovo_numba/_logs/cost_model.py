@@ -2,8 +2,8 @@
 
 Three regressions are stacked. Boosted trees with a value for each answer in every leaf find large effects. The other
 two start from a model of what all answers have in common, and add small trees or a linear function. They find the faint
-differences of a trial (Nie and Wager, 2021). Each one's mean over the answers is weighted apart from its differences
-between them, since only those decide.
+differences of a trial. Each one's mean over the answers is weighted apart from its differences between them,
+since only those decide.
 """
 
 from dataclasses import dataclass, replace

@@ -9,10 +9,9 @@ import numpy as np
 from .._runtime.arrays import Array
 from .._tables.arrays import as_numbers, refuse
 from .._tables.frames import is_pandas
-from .._targets.forms import OwnForm
+from .._targets.forms import OwnForm, Targets
 from .._targets.labels import as_labels, distinct_labels, infer_classes, label_array, positions, respell
 from .._targets.order import require_one_row_order
-from .targets import LoggedTargets
 
 _FEWEST_ROWS = 10
 _LARGEST_COST, _LEAST_PROPENSITY = 1e100, 1e-30  # so that the square of their ratio is finite
@@ -60,7 +59,9 @@ class Log(OwnForm):
     def __repr__(self) -> str:
         return f"<a log of {len(self):,} decisions, {'without' if self.propensity is None else 'with'} propensities>"
 
-    def targets(self, classes: Array | None, weight: Array, other: str) -> LoggedTargets:
+    def targets(self, classes: Array | None, weight: Array, other: str) -> Targets:
+        from .targets import LoggedTargets  # not at the top, so that the module `costs` loads quickly
+
         if len(self) != len(weight):
             raise ValueError(f"costs is a log of {len(self):,} rows, but {other} has {len(weight):,} rows.")
         if (n_rows := np.count_nonzero(weight)) < _FEWEST_ROWS:

@@ -1,7 +1,9 @@
 """A log as a form of costs: as it comes, and once the costs of the other answers have been estimated."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass, replace
-from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -17,9 +19,10 @@ from .._tables.table import RowLabels
 from .._targets.folding import Folding, Split, by_first_row
 from .._targets.folds import each_held_once
 from .correction import best_cap, corrected
-from .cost_model import CostModel, fit_cost_model
-from .propensity import Logger, study_logger
-from .support import Supported
+
+if TYPE_CHECKING:  # these bring in the learners, so they are imported only once there is a log
+    from .cost_model import CostModel
+    from .propensity import Logger
 
 MOST_UNSUPPORTED = 0.05  # of the rows; beyond it, the cost of their answers would be mostly the model's guess
 
@@ -37,7 +40,7 @@ class LoggedTargets(IncompleteTargets):
     logger: Logger | None = None  # if it was studied on a whole log, of which this is a part
 
     @classmethod
-    def of(cls, classes: Array, taken: Array, paid: Array, propensity: Array | None, weight: Array) -> "LoggedTargets":
+    def of(cls, classes: Array, taken: Array, paid: Array, propensity: Array | None, weight: Array) -> LoggedTargets:
         table, index = np.zeros((1, len(classes))), np.zeros(len(taken), np.intp)
         return cls(
             classes=classes, table=table, index=index, weight=weight, taken=taken, outcome=paid, propensity=propensity
@@ -62,21 +65,25 @@ class LoggedTargets(IncompleteTargets):
     def paid(self, answers: Array) -> Array:
         raise ValueError("costs is a log, whose other answers' costs must be estimated from X. Use score or compare.")
 
-    def take(self, rows: Array) -> "LoggedTargets":
+    def take(self, rows: Array) -> LoggedTargets:
         propensity = None if self.propensity is None else self.propensity[rows]
         logger = None if self.logger is None else self.logger.take(rows)
         part = super().take(rows)
         return replace(part, taken=self.taken[rows], outcome=self.outcome[rows], propensity=propensity, logger=logger)
 
-    def with_logger(self, job: Job) -> "LoggedTargets":
+    def with_logger(self, job: Job) -> LoggedTargets:
         return replace(self, logger=self._studied(job))
 
     def _studied(self, job: Job) -> Logger:
         """Rows that were decided one by one are held out so, since their groups may have driven the choices."""
+        from .propensity import study_logger
+
         own_job, _ = self._cross_fitting(job, self._are_decided_alone(job))
         return study_logger(own_job, self.propensity)
 
     def completed(self, job: Job) -> Job:
+        from .cost_model import fit_cost_model
+
         logger, rows = self.logger or self._studied(job), job.regrets.rows
         # Estimated propensities are not exact, so the costs' model must help to undo a group's part in the choices.
         own_job, splits = self._cross_fitting(job, logger.is_estimated and self._are_decided_alone(job))
@@ -90,9 +97,9 @@ class LoggedTargets(IncompleteTargets):
             weight=self.weight,
             places=None,
             log=replace(self, logger=logger),
-            logger=logger,
             model=model,
             expected=expected,
+            unbiased=corrected(expected, self.taken, self.outcome, logger.propensity),
         )
         targets = targets.capped(targets.best_cap(rules.FINENESS))
         labelled = replace(job.views.table, labels=RowLabels(*targets.true_classes()))
@@ -128,20 +135,21 @@ class EstimatedTargets(CompletedTargets):
     """It trains by the capped correction, and charges by the unbiased one. Its fields follow the rows of the table."""
 
     log: LoggedTargets
-    logger: Logger
     model: CostModel
     expected: Array  # by models that held the row out
+    unbiased: Array  # the same with the whole correction
 
-    @cached_property
-    def unbiased(self) -> Array:
-        return corrected(self.expected, self.log.taken, self.log.outcome, self.logger.propensity)
+    @property
+    def logger(self) -> Logger:
+        assert self.log.logger is not None
+        return self.log.logger
 
     def best_cap(self, fineness: float) -> float:
         rows = np.flatnonzero(self.weight)
         log = self.log.take(rows)
         return best_cap(self.expected[rows], log.taken, log.outcome, self.logger.propensity[rows], log.weight, fineness)
 
-    def capped(self, cap: float, is_penalised: bool = False) -> "EstimatedTargets":
+    def capped(self, cap: float, is_penalised: bool = False) -> EstimatedTargets:
         """With the table to train on, in which no answer without support looks cheap."""
         table = corrected(self.expected, self.log.taken, self.log.outcome, self.logger.propensity, cap)
         dearest = table.max(axis=1, keepdims=True, where=self.logger.is_supported, initial=-np.inf)
@@ -153,9 +161,7 @@ class EstimatedTargets(CompletedTargets):
         return _PENALTY * self.model.unit
 
     def paid(self, answers: Array) -> Array:
-        rows, log = self.index, self.log
-        expected = self.expected[rows, answers]
-        return expected + self.stands_for(answers) * (log.outcome[rows] - expected)
+        return self.unbiased[self.index, answers]
 
     def stands_for(self, answers: Array) -> Array:
         """For how many rows each one's outcome speaks: 1 / propensity if it took its answer, and else none."""
@@ -184,6 +190,8 @@ class EstimatedTargets(CompletedTargets):
         return super().mean_cost(answers)
 
     def guarded(self, decoder: Decoder) -> Decoder:
+        from .support import Supported
+
         return decoder if self.logger.support is None else Supported(decoder, self.logger.support)
 
     def anew_on(self, job: Job, entries: Array) -> Job:

@@ -135,9 +135,9 @@ def compare(
     regrets = Regrets.of(targets)
     limits = as_limits(capacity, budget, spend, n_rows, targets.classes, X=given_X)
     columns, time = _with_facts_of(named, columns, time)
+    if is_log:
+        named[LOGGED] = _reader_for(named, categorical, random_state)
     tables = _tables(X, named, columns, categorical, time)
-    reader = _reader_for(named, columns, categorical, time, random_state)
-    read = [*tables.values(), *([_checked_table(X, reader.columns, reader.categorical)] if is_log else [])]
     rows = regrets.rows
     n_folds = fold_count(cv, n_folds)
     if len(rows) < n_folds:
@@ -146,7 +146,7 @@ def compare(
     folding = as_folding(cv, groups, Rows(X, labels, targets.weight))
     require_several_groups(folding, targets.weight)
     asked = folding
-    if table := next((table for table in read if table.schema.reading != NOT_AT_ALL), None):
+    if table := next((table for table in tables.values() if table.schema.reading != NOT_AT_ALL), None):
         folding = with_copies(dated_folding(folding, table, labels, time), table, labels)
     elif time is not None or is_frame(X) or is_keyed(X):
         folding = with_time(folding, unread_table(as_raw(X)), labels, time)
@@ -158,7 +158,7 @@ def compare(
 
     study = None
     if isinstance(targets, LoggedTargets):
-        study = LogStudy(targets, with_settings(reader, shared), read[-1], asked)
+        study = LogStudy(targets, with_settings(named.pop(LOGGED), shared), tables[LOGGED], asked)
         targets = study.log
     judge = Judge(limits, rows[folds.cases], targets, settings.seed(random_state))
     splits = [(rows[kept], rows[held]) for kept, held in folds.splits]
@@ -246,11 +246,11 @@ def _tables(X: Any, named: dict[str, Any], columns: Any, categorical: Any, time:
     return tables
 
 
-def _reader_for(named: dict[str, Any], columns: Any, categorical: Any, time: Any, seed: Seed) -> Estimator:
-    """An estimator whose settings say how the models of a log read X."""
+def _reader_for(named: dict[str, Any], categorical: Any, seed: Seed) -> Estimator:
+    """An estimator whose settings say how the models of a log read X. It shares a table with the methods, if it can."""
     if categorical is None:
         categorical = next((each.categorical for each in named.values() if isinstance(each, Estimator)), None)
-    return MinimumRisk(columns=columns, categorical=categorical, time=time, random_state=seed)
+    return MinimumRisk(categorical=categorical, random_state=seed)
 
 
 def _takes_read_tables(method: Estimator) -> bool:

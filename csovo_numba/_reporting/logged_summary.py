@@ -11,6 +11,7 @@ from .._logs.targets import MOST_UNSUPPORTED, EstimatedTargets
 from .._runtime.arrays import Array
 from .._showing.text import shortened
 from .._targets.folds import mean_and_error
+from .._targets.numbers import as_counts
 from .comparison import BASELINE, CONSTANT, LOGGED, Comparison, Result, Saving
 from .summary import margin_for
 
@@ -112,7 +113,7 @@ class Cases:
 
 def _effective(weights: Array) -> float:
     """Kish's number: so many of equal weight would tell as much."""
-    return float(weights.sum() ** 2 / (weights @ weights)) if weights.any() else 0.0
+    return float(as_counts(weights).sum()) if weights.any() else 0.0
 
 
 def summary_of_log(cases: Cases, answers: dict[str, Array], seconds: dict[str, float], how: list[str]) -> Comparison:

@@ -36,7 +36,8 @@ def held_out_answers(candidates: list[Estimator], targets: EstimatedTargets, tri
 
 def refit(winner: Estimator, targets: EstimatedTargets, trials: Trials) -> tuple[Fitted, Risk | None]:
     """The winner; and the model of the costs, unless the winner has expected costs that differ by row."""
+    if isinstance(winner, MinimumRisk) and winner._given_learners():
+        return winner._fit(trials.job), None
     companion = modelled(targets).decoder
     assert isinstance(companion, Risk)
-    has_costs = isinstance(winner, MinimumRisk) and winner._given_learners()
-    return winner._fit(trials.job), None if has_costs else companion
+    return winner._fit(trials.job), companion

@@ -11,7 +11,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import KFold, cross_val_score
 
 import csovo_numba as cs
-from csovo_numba._logs import targets as log_targets
+from csovo_numba._logs import cost_model
 from csovo_numba._selection import logged as logged_search
 from csovo_numba.costs import logged
 
@@ -148,14 +148,14 @@ def test_a_model_of_labels_can_be_scored_on_a_log():
 
 def estimates_of(monkeypatch, fit):
     """The splits and the result of the first model of the costs that a fit makes."""
-    found, real = [], log_targets.fit_cost_model
+    found, real = [], cost_model.fit_cost_model
 
     def spy(*given):
         found.append((given[-1], real(*given)))
         return found[-1][1]
 
     with monkeypatch.context() as patch:
-        patch.setattr(log_targets, "fit_cost_model", spy)
+        patch.setattr(cost_model, "fit_cost_model", spy)
         fit()
     return found[0]
 
